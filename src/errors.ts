@@ -1,0 +1,51 @@
+const EXIT_CODES = {
+  usage: 2,
+  'not-found': 2,
+  ambiguous: 2,
+  'not-allowed': 2,
+  unsupported: 2,
+  unreadable: 2,
+  damaged: 2,
+  limit: 2,
+  'confirmation-required': 2,
+  locked: 3,
+  changed: 3,
+  'host-running': 3,
+  'write-failed': 4,
+  'verification-failed': 4,
+  interrupted: 130,
+} as const
+
+export type ErrorCode = keyof typeof EXIT_CODES
+
+/** A failure with a message written for the user. */
+export class SurgeonError extends Error {
+  override readonly name = 'SurgeonError'
+  readonly exitCode: number
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message)
+    this.exitCode = EXIT_CODES[code]
+  }
+}
+
+export function errno(error: unknown): string | undefined {
+  return error instanceof Error && 'syscall' in error ? (error as NodeJS.ErrnoException).code : undefined
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** Runs a file operation for which "not there" is an answer and not a failure. */
+export function ifPresent<T>(operation: () => T): T | undefined {
+  try {
+    return operation()
+  } catch (error) {
+    if (errno(error) === 'ENOENT' || errno(error) === 'ENOTDIR') return undefined
+    throw error
+  }
+}

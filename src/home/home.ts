@@ -1,0 +1,85 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { SurgeonError } from '../errors.ts'
+import type { Encoding } from '../frames/read.ts'
+import { type Config, readConfig } from './config.ts'
+import { type Host, installedHost } from './host.ts'
+import { encodeId, logFileName, projectKey } from './names.ts'
+import { type Discovery, discoverSessions, preferEncoding, type SessionEntry } from './sessions.ts'
+import { Stores } from './stores.ts'
+
+/** A home as found on disk, or a stray log standing in for one. */
+export interface Home extends Discovery {
+  /** `undefined` for a stray log. */
+  dir: string | undefined
+  /** What paths in the journal are relative to. */
+  base: string
+  root: string
+  /** Where backups and the journal live. */
+  vault: string
+  /** The one encoding that the host accepts in this root. */
+  encoding: Encoding
+  config: Config
+  stores: Stores
+  installed: Host | undefined
+}
+
+export function vaultOf(dir: string): string {
+  return path.join(dir, 'surgeon')
+}
+
+export async function openHome(dir: string, presets?: readonly string[]): Promise<Home> {
+  if (!fs.existsSync(dir)) {
+    throw new SurgeonError('not-found', `There is no home at ${dir}. Name yours with --home or DSH_HOME.`)
+  }
+  const config = await readConfig(dir, presets)
+  const root = config.root ?? path.join(dir, 'sessions')
+  if (config.usesSqlite || fs.existsSync(path.join(root, '.segments'))) {
+    const cause = `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read`
+    throw new SurgeonError('unsupported', `${cause}. Any log files there may be stale, so nothing was changed.`)
+  }
+  const found = discoverSessions(root)
+  const encoding = config.encoding ?? impliedEncoding(dir, found.sessions)
+  const sessions = found.sessions.map((entry) => preferEncoding(entry, encoding))
+  const stores = new Stores(dir)
+  return {
+    ...found,
+    sessions,
+    dir,
+    base: dir,
+    root,
+    vault: vaultOf(dir),
+    encoding,
+    config,
+    stores,
+    installed: installedHost(dir),
+  }
+}
+
+/** The host's default is zstd. Only a bare copy of plain logs, with no host files to say otherwise, counts as plain. */
+function impliedEncoding(dir: string, sessions: readonly SessionEntry[]): Encoding {
+  const allPlain =
+    sessions.length > 0 &&
+    sessions.every(({ log, others }) => [log, ...others].every((file) => file.encoding === 'plain'))
+  return allPlain && !['profiles', 'storages'].some((name) => fs.existsSync(path.join(dir, name))) ? 'plain' : 'zstd'
+}
+
+export async function strayHome(entry: SessionEntry, presets?: readonly string[]): Promise<Home> {
+  return {
+    dir: undefined,
+    base: entry.dir,
+    root: entry.dir,
+    vault: `${entry.log.path}.surgeon`,
+    encoding: entry.log.encoding,
+    sessions: [entry],
+    unlistable: [],
+    config: await readConfig(undefined, presets),
+    stores: new Stores(undefined),
+    installed: undefined,
+  }
+}
+
+/** Where the host expects a session's log. */
+export function logPathFor(home: Home, id: string, cwd: string | undefined, format: number): string {
+  return path.join(home.root, projectKey(cwd), encodeId(id), logFileName(format, home.encoding))
+}

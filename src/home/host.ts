@@ -1,0 +1,61 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { ifPresent, SurgeonError } from '../errors.ts'
+import { dict, name, parseJson } from '../json.ts'
+
+/** The host that a verdict is for. */
+export interface Host {
+  /** The format that it writes. */
+  format: number
+  /** Its release, if known. A bare format stands for the newest build that writes it. */
+  release: string | undefined
+  origin: 'flag' | 'installed' | 'guess'
+}
+
+/** The first release that writes each format. No release wrote v1. */
+const FIRST_RELEASES: [format: number, release: string][] = [
+  [4, '0.1.7'],
+  [3, '0.1.5'],
+  [2, '0.1.3'],
+]
+const RELEASE = /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:[-+][\w.+-]+)?$/
+
+/** Pre-releases count as their release: every format arrived with an alpha. */
+function rank(release: string): number {
+  const [, major, minor, patch] = RELEASE.exec(release) ?? []
+  return Number(major) * 1e8 + Number(minor) * 1e4 + Number(patch ?? 0)
+}
+
+/** Whether the host is known to be a release older than `release`. */
+export function isBefore(host: Host, release: string): boolean {
+  return host.release !== undefined && rank(host.release) < rank(release)
+}
+
+function ofRelease(release: string, origin: Host['origin']): Host {
+  const format = FIRST_RELEASES.find(([, first]) => rank(release) >= rank(first))?.[0] ?? 0
+  return { format, release: release.replace(/^v/, ''), origin }
+}
+
+export function parseHost(text: string): Host {
+  if (/^v[0234]$/.test(text)) return { format: Number(text[1]), release: undefined, origin: 'flag' }
+  if (RELEASE.test(text)) return ofRelease(text, 'flag')
+  throw new SurgeonError('usage', `"${text}" is not a host. Give v0, v2, v3, v4 or a release such as 0.1.5.`)
+}
+
+/** The host re-points this link at itself each time it starts. */
+export function installedHost(home: string): Host | undefined {
+  const manifest = path.join(home, 'profiles', 'node_modules', '@deepseek-ai', 'dsh', 'package.json')
+  const version = name(dict(parseJson(ifPresent(() => fs.readFileSync(manifest, 'utf8')) ?? '')).version)
+  return version && RELEASE.test(version) ? ofRelease(version, 'installed') : undefined
+}
+
+export function guessHost(formats: readonly number[]): Host {
+  const newest =
+    formats.length === 0
+      ? 4
+      : Math.min(
+          4,
+          formats.reduce((a, b) => Math.max(a, b)),
+        )
+  return { format: newest === 1 ? 2 : newest, release: undefined, origin: 'guess' }
+}

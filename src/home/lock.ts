@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto'
+import fs from 'node:fs'
+import { constants } from 'node:os'
+import path from 'node:path'
+import { ifPresent, messageOf, SurgeonError } from '../errors.ts'
+
+export type Release = () => void
+/** Takes the lock that `file` names without waiting; `undefined` if someone holds it. */
+export type TryLock = (file: string, mode: 'take' | 'probe') => Release | undefined
+
+export const SESSION_LOCK = 'session.lock'
+
+type Koffi = Pick<typeof import('koffi'), 'load' | 'errno'>
+
+let loading: Promise<TryLock> | undefined
+
+/** The host's own lock. Node has no `flock`, and neither `fcntl` locks nor lock files exclude the host. */
+export function loadLock(): Promise<TryLock> {
+  loading ??= import('koffi').then(
+    ({ default: koffi }) => (process.platform === 'win32' ? semaphoreLock(koffi) : flockLock(koffi)),
+    (error) => {
+      throw new SurgeonError('unsupported', `The host's lock cannot be taken on this platform: ${messageOf(error)}`)
+    },
+  )
+  return loading
+}
+
+const LOCK_EX = 2
+const LOCK_NB = 4
+
+function flockLock(koffi: Koffi): TryLock {
+  const flock = koffi.load(null).func('int flock(int fd, int operation)')
+  return (file, mode) => {
+    for (let attempt = 0; attempt < 3; attempt++) {
+      const existed = fs.existsSync(file)
+      const flags = fs.constants.O_WRONLY | (mode === 'take' ? fs.constants.O_CREAT : 0)
+      const fd = ifPresent(() => fs.openSync(file, flags, 0o600))
+      if (fd === undefined) return () => {}
+      if (!existed) handToOwnerOf(path.dirname(file), file)
+      if (flock(fd, LOCK_EX | LOCK_NB) !== 0) {
+        const code = koffi.errno()
+        fs.closeSync(fd)
+        if (code === constants.errno.EWOULDBLOCK) return undefined
+        throw new SurgeonError('unsupported', `${file} cannot be locked on this file system (errno ${code}).`)
+      }
+      // A lock on a file that has since been replaced excludes nobody.
+      const [held, named] = [fs.fstatSync(fd), fs.statSync(file, { throwIfNoEntry: false })]
+      if (held.ino === named?.ino && held.dev === named.dev) return () => fs.closeSync(fd)
+      fs.closeSync(fd)
+    }
+    return undefined
+  }
+}
+
+/** Under sudo, a file left to root would lock the host out. */
+export function handToOwnerOf(model: string, file: string): void {
+  if (process.getuid?.() !== 0) return
+  const { uid, gid } = fs.statSync(model)
+  fs.chownSync(file, uid, gid)
+}
+
+export function semaphoreName(file: string): string {
+  return `Local\\dsh-session-lock-${createHash('sha256').update(path.win32.resolve(file).toLowerCase()).digest('hex')}`
+}
+
+const WAIT_OBJECT_0 = 0
+
+function semaphoreLock(koffi: Koffi): TryLock {
+  const kernel = koffi.load('kernel32.dll')
+  const create = kernel.func('intptr_t __stdcall CreateSemaphoreW(void *security, int initial, int most, str16 name)')
+  const wait = kernel.func('uint32_t __stdcall WaitForSingleObject(intptr_t handle, uint32_t milliseconds)')
+  const release = kernel.func('int __stdcall ReleaseSemaphore(intptr_t handle, int count, void *previous)')
+  const close = kernel.func('int __stdcall CloseHandle(intptr_t handle)')
+  return (file) => {
+    const handle = create(null, 1, 1, semaphoreName(file))
+    if (!handle) throw new SurgeonError('unsupported', `The semaphore for ${file} cannot be created.`)
+    if (wait(handle, 0) !== WAIT_OBJECT_0) return void close(handle)
+    return () => {
+      release(handle, 1, null)
+      close(handle)
+    }
+  }
+}

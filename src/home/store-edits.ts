@@ -1,0 +1,30 @@
+import { dict, list, type Path, patched, sameJson, valueAt } from '../json.ts'
+
+/** One change to one entry in a JSON store of the host. `file` is relative to the home. */
+export type StoreEdit = { file: string; path: Path; session?: string } & (
+  | { kind: 'set'; before?: unknown; after?: unknown }
+  | { kind: 'list' | 'unlist'; item: string }
+)
+
+export function applyStoreEdit(document: unknown, edit: StoreEdit): unknown {
+  // A list whose owner has since been deleted is not brought back for one item.
+  if (edit.kind !== 'set' && !Array.isArray(valueAt(document, edit.path))) return document
+  const items = list(valueAt(document, edit.path))
+  let value = edit.kind === 'set' ? edit.after : items.filter((item) => item !== edit.item)
+  if (edit.kind === 'list') value = items.includes(edit.item) ? items : [edit.item, ...items]
+  return patched(document, [{ path: edit.path, value }])
+}
+
+export function inverseOf(edit: StoreEdit): StoreEdit {
+  if (edit.kind === 'set') return { ...edit, before: edit.after, after: edit.before }
+  return { ...edit, kind: edit.kind === 'list' ? 'unlist' : 'list' }
+}
+
+export function setEntry(file: string, document: unknown, path: Path, after: unknown): StoreEdit[] {
+  const before = valueAt(document, path)
+  return sameJson(before, after) ? [] : [{ kind: 'set', file, path, before, after }]
+}
+
+export function entriesAt(document: unknown, path: Path): [string, unknown][] {
+  return Object.entries(dict(valueAt(document, path)))
+}

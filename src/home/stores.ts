@@ -1,0 +1,147 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { errno, ifPresent } from '../errors.ts'
+import { type Dict, dict, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
+import { encodeId } from './names.ts'
+import { entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
+
+export const WORKSPACE_STORE = 'storages/workspace.json'
+export const CACHE_STORE = 'storages/session_projcache.json'
+export const CONDUCTOR_STORE = 'storages/dsh_session_conductor.json'
+
+export interface Workspace {
+  id: string
+  path: string
+  record: Readonly<Dict>
+  sessionIds: ReadonlySet<unknown>
+}
+
+/** A session's entry in the projection cache: in one shared file for a v0 host, in its own file later. */
+export interface CacheRecord {
+  file: string
+  path: Path
+  identity: Readonly<Dict>
+  rows: Readonly<Dict>
+}
+
+export interface CacheTruth {
+  title: string | undefined
+  lastSeq: number
+}
+
+/** The host's `storages/`, each file read once. */
+export class Stores {
+  private readonly documents = new Map<string, { exists: boolean; document: unknown }>()
+  private workspaceList: Workspace[] | undefined
+  private recordFiles: Set<string> | undefined
+
+  constructor(private readonly home: string | undefined) {}
+
+  read(file: string): unknown {
+    return this.load(file).document
+  }
+
+  /** Why the host would not start on this store. */
+  fault(file: string): string | undefined {
+    const { exists, document } = this.load(file)
+    if (!exists) return undefined
+    if (document === undefined) return 'file is not valid JSON'
+    if (!isDict(document)) return 'file is not a JSON object'
+    if (dict(document.unit).name !== path.basename(file, '.json')) return 'missing or foreign unit header'
+    return isDict(document.tables) ? undefined : 'tables is not an object'
+  }
+
+  get workspaces(): Workspace[] {
+    this.workspaceList ??= entriesAt(this.read(WORKSPACE_STORE), ['tables', 'workspaces']).map(([id, value]) => {
+      const record = dict(value)
+      return { id, path: name(record.path) ?? '', record, sessionIds: new Set(list(record.sessionIds)) }
+    })
+    return this.workspaceList
+  }
+
+  /** The host matches a session to a workspace by the real path of its project. */
+  workspaceFor(cwd: string): Workspace | undefined {
+    const at = (folder: string): Workspace | undefined => this.workspaces.find((workspace) => workspace.path === folder)
+    return at(cwd) ?? (this.workspaces.length > 0 && fs.existsSync(cwd) ? at(fs.realpathSync(cwd)) : undefined)
+  }
+
+  workspaceListing(id: string): Workspace | undefined {
+    return this.workspaces.find((workspace) => workspace.sessionIds.has(id))
+  }
+
+  /** The edit that puts a session back in the sidebar, if it is missing there. */
+  relisting(id: string, cwd: string | undefined): StoreEdit[] {
+    const workspace = cwd === undefined || this.workspaceListing(id) ? undefined : this.workspaceFor(cwd)
+    return workspace ? [listing('list', workspace.id, id)] : []
+  }
+
+  cacheRecords(id: string): CacheRecord[] {
+    const dir = 'storages/session_projcache/sessions'
+    const { home } = this
+    this.recordFiles ??= new Set(home === undefined ? [] : ifPresent(() => fs.readdirSync(path.join(home, dir))))
+    const own = `${encodeId(id)}.json`
+    const places: [string, Path][] = [[CACHE_STORE, ['tables', 'sessions', id]]]
+    if (this.recordFiles.has(own)) places.push([`${dir}/${own}`, ['record']])
+    return places.flatMap(([file, at]) => {
+      const record = valueAt(this.read(file), at)
+      return isDict(record) ? [{ file, path: at, identity: dict(record.identity), rows: dict(record.rows) }] : []
+    })
+  }
+
+  cachedTitle(id: string): string | undefined {
+    return this.cacheRecords(id)
+      .flatMap(({ rows }) => name(dict(rows.title).val) ?? [])
+      .at(-1)
+  }
+
+  /** Drops every cached row but the title, which the host's list has no other source for, and makes that true. */
+  retiring(record: CacheRecord, { title, lastSeq }: CacheTruth): StoreEdit[] {
+    const row = record.rows.title
+    const { val } = dict(row)
+    const known = typeof val === 'string' || val === null
+    const rows = isDict(row) ? { title: { ...row, seq: lastSeq, val: known ? (title ?? val) : val } } : {}
+    return setEntry(record.file, this.read(record.file), [...record.path, 'rows'], rows)
+  }
+
+  /** The route that the dsh-session-conductor plugin forces on a member, whatever its log says. */
+  override(id: string): Readonly<Dict> | undefined {
+    const entry = valueAt(this.read(CONDUCTOR_STORE), overridePath(id))
+    return isDict(entry) ? entry : undefined
+  }
+
+  overriding(id: string, entry: Dict): StoreEdit[] {
+    return setEntry(CONDUCTOR_STORE, this.read(CONDUCTOR_STORE), overridePath(id), entry)
+  }
+
+  private load(file: string): { exists: boolean; document: unknown } {
+    let loaded = this.documents.get(file)
+    if (!loaded) {
+      loaded = this.home === undefined ? { exists: false, document: undefined } : loadStore(path.join(this.home, file))
+      this.documents.set(file, loaded)
+    }
+    return loaded
+  }
+}
+
+function loadStore(file: string): { exists: boolean; document: unknown } {
+  try {
+    const text = ifPresent(() => fs.readFileSync(file, 'utf8'))
+    return { exists: text !== undefined, document: text === undefined ? undefined : parseJson(text) }
+  } catch (error) {
+    if (errno(error) === 'EIO') return { exists: true, document: undefined }
+    throw error
+  }
+}
+
+function overridePath(id: string): Path {
+  return ['global', 'memberModelOverrides', id]
+}
+
+export function listing(kind: 'list' | 'unlist', workspaceId: string, id: string): StoreEdit {
+  return { kind, file: WORKSPACE_STORE, path: ['tables', 'workspaces', workspaceId, 'sessionIds'], item: id }
+}
+
+/** The last event that a cache record has seen. */
+export function cachedSeq({ rows }: CacheRecord): number {
+  return Math.max(-1, ...Object.values(rows).map((row) => Number(dict(row).seq) || 0))
+}

@@ -1,0 +1,64 @@
+import fs from 'node:fs'
+import type { Document } from 'yaml'
+import { ifPresent, messageOf, SurgeonError } from '../errors.ts'
+import { revisionOf } from '../frames/source.ts'
+import { LIMITS, mebibytes } from '../limits.ts'
+
+export interface TextFile {
+  path: string
+  text: string
+  /** `undefined` if there is no such file. */
+  revision: string | undefined
+}
+
+export function badSetting(path: string, cause: string): SurgeonError {
+  return new SurgeonError('damaged', `${path} ${cause}`)
+}
+
+export function readTextFile(path: string): TextFile {
+  const stats = ifPresent(() => fs.statSync(path, { bigint: true }))
+  if (!stats) return { path, text: '', revision: undefined }
+  if (stats.size > LIMITS.settingsBytes) throw badSetting(path, `is larger than ${mebibytes(LIMITS.settingsBytes)}`)
+  try {
+    return {
+      path,
+      text: new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(path)),
+      revision: revisionOf(stats),
+    }
+  } catch (error) {
+    throw badSetting(path, `cannot be read as UTF-8 text: ${messageOf(error)}`)
+  }
+}
+
+/** The host evaluates `!!js` values. To us they are data that we never run and cannot resolve. */
+export class Expression {
+  constructor(readonly source: string) {}
+}
+
+export interface YamlFile {
+  document: Document
+  value: unknown
+}
+
+export async function parseYaml({ path, text }: TextFile): Promise<YamlFile> {
+  const { parseDocument } = await import('yaml')
+  const expression = {
+    tag: 'tag:yaml.org,2002:js',
+    identify: (value: unknown) => value instanceof Expression,
+    resolve: (source: string) => new Expression(source),
+    stringify: ({ value }: { value?: unknown }) => JSON.stringify((value as Expression).source),
+  }
+  try {
+    const document = parseDocument(text, { customTags: [expression] })
+    if (document.errors[0]) throw document.errors[0]
+    return { document, value: document.toJS() }
+  } catch (error) {
+    throw badSetting(path, `is not valid YAML: ${messageOf(error).split('\n')[0]?.replace(/:$/, '')}`)
+  }
+}
+
+/** The edited document, with the file's own line endings. */
+export function printYaml(document: Document, original: TextFile): string {
+  const text = document.toString({ lineWidth: 0 }).replaceAll('\r\n', '\n')
+  return original.text.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text
+}

@@ -1,0 +1,140 @@
+import { type Dict, dict, list, name } from '../../json.ts'
+import { dataOf, type LogEvent } from '../events.ts'
+import { type Place, placeOf } from '../rows.ts'
+import { DELIVERY_MARKER } from '../vocabulary.ts'
+
+export interface Route {
+  provider: string
+  model: string
+  reasoningEffort?: string
+}
+
+/** The three permission values, each from the last event that set it. */
+export interface Access {
+  preset?: string | undefined
+  sandbox?: string | undefined
+  approval?: string | undefined
+}
+
+export interface Stored {
+  place: Place
+  data: Readonly<Dict>
+}
+
+export function routeOf(value: unknown): Route | undefined {
+  const [provider, model, effort] = [dict(value).provider, dict(value).model, dict(value).reasoningEffort].map(name)
+  return provider && model ? { provider, model, ...(effort ? { reasoningEffort: effort } : {}) } : undefined
+}
+
+export function routeName({ provider, model }: Route): string {
+  return `${provider}/${model}`
+}
+
+export function sameRoute(a: Route | undefined, b: Route | undefined): boolean {
+  return a?.provider === b?.provider && a?.model === b?.model
+}
+
+/** The settings that a log leaves its session with. */
+export class Facts {
+  title: string | undefined
+  readonly access: Access = {}
+  /** The events that last set each permission value. */
+  presetAt: Place | undefined
+  sandboxAt: Place | undefined
+  /** The route of the last request, and a choice that no request has used yet. */
+  lastRoute: Route | undefined
+  pendingRoute: Route | undefined
+  /** Every `provider/model` that the session has used or chosen. */
+  readonly routesUsed = new Set<string>()
+  /** The provider of the last `request/header`, as stored. */
+  provider: unknown
+  /** The first route policy, which is the only one that the host reads. */
+  policy: Stored | undefined
+  /** Own events only: those after the inherited cut. */
+  descriptors: Stored[] = []
+  catalog: Stored[] = []
+  deliveryMarkers = 0
+  /** The seq at which the session's own events start. */
+  cut = 0
+
+  advance(event: LogEvent, place: Place, seedLength: number | undefined): void {
+    const data = dataOf(event)
+    const own = place.seq >= (seedLength ?? 0)
+    switch (event.type) {
+      case 'session/title':
+        this.title = name(data.title) ?? this.title
+        break
+      case 'permission/preset':
+        this.access.preset = name(data.preset)
+        this.presetAt = placeOf(place)
+        break
+      case 'sandbox/mode':
+        this.access.sandbox = name(data.mode)
+        this.sandboxAt = placeOf(place)
+        break
+      case 'approval/policy':
+        this.access.approval = name(data.policy)
+        break
+      case 'model/selection':
+        this.pendingRoute = this.use(routeOf(data))
+        break
+      case 'request/header':
+        this.request(dict(data.header))
+        break
+      case 'subagent/model-selection-policy':
+        this.policy ??= { place: placeOf(place), data }
+        break
+      case 'subagent/descriptor':
+        if (own) this.descriptors.push({ place: placeOf(place), data })
+        break
+      case 'subagent/catalog':
+        if (own) this.catalog.push({ place: placeOf(place), data })
+        break
+      case DELIVERY_MARKER:
+        if (own) this.deliveryMarkers++
+        break
+      case 'session/end-seed':
+        if (data.inherited === true)
+          Object.assign(this, { cut: place.seq, descriptors: [], catalog: [], deliveryMarkers: 0 })
+    }
+  }
+
+  /** The route that a child's descriptor declares, which is what a cold resume reads. */
+  get declaredRoute(): Route | undefined {
+    const { agentProvider, agentModel, agentReasoningEffort } = dict(this.descriptors[0]?.data)
+    return routeOf({ provider: agentProvider, model: agentModel, reasoningEffort: agentReasoningEffort })
+  }
+
+  /** The route of the next request, as far as the log decides it. */
+  get route(): Route | undefined {
+    return this.declaredRoute ?? this.pendingRoute ?? this.lastRoute
+  }
+
+  /** The well-formed routes of the recorded policy, without repeats; `undefined` if none is recorded. */
+  get allowedRoutes(): Route[] | undefined {
+    return this.policy && distinctRoutes(list(this.policy.data.allowedModels))
+  }
+
+  private request(header: Readonly<Dict>): void {
+    const used = this.use(routeOf(header.config))
+    this.provider = dict(header.config).provider
+    if (!used) return
+    if (sameRoute(used, this.pendingRoute) && used.reasoningEffort === this.pendingRoute?.reasoningEffort) {
+      this.pendingRoute = undefined
+    }
+    // An effort that the adapter chose is not carried over to the next request.
+    this.lastRoute = dict(header.adapterDefaults).reasoningEffort
+      ? { provider: used.provider, model: used.model }
+      : used
+  }
+
+  private use(route: Route | undefined): Route | undefined {
+    if (route) this.routesUsed.add(routeName(route))
+    return route
+  }
+}
+
+export function distinctRoutes(values: readonly unknown[]): Route[] {
+  const routes = values.flatMap((value) => routeOf(value) ?? []).map(({ provider, model }) => ({ provider, model }))
+  return [...new Map(routes.map((route) => [JSON.stringify(route), route])).values()]
+}

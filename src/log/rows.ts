@@ -1,0 +1,244 @@
+import { type BadPiece, readPieces, type TextPiece } from '../frames/read.ts'
+import type { ByteRange } from '../frames/source.ts'
+import { type Dict, isCount } from '../json.ts'
+import { LIMITS, pastLimit } from '../limits.ts'
+import { dataOf, type LogEvent, NEWEST_FORMAT } from './events.ts'
+import type { LogFile } from './file.ts'
+import { embeddedRows, PartialLine, parseLine } from './lines.ts'
+import { isPacked, packedMembers } from './packed.ts'
+
+/** Where a row is. `row` counts readable rows from 0; `offset` is its frame, or in a plain log its line. */
+export interface Place {
+  row: number
+  seq: number
+  offset: number
+  frame: number
+}
+
+export interface Row extends Place {
+  kind: 'row'
+  event: LogEvent
+  /** How many events the row stands for. */
+  count: number
+  /** False if the row has no usable seq; `seq` is then the one that was due. */
+  numbered: boolean
+  text: string
+  /** The line is `buffer[start..end]`, until the next item is read. */
+  buffer: Buffer
+  start: number
+  end: number
+}
+
+/** A point where both a frame and a line end, so that reading can start there. */
+export interface Boundary extends Place {
+  kind: 'boundary'
+}
+
+/** Bytes, or a line, that hold no event. `row` and `seq` are those that were due next. */
+export interface Damage extends Place, ByteRange {
+  kind: 'damage'
+  fault: Exclude<BadPiece['fault'], 'skippable'> | 'line'
+  faultAt: number
+  uncheckedFrom?: number | undefined
+}
+
+/** Something that an editor or the zstd tool did, which costs no event. */
+export interface Flaw extends Place {
+  kind: 'flaw'
+  flaw: 'byte-order-mark' | 'blank-line' | 'unterminated' | 'shared-first-frame' | 'skippable-frame'
+}
+
+export interface HeaderLine {
+  kind: 'header'
+  stored: Dict
+  text: string
+}
+
+export type Item = Row | Boundary | Damage | Flaw | HeaderLine
+
+export const LOG_START: Readonly<Place> = { row: 0, seq: 0, offset: 0, frame: 0 }
+
+/** Turns a log into items, one `next` at a time, and carries on past any damage. */
+export class RowReader {
+  format: number
+  private readonly pieces: Generator<TextPiece | BadPiece>
+  private readonly partial = new PartialLine()
+  private readonly queue: Item[] = []
+  private readonly plain: boolean
+  private piece: TextPiece | undefined
+  private cursor = 0
+  private row: number
+  private seq: number
+  private frame: number
+  private offset: number
+  private expectsHeader: boolean
+  private junkLines = 0
+
+  constructor(
+    file: LogFile,
+    from: Place = LOG_START,
+    private readonly end = file.source.size,
+    format = file.namedFormat ?? NEWEST_FORMAT,
+  ) {
+    this.pieces = readPieces(file.source, file.encoding, { start: from.offset, end })
+    this.plain = file.encoding === 'plain'
+    this.format = format
+    this.row = from.row
+    this.seq = from.seq
+    this.frame = from.frame
+    this.offset = from.offset
+    this.expectsHeader = from.offset === 0
+  }
+
+  *[Symbol.iterator](): Generator<Item> {
+    try {
+      for (let item = this.next(); item; item = this.next()) yield item
+    } finally {
+      this.pieces.return(undefined)
+    }
+  }
+
+  private next(): Item | undefined {
+    for (;;) {
+      if (this.queue.length > 0) return this.queue.shift()
+      if (!this.piece) {
+        if (!this.nextPiece() && this.queue.length === 0) return undefined
+        continue
+      }
+      const { bytes, offset, frameEnd } = this.piece
+      const start = this.cursor
+      const end = start < bytes.length ? bytes.indexOf(0x0a, start) : -1
+      if (end >= 0) {
+        this.cursor = end + 1
+        if (this.plain) this.offset = offset + start - this.partial.size
+        const row = this.partial.size === 0 ? this.line(bytes, start, end) : this.joinedLine(bytes.subarray(start, end))
+        if (row) return row
+        continue
+      }
+      if (start < bytes.length) this.partial.add(bytes.subarray(start))
+      this.piece = undefined
+      if (frameEnd !== undefined) this.frame++
+      const boundary = this.plain ? offset + bytes.length : frameEnd
+      if (boundary !== undefined && this.partial.size === 0) return this.boundary(boundary)
+    }
+  }
+
+  private place(): Place {
+    return { row: this.row, seq: this.seq, offset: this.offset, frame: this.frame }
+  }
+
+  private boundary(offset: number): Boundary {
+    return { kind: 'boundary', row: this.row, seq: this.seq, offset, frame: this.frame }
+  }
+
+  private flaw(flaw: Flaw['flaw']): void {
+    this.queue.push({ kind: 'flaw', flaw, ...this.place() })
+  }
+
+  private nextPiece(): boolean {
+    const { value: piece } = this.pieces.next()
+    if (!piece) {
+      if (this.partial.size > 0) this.lastLine()
+      return false
+    }
+    if (piece.kind === 'text') {
+      this.piece = piece
+      this.cursor = 0
+      if (!this.plain) this.offset = piece.offset
+    } else if (piece.fault === 'skippable') {
+      this.flaw('skippable-frame')
+    } else {
+      this.partial.take()
+      this.offset = piece.start
+      this.frame++
+      this.queue.push({ ...piece, ...this.place(), kind: 'damage', fault: piece.fault }, this.boundary(piece.end))
+    }
+    return true
+  }
+
+  private lastLine(): void {
+    if (this.plain) this.offset = this.end - this.partial.size
+    const bytes = this.partial.take()
+    const text = bytes.toString()
+    if (parseLine(text.trim()) || text.trim() === '') {
+      this.flaw('unterminated')
+      const row = this.line(bytes, 0, bytes.length)
+      if (row) this.queue.push(row)
+    } else {
+      this.badLine(text, bytes.length, this.plain ? 'torn' : 'line')
+    }
+    this.queue.push(this.boundary(this.end))
+  }
+
+  private joinedLine(rest: Buffer): Row | undefined {
+    this.partial.add(rest)
+    const bytes = this.partial.take()
+    return this.line(bytes, 0, bytes.length)
+  }
+
+  /** Returns an ordinary row; anything else goes on the queue. */
+  private line(buffer: Buffer, start: number, end: number): Row | undefined {
+    const text = buffer.toString('utf8', start, end)
+    if (text.charCodeAt(0) === 0xfeff) {
+      this.flaw('byte-order-mark')
+      const row = this.line(buffer, end - Buffer.byteLength(text.replace(/^\ufeff+/, '')), end)
+      if (row) this.queue.push(row)
+      return undefined
+    }
+    const event = parseLine(text)
+    if (event && event.type !== 'session') return this.rowOf(event, text, buffer, start, end)
+    if (event && this.expectsHeader) this.header(event, text)
+    else if (++this.junkLines > LIMITS.junkLines + this.row) throw pastLimit('Most lines are not events')
+    else if (text.trim() === '') this.flaw('blank-line')
+    else this.badLine(text, end - start + 1, 'line')
+    return undefined
+  }
+
+  private header(stored: Dict, text: string): void {
+    this.expectsHeader = false
+    if (isCount(stored.version)) this.format = stored.version
+    this.queue.push({ kind: 'header', stored, text })
+    const { piece } = this
+    if (!piece) return
+    if (this.plain) this.queue.push(this.boundary(piece.offset + this.cursor))
+    else if (this.cursor < piece.bytes.length || piece.frameEnd === undefined) this.flaw('shared-first-frame')
+  }
+
+  private badLine(text: string, length: number, fault: 'line' | 'torn'): void {
+    const start = this.offset
+    const end = this.plain ? start + length : start
+    const damage = (): number => this.queue.push({ kind: 'damage', fault, faultAt: start, start, end, ...this.place() })
+    const rows = embeddedRows(text)
+    if (!rows[0] || !text.startsWith(rows[0])) damage()
+    for (const row of rows) {
+      const bytes = Buffer.from(row)
+      this.queue.push(this.rowOf(parseLine(row) as LogEvent, row, bytes, 0, bytes.length))
+    }
+    if (rows[0] && text.startsWith(rows[0])) damage()
+  }
+
+  private rowOf(event: LogEvent, text: string, buffer: Buffer, start: number, end: number): Row {
+    const packed = isPacked(event, this.format)
+    const stored = packed ? event.seq0 : event.seq
+    const numbered = isCount(stored)
+    const seq = numbered ? stored : this.seq
+    const count = packed ? packedMembers(event.type, dataOf(event)).length || 1 : 1
+    const { offset, frame } = this
+    this.expectsHeader = false
+    this.seq = seq + count
+    return { kind: 'row', row: this.row++, seq, offset, frame, event, count, numbered, text, buffer, start, end }
+  }
+}
+
+export function placeOf({ row, seq, offset, frame }: Place): Place {
+  return { row, seq, offset, frame }
+}
+
+/** The header alone, without reading the rest. */
+export function readHeaderLine(file: LogFile): Dict | undefined {
+  for (const item of new RowReader(file)) {
+    if (item.kind === 'header') return item.stored
+    if (item.kind === 'row') break
+  }
+  return undefined
+}

@@ -1,0 +1,122 @@
+import { type Path, startsWith, valueAt } from '../../json.ts'
+import { type LogEvent, NEWEST_FORMAT } from '../events.ts'
+import { migrationSchemas } from './migration.ts'
+import { v3RowSchemas, v4Schemas } from './modern.ts'
+import type { Schema } from './parts.ts'
+import { sessionSchemas } from './session.ts'
+
+/** One layer of the host that checks payloads. */
+interface Contract {
+  rule: string
+  /** The oldest host format that applies it to this log. */
+  since: number
+  schemaFor(type: string): Schema | undefined
+}
+
+export interface ShapeIssue {
+  rule: string
+  since: number
+  /** From the event's root. For an extra member, the member itself. */
+  path: Path
+  kind: 'extra' | 'missing' | 'wrong'
+  /** The host's words for it. */
+  text: string
+  /** The values that would do, where they are a closed list. */
+  allowed: readonly unknown[]
+}
+
+/** The oldest host that checks a log of this format strictly: by migrating it, or by being a v4 host. */
+export function strictSince(format: number): number {
+  return Math.min(Math.max(format + 1, 2), NEWEST_FORMAT)
+}
+
+/** Checks payloads against every layer of every host that could meet this format. */
+export class Shapes {
+  private static readonly built = new Map<number, Shapes>()
+  /** An event that passes these passes all of them. */
+  private readonly strictest: Contract[]
+  private readonly contracts: Contract[]
+
+  static of(format: number): Shapes {
+    const shapes = Shapes.built.get(format) ?? new Shapes(format)
+    Shapes.built.set(format, shapes)
+    return shapes
+  }
+
+  private constructor(format: number) {
+    const session = { rule: 'session-shape', since: 0, schemaFor: sessionSchemas(format) }
+    const v4 = { rule: 'v4-shape', since: 4, schemaFor: v4Schemas(format) }
+    if (format >= 3) {
+      const rows = format === 3 ? [{ rule: 'v3-row', since: 0, schemaFor: v3RowSchemas() }] : []
+      this.strictest = this.contracts = format === 3 ? [...rows, session, v4] : [v4, session]
+      return
+    }
+    const classified = { rule: 'payload', since: 3, schemaFor: migrationSchemas(format, true) }
+    let lenient: Contract['schemaFor'] | undefined
+    const schemaFor: Contract['schemaFor'] = (type) => {
+      lenient ??= migrationSchemas(format, false)
+      return lenient(type)
+    }
+    this.contracts = [session, ...(format <= 1 ? [{ rule: 'payload', since: 2, schemaFor }] : []), classified, v4]
+    this.strictest = [classified, v4]
+  }
+
+  /** Each fault once, under the oldest host that refuses it. */
+  issues(event: LogEvent): ShapeIssue[] {
+    if (this.strictest.every(({ schemaFor }) => schemaFor(event.type)?.safeParse(event.data).success ?? true)) return []
+    const found: ShapeIssue[] = []
+    for (const contract of this.contracts) {
+      const fresh = issuesUnder(contract, event).filter(
+        ({ path }) => !found.some((earlier) => startsWith(path, earlier.path) || startsWith(earlier.path, path)),
+      )
+      found.push(...fresh)
+    }
+    return found
+  }
+}
+
+/** More than this in one event is noise; the next round of a repair sees the rest. */
+const MAX_ISSUES = 500
+
+function issuesUnder({ rule, since, schemaFor }: Contract, event: LogEvent): ShapeIssue[] {
+  const issues = schemaFor(event.type)?.safeParse(event.data).error?.issues.slice(0, MAX_ISSUES) ?? []
+  return issues.flatMap((issue): ShapeIssue[] => {
+    const path = ['data', ...issue.path] as Path
+    const allowed = issue.code === 'invalid_value' ? issue.values : []
+    if (issue.code === 'unrecognized_keys') {
+      const keys = issue.keys.slice(0, MAX_ISSUES)
+      return keys.map((key) => ({ rule, since, path: [...path, key], kind: 'extra', text: issue.message, allowed }))
+    }
+    return [
+      {
+        rule,
+        since,
+        path,
+        kind: valueAt(event, path) === undefined ? 'missing' : 'wrong',
+        text: issue.message,
+        allowed,
+      },
+    ]
+  })
+}
+
+/** The issue as the host would print it. */
+export function hostWording(issue: ShapeIssue, event: LogEvent, seq: number): string {
+  const { rule, path, kind, text } = issue
+  if (/^(format v|cannot safely)/.test(text)) return text
+  if (rule === 'session-shape') return `session event at seq ${seq} ${text}`
+  if (rule !== 'payload') return `format ${rule.slice(0, 2)} ${event.type} at seq ${seq} ${text}`
+  const label = (keys: Path): string =>
+    `${event.type} ${seq} ${
+      keys.length > 1
+        ? keys
+            .slice(1)
+            .map((key) => (typeof key === 'number' ? `[${key}]` : ` ${key}`))
+            .join('')
+            .trim()
+        : 'data'
+    }`
+  if (kind === 'wrong' || path.length === 1 || path.at(-1) === 'summary') return `${label(path)} ${text}`
+  const verb = kind === 'extra' ? 'has unexpected' : 'lacks required'
+  return `${label(path.slice(0, -1))} ${verb} member ${JSON.stringify(path.at(-1))}`
+}

@@ -1,0 +1,33 @@
+import { SurgeonError } from './errors.ts'
+
+export interface Progress {
+  label: string
+  /** From 0 to 1. */
+  fraction: number
+}
+
+const BREATH_MS = 80
+
+/** Lets long synchronous loops report progress and notice Ctrl-C. */
+export class Pace {
+  label = ''
+  private calls = 0
+  private nextBreath = Date.now() + BREATH_MS
+
+  constructor(
+    private readonly signal?: AbortSignal,
+    private readonly onProgress?: (progress: Progress) => void,
+  ) {}
+
+  /** Cheap enough to ask once per row. */
+  due(): boolean {
+    return (++this.calls & 63) === 0 && Date.now() >= this.nextBreath
+  }
+
+  async breathe(fraction: number): Promise<void> {
+    this.onProgress?.({ label: this.label, fraction })
+    await new Promise(setImmediate)
+    if (this.signal?.aborted) throw new SurgeonError('interrupted', 'Interrupted. Nothing was changed.')
+    this.nextBreath = Date.now() + BREATH_MS
+  }
+}

@@ -1,0 +1,108 @@
+import { type Dict, dict, isDict, list, name, type Patch, valueAt } from '../../json.ts'
+import { OUR_NAME, resultMessage } from '../../log/drafts.ts'
+import {
+  dataOf,
+  isSurfaceType,
+  type LogEvent,
+  messageOf,
+  NEWEST_FORMAT,
+  resultBodyPath,
+  resultCallId,
+} from '../../log/events.ts'
+import type { ShapeIssue } from '../../log/shape/index.ts'
+import { NON_ERROR_METADATA } from '../../log/shape/session.ts'
+import { patch } from '../../plan/edits.ts'
+import { type Check, problem } from '../problem.ts'
+import { asBlocks } from '../support/legalise.ts'
+import { watchSlips } from '../support/slips.ts'
+
+/** Output blocks with every `tool-result` wrapper taken off. */
+function unwrapped(content: unknown): unknown[] {
+  return asBlocks(content).flatMap((block) =>
+    dict(block).type === 'tool-result' ? unwrapped(dict(block).content) : [block],
+  )
+}
+
+/** A result message in this format's spelling, from one in any spelling or in none. */
+function respelledResult(issue: ShapeIssue, event: LogEvent, { format, replay }: Check): Patch[] | undefined {
+  if (issue.text === NON_ERROR_METADATA) return [{ path: [...resultBodyPath(format), 'isError'], value: true }]
+  const data = dataOf(event)
+  const message = messageOf(event)
+  const body = resultBodyPath(format).length
+  const inOutput = issue.path[body] === 'content' && issue.path.length > body + 1
+  const isWrapper = dict(valueAt(event, issue.path)).type === 'tool-result'
+  if ((issue.path[1] ?? 'message') !== 'message' || issue.path.at(-1) === 'id' || (inOutput && !isWrapper))
+    return undefined
+  const isError =
+    message.isError ?? dict(list(message.content)[0]).isError ?? data.isError ?? (data.error ? true : undefined)
+  const output = unwrapped(message.content ?? (isDict(data.message) ? undefined : (data.message ?? data.content)))
+  const id = name(message.id) ?? `${OUR_NAME}-${replay.nextSeq - 1}`
+  const callId = name(resultCallId(event)) ?? name(data.callId) ?? replay.calls.current?.id ?? ''
+  return [{ path: ['data', 'message'], value: resultMessage(format, id, callId, output, isError) }]
+}
+
+function isFlat(replayState: unknown): boolean {
+  return (
+    replayState !== undefined &&
+    Object.keys(dict(replayState))
+      .join()
+      .replace(/^response(,blocks)?$|^blocks,response$/, '') !== ''
+  )
+}
+
+function enveloped(replayState: unknown): Dict {
+  const { blocks, ...response } = dict(replayState)
+  return { response, ...(Array.isArray(blocks) && { blocks }) }
+}
+
+export const messageShape = problem({
+  code: 'message-shape',
+  title: 'A message is not built the way the host builds them',
+  cause:
+    'An importer or a plugin wrote a message with no id, a bare string as its content, no stream, no turn or step, a flat ' +
+    '`replayState`, or request tools that are bare names.',
+  cost: 'The host refuses the session, now or at the next upgrade.',
+  remedy: '`repair` fills in or wraps what is missing. The text stays as it is.',
+  hostErrors: [
+    /lacks an identified message|message must have (role|model source|system-prompt source)|message has invalid (source|content)/,
+    /must contain (exactly )?one tool-result block|mismatched tool call ids|invalid settlement fields|tool-result wrapper|nested tool-result/,
+    /header tools\[\d+\]|unclassified message content kind|replayState|format v4 (tool\/result at|system|developer)|non-error tool result/,
+    /(user|assistant)\/message \d+ .*(lacks required|must be)|assistant\/message data lacks/,
+  ],
+  shape: {
+    claims: (issue, { type }) =>
+      isSurfaceType(type, NEWEST_FORMAT) ||
+      type.startsWith('assistant/') ||
+      ['inserted', 'messages'].includes(String(issue.path[1])) ||
+      issue.path[2] === 'tools',
+    mend: (issue, event, check) => (event.type === 'tool/result' ? respelledResult(issue, event, check) : undefined),
+  },
+  watch(check, report) {
+    const { replay, format } = check
+    return {
+      ...watchSlips('message-shape', check, report),
+      on: {
+        'assistant/message'(event, { row }) {
+          const { replayState } = dict(messageOf(event).source)
+          const finish = replay.calls.message?.stream.finish
+          if (format > 2 || (!isFlat(replayState) && !isFlat(finish?.chunk.replayState))) return
+          report({
+            rule: 'flat-replay-state',
+            effect: 'warning',
+            since: check.strict,
+            message: 'replayState is not wrapped in an envelope, which some releases refuse to migrate',
+            phase: 'shape',
+            mend: () => [
+              ...(isFlat(replayState)
+                ? [patch(row, ['data', 'message', 'source', 'replayState'], enveloped(replayState))]
+                : []),
+              ...(finish && isFlat(finish.chunk.replayState)
+                ? [patch(finish.site.row, [...finish.site.path, 'replayState'], enveloped(finish.chunk.replayState))]
+                : []),
+            ],
+          })
+        },
+      },
+    }
+  },
+})

@@ -1,0 +1,77 @@
+import { isDict, name, type Patch, type Path } from '../../json.ts'
+import { dataOf, isSurfaceType, messageOf, messagePath } from '../../log/events.ts'
+import { type Place, placeOf } from '../../log/rows.ts'
+import { streamPatches } from '../../log/stream.ts'
+import { type Edit, patch, patchData } from '../../plan/edits.ts'
+import { problem } from '../problem.ts'
+
+function illFormed(value: unknown, path: Path): Patch[] {
+  if (typeof value === 'string') return value.isWellFormed() ? [] : [{ path, value: value.toWellFormed() }]
+  if (Array.isArray(value)) return value.flatMap((item, index) => illFormed(item, [...path, index]))
+  return isDict(value) ? Object.entries(value).flatMap(([key, item]) => illFormed(item, [...path, key])) : []
+}
+
+export const poisonedTurn = problem({
+  code: 'poisoned-turn',
+  title: 'The session opens, but every request fails',
+  cause:
+    'A tool cut text in the middle of an emoji, leaving half a character that providers reject; or a turn ended with no reason.',
+  cost: 'The conversation cannot go on.',
+  remedy:
+    '`repair` replaces the half character with U+FFFD and gives the turn a reason. For content that a provider rejects ' +
+    'on other grounds, `rewind` drops the turn.',
+  hostErrors: [
+    /surrogate|unexpected end of hex escape|Cannot read properties of null \(reading 'kind'\)|Content Exists Risk/i,
+  ],
+  phase: 'shape',
+  shape: { claims: (_issue, event) => event.type === 'turn/end' && dataOf(event).reason === null && 'watched' },
+  watch({ replay, format, strict }, report) {
+    const poisoned = new Map<number, { place: Place; type: string; edits: Edit[] }>()
+    return {
+      event(event, row) {
+        // UTF-8 cannot hold half a character, so one can only be there as an escape.
+        if (!isSurfaceType(event.type, format) || !/\\u[dD][89a-fA-F]/.test(row.text)) return
+        const patches = illFormed(messageOf(event).content, [...messagePath(event), 'content'])
+        if (patches.length === 0) return
+        const blocks = event.type === 'assistant/message' ? replay.calls.message?.stream.blocks : undefined
+        const inStream = patches.flatMap(({ path, value }) =>
+          streamPatches(blocks?.[Number(path[3])], { [String(path[4])]: value }),
+        )
+        const edits = [...patches.map((change) => ({ row: row.row, patch: change })), ...inStream]
+        poisoned.set(row.seq, {
+          place: placeOf(row),
+          type: event.type,
+          edits: edits.map((edit) => patch(edit.row, edit.patch.path, edit.patch.value)),
+        })
+      },
+      on: {
+        'tool/call'(event, { row }) {
+          const stored = dataOf(event).arguments
+          if (typeof stored !== 'string' || stored.isWellFormed()) return
+          poisoned
+            .get(replay.calls.current?.block?.message.place.seq ?? -1)
+            ?.edits.push(patchData(row, { arguments: stored.toWellFormed() }))
+        },
+        'turn/end'(event, { row }) {
+          const { reason } = dataOf(event)
+          if (format <= 2 ? reason !== null : isDict(reason) && name(reason.kind)) return
+          report({
+            rule: 'no-reason',
+            message: 'The turn ended with no reason',
+            ...(format <= 2 ? { since: format === 0 ? 0 : strict, earlier: 'unusable' } : { effect: 'unusable' }),
+            mend: () => [patchData(row, { reason: { kind: 'interrupted' } })],
+          })
+        },
+      },
+      end() {
+        // What a compaction has replaced is no longer sent.
+        for (const seq of poisoned.size > 0 ? replay.surface.nodes : []) {
+          const found = poisoned.get(seq)
+          if (!found) continue
+          const message = `${found.type} holds half of a character (a lone surrogate)`
+          report({ rule: 'lone-surrogate', effect: 'unusable', message, place: found.place, mend: () => found.edits })
+        }
+      },
+    }
+  },
+})

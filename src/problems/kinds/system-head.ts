@@ -1,0 +1,46 @@
+import { emptySystemHead, OUR_NAME } from '../../log/drafts.ts'
+import { isSurfaceType } from '../../log/events.ts'
+import { placeOf } from '../../log/rows.ts'
+import { type Edit, insert } from '../../plan/edits.ts'
+import { type Fault, problem } from '../problem.ts'
+import { StepFirst } from '../support/step-first.ts'
+
+export const systemHead = problem({
+  code: 'system-head',
+  title: 'The conversation does not begin with a system message',
+  cause: 'An imported log got its first system message in a later turn.',
+  cost: 'A v4 host refuses the session.',
+  remedy: '`repair` puts an empty system message first, as migration does. Compaction spans stay valid.',
+  hostErrors: [/requires a protected first surface head/],
+  phase: 'order',
+  watch(check, report) {
+    const { replay, format, strict } = check
+    if (format < 3) return undefined
+    const stepFirst = new StepFirst(check)
+    /** What gives the log a head, once its first surface event has turned out not to be one. */
+    let edits: Edit[] | undefined
+    let fault: Omit<Fault, 'rule'> | undefined
+    return {
+      event(event, row) {
+        if (replay.surface.head !== undefined || !isSurfaceType(event.type, format)) return
+        const hostError = 'system/message requires a protected first surface head'
+        if (!edits) {
+          edits = []
+          if (replay.turns.step.open)
+            edits.push(insert(row.row, emptySystemHead(format, replay.turns.position, `${OUR_NAME}-system-head`)))
+          else stepFirst.need(row, (needed) => edits?.push(...needed))
+          // The host writes a system message when it resumes, so a head that a hole took has to be put back now.
+          if (replay.everBlind)
+            fault = { message: 'The first system message was lost', hostError, echo: true, quiet: true }
+        }
+        if (event.type === 'system/message')
+          fault ??= { message: 'This system message is not the first message', hostError, place: placeOf(row) }
+      },
+      on: stepFirst.on,
+      end() {
+        stepFirst.end()
+        if (fault) report({ rule: 'late', ...fault, since: strict, mend: () => edits ?? [] })
+      },
+    }
+  },
+})

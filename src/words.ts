@@ -1,0 +1,29 @@
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+}
+
+export function seqRange([first, last]: readonly [number, number | null]): string {
+  if (last === null) return `${first} onward`
+  return first === last ? `${first}` : `${first}-${last}`
+}
+
+/** Control and direction characters as visible escapes, so that text from a log cannot steer a terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+}
+
+/** The same, keeping line breaks and tabs. */
+export function printableLines(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable)
+}
+
+/** One word for bash, zsh and fish. */
+export function shellWord(word: string): string {
+  if (/^[\p{L}\p{N}_./:,@+-][\p{L}\p{N}_./:,@+~=-]*$/u.test(word)) return word
+  if (process.platform === 'win32') return `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`
+  // fish reads a backslash inside single quotes, so backslashes go outside them too.
+  return `'${word.replace(/['\\]/g, "'\\$&'")}'`
+}
