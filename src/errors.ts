@@ -8,6 +8,7 @@ const EXIT_CODES = {
   damaged: 2,
   limit: 2,
   'confirmation-required': 2,
+  internal: 2,
   locked: 3,
   changed: 3,
   'host-running': 3,
@@ -26,6 +27,8 @@ export class SurgeonError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
+    /** What would have been done, where the failure is that nobody agreed to it. */
+    readonly plan?: object,
   ) {
     super(message)
     this.exitCode = EXIT_CODES[code]

@@ -20,6 +20,8 @@ export interface RouteSetting extends RouteSettingValue {
   at: Path | undefined
   /** Why the host would reject it. */
   invalid: string | undefined
+  /** All that the user wrote was understood, so writing it anew loses nothing. */
+  rewritable: boolean
 }
 
 async function lookIn(filePath: string): Promise<RouteSetting> {
@@ -38,7 +40,7 @@ async function lookIn(filePath: string): Promise<RouteSetting> {
   return { file, at, ...interpret(at && valueAt(value, at)) }
 }
 
-function interpret(stored: unknown): RouteSettingValue & { invalid: string | undefined } {
+function interpret(stored: unknown): Omit<RouteSetting, 'file' | 'at'> {
   const { enabled = false, allowedModels = [] } = dict(stored)
   const routes = list(allowedModels).flatMap((item) => {
     const [provider, model] = [name(dict(item).provider), name(dict(item).model)]
@@ -54,10 +56,18 @@ function interpret(stored: unknown): RouteSettingValue & { invalid: string | und
     [typeof enabled !== 'boolean', `enabled must be true or false, not ${JSON.stringify(enabled)}`],
     [!Array.isArray(allowedModels), 'allowedModels must be a list of routes'],
     [routes.length < list(allowedModels).length, 'every route needs a provider and a model, both as text'],
+  ]
+  const rewritable = !faults.some(([holds]) => holds)
+  faults.push(
     [distinct.length < routes.length, 'a route is listed twice'],
     [enabled === true && routes.length === 0, 'it is enabled but allows no route'],
-  ]
-  return { enabled: enabled === true, allowedModels: distinct, invalid: faults.find(([holds]) => holds)?.[1] }
+  )
+  return {
+    rewritable,
+    enabled: enabled === true,
+    allowedModels: distinct,
+    invalid: faults.find(([holds]) => holds)?.[1],
+  }
 }
 
 /** Finds the setting where this host reads it: `settings.yaml` through v3, a patch row from v4. */

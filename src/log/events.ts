@@ -141,3 +141,10 @@ export function rangesHold(ranges: readonly SeqRange[], first: number, last = fi
   const range = ranges[firstIndex(ranges, ([, end]) => end >= first)]
   return range !== undefined && range[0] <= last
 }
+
+/** What the host writes when a session is merely opened: its marker, and the closers of a turn that was left open. */
+export function isFromOpening(event: LogEvent): boolean {
+  const { reason, error } = dataOf(event)
+  if (event.type === 'tool/result') return /^TOOL_(OUTCOME_UNKNOWN|NOT_STARTED)$/.test(String(dict(error).code))
+  return event.type === 'session/end-seed' || event.type === 'step/end' || dict(reason).kind === 'interrupted'
+}

@@ -15,6 +15,8 @@ export interface Span extends Place {
   maxSeq: number
   /** Holds nothing but whole, numbered rows in unbroken order. */
   clean: boolean
+  /** Every row has a usable seq. */
+  numbered: boolean
 }
 
 /** Rows whose seqs follow on from each other. A healthy log is one run. */
@@ -96,6 +98,7 @@ class LayoutBuilder {
   private addRow(row: Row): void {
     const { layout, span } = this
     if (row.seq !== this.dueSeq || !row.numbered) span.clean = false
+    if (!row.numbered) span.numbered = false
     if (row.seq !== this.run?.endSeq) {
       this.run = { ...placeOf(row), endRow: 0, endSeq: 0, cut: this.cutBefore(row) }
       checkBreaks(layout.runs.push(this.run))
@@ -135,7 +138,16 @@ class LayoutBuilder {
 }
 
 function spanFrom(place: Place): Span {
-  return { ...placeOf(place), end: 0, endRow: 0, endSeq: 0, minSeq: Number.MAX_SAFE_INTEGER, maxSeq: -1, clean: true }
+  return {
+    ...placeOf(place),
+    end: 0,
+    endRow: 0,
+    endSeq: 0,
+    minSeq: Number.MAX_SAFE_INTEGER,
+    maxSeq: -1,
+    clean: true,
+    numbered: true,
+  }
 }
 
 function checkBreaks(count: number): void {

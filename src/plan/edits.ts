@@ -21,8 +21,8 @@ export type Edit =
   | { kind: 'drop'; row: number; through?: number; why?: DropReason }
   /** Keeps the members of a packed row from `first` up to, but without, `end`. */
   | { kind: 'trim'; row: number; first: number; end: number; why: DropReason }
-  /** Gives the row the next seq, without letting later references to its stored seq follow it. */
-  | { kind: 'reseat'; row: number }
+  /** Reads the row as if its seq were `seq`. */
+  | { kind: 'reseat'; row: number; seq: number }
   /** From the row until the next turn or step starts, that level's number `from` becomes `to`. */
   | { kind: 'relabel'; row: number; level: 'turn' | 'step'; from: number; to: number }
   /** Rebuilds a replacing tool result from the result at seq `original`, keeping only its own content. */

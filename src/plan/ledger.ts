@@ -17,6 +17,8 @@ export type Story = Omit<Stretch, 'start' | 'length'>
 export class Ledger {
   /** In the original numbering. */
   lost: SeqRange[] = []
+  /** The seq from which the end of the log was lost. Nobody can say how much that was. */
+  lostFrom: number | undefined
   dropped: SeqRange[] = []
   unverified: SeqRange[] = []
   readonly stretches: Stretch[] = []
@@ -27,9 +29,14 @@ export class Ledger {
     const next = new Ledger()
     return Object.assign(next, {
       lost: [...previous.lost],
+      lostFrom: previous.lostFrom,
       dropped: [...previous.dropped],
       unverified: [...previous.unverified],
     })
+  }
+
+  static copyOf(ledger: Ledger): Ledger {
+    return Object.assign(Ledger.after(ledger), { stretches: ledger.stretches, size: ledger.size })
   }
 
   /** The stories of `length` events from `seq` on, in order. */

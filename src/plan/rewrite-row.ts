@@ -2,7 +2,7 @@ import { SurgeonError } from '../errors.ts'
 import { dict, isDict, type Patch, patched, valueAt } from '../json.ts'
 import { dataOf, isReplacement, type LogEvent, resultBodyPath } from '../log/events.ts'
 import { modernSpelling } from '../log/legacy.ts'
-import type { Row } from '../log/rows.ts'
+import { type Place, placeOf, type Row } from '../log/rows.ts'
 import type { RowPlan } from './schedule.ts'
 
 /** Applies the edits that change what a row says, as opposed to where it is. */
@@ -40,7 +40,7 @@ export class RowEditor {
     }
     if (wanted) this.results.set(row.seq, event)
     if (patches.length === 0 && !original) return stored
-    checkWordsKept(modern, event, row.seq)
+    checkWordsKept(modern, event, row)
     return event
   }
 
@@ -63,8 +63,14 @@ function wordsIn(value: unknown): string[] {
   return isDict(value) ? [value.message, value.content, value.text].flatMap(wordsIn) : []
 }
 
+export class WordsLost extends SurgeonError {
+  constructor(readonly place: Place) {
+    super('damaged', `Mending the message at seq ${place.seq} would lose some of its text, so it was not done.`)
+  }
+}
+
 /** The last line of defence for the promise that no mend drops or rewords what was said. */
-function checkWordsKept(before: LogEvent, after: LogEvent, seq: number): void {
+function checkWordsKept(before: LogEvent, after: LogEvent, place: Place): void {
   if (before.type !== 'user/message' && before.type !== 'assistant/message') return
   const said = (event: LogEvent): string[] => {
     const { message, content } = dataOf(event)
@@ -77,8 +83,5 @@ function checkWordsKept(before: LogEvent, after: LogEvent, seq: number): void {
   const kept = said(after).join('\n')
   const stored = (word: string): string => JSON.stringify(word).slice(1, -1)
   if (said(before).every((word) => kept.includes(word) || kept.includes(stored(word)))) return
-  throw new SurgeonError(
-    'damaged',
-    `Mending the message at seq ${seq} would lose some of its text, so it was not done.`,
-  )
+  throw new WordsLost(placeOf(place))
 }

@@ -13,7 +13,7 @@ export interface RowPlan {
   relabels: Of<'relabel'>[]
   patches: Patch[]
   trim?: Of<'trim'>
-  reseat?: boolean
+  reseat?: number
   rebase?: number
 }
 
@@ -68,7 +68,7 @@ export class Schedule {
     else if (edit.kind === 'recover') plan.recovered.push(edit.recovered)
     else if (edit.kind === 'fill') plan.fill = edit.lost
     else if (edit.kind === 'trim') plan.trim = edit
-    else if (edit.kind === 'reseat') plan.reseat = true
+    else if (edit.kind === 'reseat') plan.reseat = edit.seq
     else {
       plan.rebase = edit.original
       this.originals.add(edit.original)

@@ -39,7 +39,7 @@ export class EventWriter {
 
   /** Accounts for events that are copied unread. */
   pass(seq: number, count: number): void {
-    if (count > 0) this.account(seq, count, false, true)
+    if (count > 0) this.account(seq, count, false)
   }
 
   /** Writes a stored row, and says whether its bytes are as they were. */
@@ -59,7 +59,7 @@ export class EventWriter {
     if (changed || moves || references.length > 0) {
       this.sink.line(this.lineOf(patched(edited, references), seq))
     } else this.sink.line(row.buffer.subarray(row.start, row.end))
-    this.account(row.seq, row.count, changed || !row.numbered, !plan?.reseat)
+    this.account(plan?.reseat ?? row.seq, row.count, changed || !row.numbered || plan?.reseat !== undefined)
     this.time = edited.time ?? edited.time0
     return !changed && !moves && references.length === 0
   }
@@ -95,12 +95,11 @@ export class EventWriter {
   private write(event: LogEvent, storedSeq: number | undefined, count: number, changed: boolean): void {
     this.sink.line(this.lineOf(patched(event, renumbering(event, this.format, this.map)), this.nextSeq))
     if (storedSeq === undefined) this.ledger.add({ origin: undefined, changed: false, hole: this.bridging }, count)
-    else this.account(storedSeq, count, changed, true)
+    else this.account(storedSeq, count, changed)
   }
 
-  private account(storedSeq: number, count: number, changed: boolean, followed: boolean): void {
-    if (followed) this.map.add(storedSeq, this.nextSeq, count)
-    else this.map.isIdentity = false
+  private account(storedSeq: number, count: number, changed: boolean): void {
+    this.map.add(storedSeq, this.nextSeq, count)
     for (const story of this.previous.storiesOf(storedSeq, count)) {
       this.ledger.add({ ...story, changed: changed || story.changed }, story.length)
       this.bridging = story.hole

@@ -22,7 +22,7 @@ export interface DiagnoseOptions {
   wanted?: Wanted | undefined
   bridges?: readonly Bridge[]
   /** Sees every row after the checks have. */
-  visit?: (row: Row, replay: Replay) => void
+  visit?: ((row: Row, replay: Replay) => void) | undefined
 }
 
 function reporter(collector: Collector, problem: Problem<ProblemCode>): Report {

@@ -48,6 +48,8 @@ export class Facts {
   readonly routesUsed = new Set<string>()
   /** The provider of the last `request/header`, as stored. */
   provider: unknown
+  /** The log has a type that releases up to 0.1.1 do not know, so a later one wrote it. */
+  hasRouteEvents = false
   /** The first route policy, which is the only one that the host reads. */
   policy: Stored | undefined
   /** Own events only: those after the inherited cut. */
@@ -76,12 +78,14 @@ export class Facts {
         this.access.approval = name(data.policy)
         break
       case 'model/selection':
+        this.hasRouteEvents = true
         this.pendingRoute = this.use(routeOf(data))
         break
       case 'request/header':
         this.request(dict(data.header))
         break
       case 'subagent/model-selection-policy':
+        this.hasRouteEvents = true
         this.policy ??= { place: placeOf(place), data }
         break
       case 'subagent/descriptor':

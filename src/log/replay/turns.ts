@@ -150,7 +150,10 @@ export class Turns {
 
   private startTurn(label: unknown): void {
     const { turn } = this
-    if (turn.open && label === turn.label && !turn.used) return this.slip({ kind: 'stray' })
+    if (turn.open && label === turn.label && !turn.used) {
+      this.slip({ kind: 'stray' })
+      return
+    }
     const idle = turn.open && !this.step.open && !turn.postponed
     this.restarted = idle && this.afterPrompt && label === turn.label + 1 && this.format <= 3
     this.closeTurn()
@@ -161,7 +164,10 @@ export class Turns {
 
   private endTurn(label: unknown, closer: Closer): void {
     if (this.hole && this.turn.isAhead(label)) this.reachTurn(label, undefined)
-    if (!this.turn.open) return this.slip({ kind: 'stray' })
+    if (!this.turn.open) {
+      this.slip({ kind: 'stray' })
+      return
+    }
     this.closeStep()
     this.checkLabels(label)
     this.close(this.turn, closer)
@@ -171,7 +177,10 @@ export class Turns {
   private startStep(turn: unknown, label: unknown): void {
     this.reachTurn(turn, label)
     const { step } = this
-    if (step.open && label === step.label && !step.used) return this.slip({ kind: 'stray' })
+    if (step.open && label === step.label && !step.used) {
+      this.slip({ kind: 'stray' })
+      return
+    }
     this.earlyChunk = undefined
     this.closeStep()
     this.openStep(label, false)
@@ -181,7 +190,10 @@ export class Turns {
 
   private endStep(turn: unknown, label: unknown, closer: Closer): void {
     if (this.hole || this.earlyChunk !== undefined) this.reachStep(turn, label, false)
-    if (!this.step.open) return this.slip({ kind: 'stray' })
+    if (!this.step.open) {
+      this.slip({ kind: 'stray' })
+      return
+    }
     this.checkLabels(turn, label)
     this.close(this.step, closer)
     this.stepEndRow = closer.row
@@ -337,7 +349,7 @@ export class Turns {
     this.slip({ kind: 'missing', before: this.insertionRow, type: `${level}/${edge}`, position: this.numbers(level) })
   }
 
-  private slip(slip: Slip): undefined {
+  private slip(slip: Slip): void {
     this.slips.push(slip)
   }
 }

@@ -1,0 +1,37 @@
+import type { HistoryEntry, HistoryReport } from '../../operations/history.ts'
+import { plural } from '../../words.ts'
+import { command, show } from '../command.ts'
+import { byteSize } from '../render/findings.ts'
+import { table } from '../render/table.ts'
+import type { Terminal } from '../terminal.ts'
+
+function row({ id, command: name, undoes, sessions, state, backupBytes }: HistoryEntry): string[] {
+  const which = sessions.length === 1 ? (sessions[0]?.id as string) : plural(sessions.length, 'session')
+  return [id, undoes ? `${name} ${undoes}` : name, which, state, byteSize(backupBytes)]
+}
+
+async function lines({ operations, pruned, dryRun }: HistoryReport, terminal: Terminal): Promise<string[]> {
+  const freed = byteSize(pruned.reduce((sum, { backupBytes }) => sum + backupBytes, 0))
+  return [
+    ...(operations.length > 0
+      ? await table(['OPERATION (UTC)', 'COMMAND', 'SESSIONS', 'STATE', 'BACKUP'], operations.map(row), terminal)
+      : ['No operations.']),
+    ...(pruned.length > 0
+      ? [`${dryRun ? 'Would delete' : 'Deleted'} ${plural(pruned.length, 'operation')} with ${freed} of backups.`]
+      : []),
+  ]
+}
+
+export const history = command<{ prune?: string }>({
+  usage: 'history',
+  summary: 'List what this tool has done to the home, and free old backups',
+  examples: ['history', 'history --prune 30d'],
+  writes: true,
+  flags: (parsed) =>
+    parsed.option('--prune <age>', 'delete operations older than this (30d, 12h, 2w), which can then not be undone'),
+  async run(call) {
+    const operations = await import('../../operations/history.ts')
+    await show(call, await operations.history(call.options), lines)
+    return 0
+  },
+})

@@ -1,0 +1,34 @@
+import type { CommandSpec } from '../command.ts'
+import { addMember } from './add-member.ts'
+import { check } from './check.ts'
+import { doctor } from './doctor.ts'
+import { explain } from './explain.ts'
+import { history } from './history.ts'
+import { members } from './members.ts'
+import { quarantine } from './quarantine.ts'
+import { relocate } from './relocate.ts'
+import { renameMember } from './rename-member.ts'
+import { repair } from './repair.ts'
+import { rewind } from './rewind.ts'
+import { routes } from './routes.ts'
+import { setModel } from './set-model.ts'
+import { setPreset } from './set-preset.ts'
+import { undo } from './undo.ts'
+
+export const COMMANDS: readonly CommandSpec[] = [
+  doctor,
+  explain,
+  check,
+  repair,
+  rewind,
+  quarantine,
+  relocate,
+  history,
+  undo,
+  members,
+  setPreset,
+  setModel,
+  renameMember,
+  addMember,
+  routes,
+]

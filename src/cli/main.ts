@@ -1,0 +1,31 @@
+import path from 'node:path'
+import { errno } from '../errors.ts'
+import { run } from './program.ts'
+
+const interruption = new AbortController()
+// Work stops at its next safe point. A second Ctrl-C kills the process, which the journal survives too.
+process.once('SIGINT', () => interruption.abort())
+// The reader has gone, as with `| head`. Nothing is printed during a commit, so this never cuts one short.
+process.stdout.on('error', (error) => process.exit(errno(error) === 'EPIPE' ? (process.exitCode ?? 0) : 4))
+
+/** npm's launcher on Windows runs this file by its own name, which on the PATH is the host's. */
+function typedName(): string {
+  const script = process.argv[1] ?? ''
+  if (process.platform === 'win32') return 'dsh-surgeon'
+  if (path.basename(script) !== 'dsh') return path.basename(script)
+  const relative = path.relative('.', script)
+  if (process.env.PATH?.split(path.delimiter).includes(path.dirname(script))) return 'dsh'
+  return relative.startsWith('..') ? script : relative === 'dsh' ? './dsh' : relative
+}
+
+process.exitCode = await run(process.argv.slice(2), {
+  // Touching stdin sets it up, which most commands have no need to wait for.
+  get stdin() {
+    return process.stdin
+  },
+  stdout: process.stdout,
+  stderr: process.stderr,
+  env: process.env,
+  program: process.env.DSH_SURGEON_NAME ?? typedName(),
+  signal: interruption.signal,
+})

@@ -1,0 +1,88 @@
+import { once } from 'node:events'
+import type { Readable, Writable } from 'node:stream'
+import { Chalk, type ChalkInstance } from 'chalk'
+import type { Progress } from '../pace.ts'
+import { printable } from '../words.ts'
+
+type Stream<T> = T & { isTTY?: boolean; columns?: number }
+
+/** All that a command may use of its process. */
+export interface Io {
+  stdin: Stream<Readable>
+  stdout: Stream<Writable>
+  stderr: Stream<Writable>
+  env: NodeJS.ProcessEnv
+  /** The name that the user typed. */
+  program: string
+  signal?: AbortSignal
+}
+
+/** Progress that is gone within this time would only flicker. */
+const PROGRESS_DELAY_MS = 400
+const CLEAR_LINE = '\r\x1b[K'
+
+export class Terminal {
+  readonly colour: ChalkInstance
+  private readonly started = Date.now()
+  private showsProgress = false
+
+  constructor(readonly io: Io) {
+    const { NO_COLOR, FORCE_COLOR, TERM } = io.env
+    const wanted = FORCE_COLOR ? FORCE_COLOR !== '0' : io.stdout.isTTY && !NO_COLOR && TERM !== 'dumb'
+    this.colour = new Chalk({ level: wanted ? 1 : 0 })
+  }
+
+  get isInteractive(): boolean {
+    return Boolean(this.io.stdin.isTTY && this.io.stderr.isTTY)
+  }
+
+  /** Waits for a slow reader, so that long output needs no memory. */
+  readonly write = async (text: string): Promise<void> => {
+    this.clearProgress()
+    if (!this.io.stdout.write(text)) await once(this.io.stdout, 'drain')
+  }
+
+  lines(lines: readonly string[]): Promise<void> {
+    return this.write(lines.map((line) => `${line}\n`).join(''))
+  }
+
+  json(value: unknown): Promise<void> {
+    return this.write(`${jsonText(value, 2)}\n`)
+  }
+
+  warn(text: string): void {
+    this.clearProgress()
+    this.io.stderr.write(`${text}\n`)
+  }
+
+  readonly progress = ({ label, fraction }: Progress): void => {
+    const { stderr } = this.io
+    if (!stderr.isTTY || Date.now() - this.started < PROGRESS_DELAY_MS) return
+    const text = `${String(Math.floor(fraction * 100)).padStart(3)}% ${printable(label)}`
+    stderr.write(CLEAR_LINE + text.slice(0, (stderr.columns || 80) - 2))
+    this.showsProgress = true
+  }
+
+  clearProgress(): void {
+    if (this.showsProgress) this.io.stderr.write(CLEAR_LINE)
+    this.showsProgress = false
+  }
+
+  /** Anything but a yes, Ctrl-C and the end of input included, is a no. */
+  async confirm(question: string): Promise<boolean> {
+    this.clearProgress()
+    const { createInterface } = await import('node:readline')
+    const prompt = createInterface({ input: this.io.stdin, output: this.io.stderr })
+    const answer = await new Promise<string>((resolve) => {
+      prompt.once('close', () => resolve(''))
+      prompt.question(`${question} [y/N] `, resolve)
+    })
+    prompt.close()
+    return /^y(es)?$/i.test(answer.trim())
+  }
+}
+
+/** JSON leaves C1 controls and direction marks as they are, and a terminal would obey them. */
+export function jsonText(value: unknown, indent?: number): string {
+  return JSON.stringify(value, undefined, indent).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, printable)
+}

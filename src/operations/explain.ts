@@ -1,0 +1,80 @@
+import { SurgeonError } from '../errors.ts'
+import { decodeId, encodeId } from '../home/names.ts'
+import { brief } from '../json.ts'
+import { CATALOGUE, problemFor } from '../problems/catalogue.ts'
+import { ALL_NOT_DAMAGE, readPastedError } from '../problems/host-errors.ts'
+import { commandLine, type Options } from './context.ts'
+
+export interface Explanation {
+  schemaVersion: 1
+  /** A problem code, or a name for an error that is not damage. */
+  code: string
+  damage: boolean
+  title: string
+  cause: string
+  cost?: string
+  remedy: string
+  /** What the pasted text reveals. */
+  session?: string
+  host?: string
+  /** The next command. */
+  fix?: string
+}
+
+/** Host errors are a few hundred characters. More than this is a whole log file, of which the start will do. */
+const MAX_PASTED = 20_000
+/** These need arguments that only the diagnosis knows, or have no repair. */
+const DIAGNOSE_FIRST = [
+  'missing-cwd',
+  'foreign-path',
+  'newer-format',
+  'unauthorised-route',
+  'model-override',
+  'invalid-setting',
+  'unreadable-file',
+]
+/** The error of these names a bystander as often as the culprit. */
+const WHOLE_HOME = ['dual-format', 'misplaced-session', 'broken-store', 'frame-layout', 'unfinished-operation']
+
+export function problemCodes(): { code: string; title: string }[] {
+  return CATALOGUE.map(({ code, title }) => ({ code, title })).sort((a, b) => a.code.localeCompare(b.code))
+}
+
+/** The cause, the consequence and the next command for a problem code or a pasted host error. */
+export function explain(text: string, options: Options = {}): Explanation {
+  const word = text.trim()
+  const named = problemFor(word) ?? ALL_NOT_DAMAGE.find(({ name }) => name === word)
+  const pasted = readPastedError(named ? '' : word.slice(0, MAX_PASTED))
+  const meaning = named ?? pasted.meaning
+  const folder = pasted.logPath?.split(/[\\/]+/).at(-2)
+  const session = pasted.sessionId ?? (folder && decodeId(folder))
+  const host = options.host ?? pasted.host
+  const command = (name: string, whole = false): string =>
+    commandLine([name, ...(session && !whole && !session.startsWith('-') ? [encodeId(session)] : [])], {
+      ...options,
+      host,
+    })
+  if (!meaning) {
+    throw new SurgeonError(
+      'not-found',
+      `"${brief(word)}" is not a problem code or a host error that we know. This looks at the logs themselves: ${command('doctor')}`,
+    )
+  }
+  const { title, cause, remedy } = meaning
+  const revealed = { ...(session && { session }), ...(host && { host }) }
+  if ('name' in meaning) {
+    return {
+      schemaVersion: 1,
+      code: meaning.name,
+      damage: false,
+      title,
+      cause,
+      remedy,
+      ...revealed,
+      ...(meaning.mayHideDamage && { fix: command('doctor') }),
+    }
+  }
+  const { code, cost } = meaning
+  const fix = command(DIAGNOSE_FIRST.includes(code) ? 'doctor' : 'repair', WHOLE_HOME.includes(code))
+  return { schemaVersion: 1, code, damage: true, title, cause, cost, remedy, ...revealed, fix }
+}

@@ -1,0 +1,80 @@
+import fs from 'node:fs'
+import { SurgeonError } from '../errors.ts'
+import { FINISHED, isUndone, type Operation, operationFolder, readOperations } from '../surgery/journal.ts'
+import { unfinishedOperations } from '../surgery/recover.ts'
+import { Vault } from '../surgery/vault.ts'
+import type { Options } from './context.ts'
+import { openContext } from './targets.ts'
+import { asSurgeonError, type Outcome } from './write.ts'
+
+export interface HistoryEntry {
+  id: string
+  command: string
+  time: string
+  state: 'done' | 'undone' | 'unfinished'
+  /** For an undo: the operation that it reverted. */
+  undoes?: string
+  sessions: Outcome[]
+  backupBytes: number
+  /** Where its backups are. */
+  folder: string
+}
+
+export interface HistoryReport {
+  schemaVersion: 1
+  /** Newest first. */
+  operations: HistoryEntry[]
+  pruned: HistoryEntry[]
+  dryRun: boolean
+}
+
+export interface HistoryOptions extends Options {
+  /** Delete the operations older than this, such as `30d`, `12h` or `2w`, with their backups. */
+  prune?: string | undefined
+  dryRun?: boolean | undefined
+}
+
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 }
+
+function ageInMs(text: string): number {
+  const [, count, unit = ''] = /^(\d+)([smhdw])$/.exec(text) ?? []
+  if (!count) throw new SurgeonError('usage', `"${text}" is not an age. Give one such as 30d, 12h or 2w.`)
+  return Number(count) * (UNIT_SECONDS[unit] as number) * 1000
+}
+
+/** Lists what this tool has done to a home, and frees old backups if asked. */
+export async function history(options: HistoryOptions = {}): Promise<HistoryReport> {
+  const before = options.prune === undefined ? Number.NEGATIVE_INFINITY : Date.now() - ageInMs(options.prune)
+  const { home } = await openContext(options)
+  const finished = readOperations(home.vault)
+  const entryOf = (operation: Operation): HistoryEntry => ({
+    id: operation.id,
+    command: operation.command,
+    time: operation.time,
+    state: !finished.includes(operation) ? 'unfinished' : isUndone(operation, finished) ? 'undone' : 'done',
+    ...(operation.undoes && { undoes: operation.undoes.id }),
+    sessions: operation.sessions as Outcome[],
+    backupBytes: operation.files.reduce((sum, file) => sum + (file.before?.size ?? 0), 0),
+    folder: operationFolder(home.vault, operation.id),
+  })
+  const all = [...finished, ...unfinishedOperations(home.vault)].map(entryOf)
+  const pruned = all.filter(({ state, time }) => state !== 'unfinished' && Date.parse(time) <= before)
+  const dryRun = options.dryRun ?? false
+  if (pruned.length > 0 && !dryRun) await prune(new Vault(home, false), pruned)
+  return { schemaVersion: 1, operations: all.filter((entry) => !pruned.includes(entry)).reverse(), pruned, dryRun }
+}
+
+/** Oldest first, so that an undo never goes before the operation that it reverted. */
+async function prune(vault: Vault, entries: readonly HistoryEntry[]): Promise<void> {
+  try {
+    await vault.open()
+    for (const { folder } of entries) {
+      fs.rmSync(`${folder}/${FINISHED}`)
+      fs.rmSync(folder, { recursive: true })
+    }
+  } catch (error) {
+    throw asSurgeonError(error)
+  } finally {
+    vault.close()
+  }
+}

@@ -1,0 +1,38 @@
+import { presetAccess, settingAccess } from '../../members/presets.ts'
+import { diagnoseSound, editLog } from '../edit-log.ts'
+import { Workbench } from '../staged-log.ts'
+import { findOne } from '../targets.ts'
+import { type Part, type WriteOptions, type WriteReport, write } from '../write.ts'
+import { chosen, type MemberChoice } from './family.ts'
+
+export interface SetPresetOptions extends WriteOptions, MemberChoice {}
+
+async function planPreset(bench: Workbench, preset: string): Promise<Part> {
+  const { home, host } = bench.context
+  const before = await diagnoseSound(bench)
+  const { replay } = before
+  const access = presetAccess(home.config.catalog, host, preset, replay.header.isChild)
+  const edits = settingAccess(replay, access)
+  const values = `${preset} (sandbox ${access.sandbox}, approval ${access.approval})`
+  const note =
+    edits.length > 0
+      ? `The preset goes from ${replay.facts.access.preset ?? 'none'} to ${values}.`
+      : `The preset is ${values} already.`
+  return editLog(bench, before, 'set-preset', edits, [note])
+}
+
+/** Appends a preset with its sandbox mode and approval policy. No existing byte changes. */
+export function setPreset(session: string, preset: string, options: SetPresetOptions = {}): Promise<WriteReport> {
+  return write(
+    'set-preset',
+    options,
+    () => findOne(session, options),
+    async ({ context, entry }, vault) => {
+      const parts: Part[] = []
+      for (const target of await chosen(context, entry, options)) {
+        parts.push(await Workbench.use({ context, vault, entry: target }, (bench) => planPreset(bench, preset)))
+      }
+      return { parts }
+    },
+  )
+}

@@ -1,0 +1,116 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { SurgeonError } from '../errors.ts'
+import { encodeId, projectKey } from '../home/names.ts'
+import { followed, isAbsoluteAnywhere, projectName, projectPath } from '../home/project-path.ts'
+import type { Generation } from '../home/sessions.ts'
+import { type StoreEdit, setEntry } from '../home/store-edits.ts'
+import { listing, type Stores, WORKSPACE_STORE } from '../home/stores.ts'
+import { list } from '../json.ts'
+import type { Header } from '../log/header.ts'
+import { scanLog } from '../log/layout.ts'
+import type { Vault } from '../surgery/vault.ts'
+import type { Context } from './context.ts'
+import { moving, removal } from './session-files.ts'
+import { StagedLog, Workbench } from './staged-log.ts'
+import { openContext } from './targets.ts'
+import { outcomeFor, type Part, type Proposal, type WriteOptions, type WriteReport, write } from './write.ts'
+
+/** The same frames behind a new header. `undefined` if the file is damaged, since a rewrite would drop its broken bytes. */
+async function withCwd(bench: Workbench, log: Generation, cwd: string): Promise<StagedLog | undefined> {
+  const original = log === bench.entry.log ? bench.original : StagedLog.original(bench, bench.open(log))
+  const layout = await scanLog(original.file)
+  if (!layout.header || layout.damage.length > 0) return undefined
+  const header = { ...layout.header.stored, cwd }
+  return original.apply(layout, { edits: [{ kind: 'header', header }], keepSeqs: true }, log.encoding)
+}
+
+async function moveSession(bench: Workbench, header: Header, cwd: string): Promise<Part> {
+  const { context, entry } = bench
+  const { root, stores } = context.home
+  const log = await withCwd(bench, entry.log, cwd)
+  if (!log)
+    throw new SurgeonError(
+      'damaged',
+      `${entry.id} is damaged. Repair it first: ${context.command(['repair', context.nameOf(entry)])}`,
+    )
+  // An older generation is read again after a downgrade, and would then fail the list from the wrong folder.
+  const replaced = new Map<string, string | undefined>()
+  for (const other of entry.others) replaced.set(other.path, (await withCwd(bench, other, cwd))?.file.path)
+  const dir = path.join(root, projectKey(cwd), encodeId(entry.id))
+  if (dir !== entry.dir && context.home.sessions.some((other) => other.dir === dir)) {
+    throw new SurgeonError('not-allowed', `${dir} holds a session already. Run \`repair\` to settle the two copies.`)
+  }
+  const changes =
+    dir === entry.dir
+      ? [...[...replaced].map(([file, staged]) => ({ ...removal(entry, file), staged })), bench.replacement(log)]
+      : await moving(bench, log, path.join(dir, path.basename(entry.log.path)), replaced)
+  const storeEdits = stores
+    .cacheRecords(entry.id)
+    .flatMap(({ file, path: at, identity }) =>
+      identity.cwd === header.cwd ? setEntry(file, stores.read(file), [...at, 'identity', 'cwd'], cwd) : [],
+    )
+  const notes = [`Its project is now ${cwd}.`]
+  return {
+    outcome: outcomeFor(entry.id, {
+      title: stores.cachedTitle(entry.id),
+      status: 'changed',
+      applied: ['relocate'],
+      notes,
+    }),
+    changes,
+    storeEdits,
+  }
+}
+
+/** A workspace follows its folder. If the user has opened the new folder already, the two become one. */
+function moveWorkspaces(stores: Stores, follow: (dir: string) => string | undefined): StoreEdit[] {
+  const document = stores.read(WORKSPACE_STORE)
+  return stores.workspaces.flatMap(({ id, path: from, record }) => {
+    const to = follow(from)
+    if (to === undefined || to === from) return []
+    const at = ['tables', 'workspaces', id]
+    const existing = stores.workspaces.find((other) => other.path === to)
+    if (existing) {
+      const ids = list(record.sessionIds).map(String).reverse()
+      return ids.flatMap((session) => [listing('unlist', id, session), listing('list', existing.id, session)])
+    }
+    const title =
+      record.title === projectName(from) ? setEntry(WORKSPACE_STORE, document, [...at, 'title'], projectName(to)) : []
+    return [...setEntry(WORKSPACE_STORE, document, [...at, 'path'], to), ...title]
+  })
+}
+
+async function planRelocation(context: Context, vault: Vault, oldDir: string, newDir: string): Promise<Proposal> {
+  const { sessions, stores } = context.home
+  const to = projectPath(newDir)
+  const from = isAbsoluteAnywhere(oldDir) ? oldDir : path.resolve(oldDir)
+  const follow = (dir: string): string | undefined => (dir === oldDir ? to : followed(dir, from, to))
+  const parts: Part[] = []
+  let matched = false
+  for (const entry of sessions.filter(({ kind }) => kind === 'folder')) {
+    const header = context.headerOf(entry)
+    const cwd = header?.cwd === undefined ? undefined : follow(header.cwd)
+    matched ||= cwd !== undefined
+    if (!header || cwd === undefined || cwd === header.cwd) continue
+    context.pace.label = `Moving ${entry.id}`
+    const part = await Workbench.use({ context, vault, entry }, (bench) => moveSession(bench, header, cwd))
+    // The host prunes a session whose folder it cannot find, so one that was in the sidebar goes back there.
+    const workspace = stores.workspaceFor(cwd) ?? stores.workspaces.find((other) => follow(other.path) === cwd)
+    if (workspace && !header.isChild && !stores.workspaceListing(entry.id))
+      part.storeEdits.push(listing('list', workspace.id, entry.id))
+    parts.push(part)
+  }
+  if (!matched)
+    throw new SurgeonError('not-found', `No session has its project in ${oldDir}. \`list\` shows the projects.`)
+  const notes = fs.existsSync(to)
+    ? []
+    : [`${to} does not exist on this machine. The host shows these sessions only where it does.`]
+  return { parts: [...parts, { changes: [], storeEdits: moveWorkspaces(stores, follow), notes }] }
+}
+
+/** Follows a project that has moved: headers, folder names, the workspace entry and the cache identity together. */
+export function relocate(oldDir: string, newDir: string, options: WriteOptions = {}): Promise<WriteReport> {
+  const open = async (): Promise<{ context: Context }> => ({ context: await openContext(options) })
+  return write('relocate', options, open, ({ context }, vault) => planRelocation(context, vault, oldDir, newDir))
+}

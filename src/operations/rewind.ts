@@ -1,0 +1,71 @@
+import { SurgeonError } from '../errors.ts'
+import { isCount } from '../json.ts'
+import { dataOf } from '../log/events.ts'
+import { plural } from '../words.ts'
+import { harmDone, Mender, wantedBy } from './repair/mend-log.ts'
+import { diagnoseRound } from './repair/rounds.ts'
+import { isInSequence } from './repair/sequence.ts'
+import { partFor } from './repair/settle.ts'
+import { Workbench } from './staged-log.ts'
+import { findOne } from './targets.ts'
+import { outcomeFor, type Part, type WriteOptions, type WriteReport, write } from './write.ts'
+
+async function planRewind(bench: Workbench, turn: number): Promise<Part> {
+  const { context, entry } = bench
+  const nothing = { only: [] }
+  let from: number | undefined
+  let teamEvents = 0
+  let lastTurn = 0
+  const first = await diagnoseRound(bench.original, wantedBy(nothing), ({ event, row }) => {
+    if (event.type === 'turn/start') lastTurn = Number(dataOf(event).turn)
+    if (lastTurn > turn) from ??= row
+    if (from !== undefined && /^(team\/|subagent\/catalog)/.test(event.type)) teamEvents++
+  })
+  const { layout, summary, replay } = first
+  if (!layout.header || layout.damage.length > 0 || !isInSequence(layout)) {
+    throw new SurgeonError(
+      'damaged',
+      `${entry.id} is damaged. Repair it first: ${context.command(['repair', context.nameOf(entry)])}`,
+    )
+  }
+  if (turn > lastTurn && from === undefined)
+    throw new SurgeonError('not-found', `${entry.id} has no turn ${turn}: its last is ${lastTurn}.`)
+  if (from === undefined)
+    return {
+      outcome: outcomeFor(entry.id, { notes: [`Turn ${turn} is the last already.`] }),
+      changes: [],
+      storeEdits: [],
+    }
+
+  const mender = new Mender(bench, first, nothing)
+  mender.cutting(replay.facts.access, false)
+  await mender.step([{ kind: 'drop', row: from, through: layout.rows - 1 }])
+  await mender.finish()
+  const harm = harmDone(first, mender.round)
+  if (harm)
+    throw new SurgeonError(
+      'not-allowed',
+      `The host would not accept the log that is left (${harm.code}: ${harm.message}).`,
+    )
+  mender.applied.clear()
+  mender.applied.add('rewind')
+  mender.notes.unshift(
+    `Dropped ${plural(summary.turns - mender.round.summary.turns, 'turn')}. Files that tools changed in them stay as they are.`,
+  )
+  if (teamEvents > 0)
+    mender.notes.push(`${plural(teamEvents, 'record')} of members and children went with them. Their own logs stay.`)
+  return partFor(bench, mender, wantedBy(nothing))
+}
+
+/** Drops the turns after `turn`, leaving nothing queued to replay them and no permission wider than before. */
+export async function rewind(session: string, turn: number, options: WriteOptions = {}): Promise<WriteReport> {
+  if (!isCount(turn)) throw new SurgeonError('usage', 'The turn must be a whole number, 0 or more.')
+  return write(
+    'rewind',
+    options,
+    () => findOne(session, options),
+    async ({ context, entry }, vault) => ({
+      parts: [await Workbench.use({ context, vault, entry }, (bench) => planRewind(bench, turn))],
+    }),
+  )
+}

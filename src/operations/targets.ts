@@ -1,0 +1,107 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { SurgeonError } from '../errors.ts'
+import { openHome, strayHome } from '../home/home.ts'
+import { homeAround, homeFrom, isPathArgument } from '../home/locate.ts'
+import { encodeId } from '../home/names.ts'
+import { folderEntry, type SessionEntry, strayEntry } from '../home/sessions.ts'
+import { brief } from '../json.ts'
+import { Context, isLocalFailure, type Options } from './context.ts'
+
+export interface Targets {
+  context: Context
+  entries: SessionEntry[]
+}
+
+const MAX_CANDIDATES = 10
+
+/** The home that the options name. A log file stands for the home of a stray log, where its backups are. */
+export async function openContext(options: Options): Promise<Context> {
+  const dir = homeFrom(options.home ?? (options.env ?? process.env).DSH_HOME)
+  const isFile = fs.statSync(dir, { throwIfNoEntry: false })?.isFile()
+  return isFile ? contextAround(dir, options) : new Context(await openHome(dir, options.presets), options)
+}
+
+async function contextAround(target: string, options: Options): Promise<Context> {
+  const dir = homeAround(target)
+  if (dir !== undefined) return new Context(await openHome(dir, options.presets), options, true)
+  const log = fs.statSync(target).isDirectory() ? (folderEntry(target) as SessionEntry).log.path : target
+  const stray = strayEntry(log)
+  const home = await strayHome(stray, options.presets)
+  const context = new Context(home, options, true)
+  stray.id = context.headerOf(stray)?.id ?? (stray.log.format === undefined ? stray.id : path.basename(stray.dir))
+  return context
+}
+
+function entryAt({ home }: Context, target: string): SessionEntry {
+  const entry = home.sessions.find(
+    ({ kind, dir, log, others }) =>
+      kind === 'stray' ||
+      (kind === 'folder' && dir === target) ||
+      [log, ...others].some((file) => file.path === target),
+  )
+  if (!entry) throw new SurgeonError('not-found', `${target} is not a session of the home ${home.base}.`)
+  return entry
+}
+
+async function titleOf(context: Context, entry: SessionEntry): Promise<string | undefined> {
+  try {
+    return (await context.replay(entry)).replay.facts.title
+  } catch (error) {
+    if (isLocalFailure(error)) return undefined
+    throw error
+  }
+}
+
+async function findSession(context: Context, text: string): Promise<SessionEntry> {
+  const { sessions, base } = context.home
+  if (text === '') throw new SurgeonError('usage', 'The session argument is empty.')
+  const titles = new Map<SessionEntry, string | undefined>()
+  let found = sessions.filter(({ id }) => id === text || encodeId(id) === text)
+  if (found.length === 0) found = sessions.filter(({ id }) => id.startsWith(text) || id.startsWith(`session-${text}`))
+  if (found.length === 0) {
+    for (const entry of sessions) titles.set(entry, await titleOf(context, entry))
+    found = sessions.filter((entry) => titles.get(entry)?.toLowerCase().includes(text.toLowerCase()))
+  }
+  const [first, second] = found
+  if (!first) throw new SurgeonError('not-found', `No session in ${base} has the id, title or path "${brief(text)}".`)
+  if (!second) return first
+  const lines = found.slice(0, MAX_CANDIDATES).map((entry) => {
+    const title = titles.get(entry) ?? context.home.stores.cachedTitle(entry.id) ?? ''
+    return `\n  ${context.nameOf(entry)}  ${brief(title).replace(/\s+/g, ' ')}`
+  })
+  const more = found.length > MAX_CANDIDATES ? '\n  …' : ''
+  throw new SurgeonError('ambiguous', `"${brief(text)}" matches ${found.length} sessions:${lines.join('')}${more}`)
+}
+
+/** Resolves `<session>` arguments, by home. With none, it is every session of the home. */
+export async function findTargets(sessions: readonly string[], options: Options): Promise<Targets[]> {
+  if (sessions.length === 0) {
+    const context = await openContext(options)
+    return [{ context, entries: context.home.sessions }]
+  }
+  const byVault = new Map<string, Targets>()
+  let named: Context | undefined
+  for (const session of sessions) {
+    const target = isPathArgument(session) ? path.resolve(session) : undefined
+    if (target === undefined) named ??= await openContext(options)
+    const opened = target === undefined ? (named as Context) : await contextAround(target, options)
+    const group = byVault.get(opened.home.vault) ?? { context: opened, entries: [] }
+    const entry = target === undefined ? await findSession(group.context, session) : entryAt(group.context, target)
+    if (!group.entries.includes(entry)) group.entries.push(entry)
+    byVault.set(opened.home.vault, group)
+  }
+  return [...byVault.values()]
+}
+
+/** The same for a command that writes: an operation belongs to one home. */
+export async function findInOneHome(sessions: readonly string[], options: Options): Promise<Targets> {
+  const [first, second] = await findTargets(sessions, options)
+  if (second) throw new SurgeonError('usage', 'These sessions are not in one home. Give them one home at a time.')
+  return first as Targets
+}
+
+export async function findOne(session: string, options: Options): Promise<{ context: Context; entry: SessionEntry }> {
+  const { context, entries } = await findInOneHome([session], options)
+  return { context, entry: entries[0] as SessionEntry }
+}

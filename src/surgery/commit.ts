@@ -1,0 +1,153 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { errno, messageOf, SurgeonError } from '../errors.ts'
+import type { StoreEdit } from '../home/store-edits.ts'
+import {
+  type Attributes,
+  attributesOf,
+  compare,
+  contentOf,
+  copyVerified,
+  currentRevision,
+  linkOrCopy,
+  makeFolder,
+  syncFolder,
+  takeAttributes,
+} from './disk.ts'
+import {
+  type FileRecord,
+  JOURNAL_VERSION,
+  newOperationId,
+  type Operation,
+  operationFolder,
+  PENDING,
+  ROLLBACK,
+} from './journal.ts'
+import { Publication } from './publish.ts'
+import type { Vault } from './vault.ts'
+
+/** One file to create, replace or remove. Changes are made in the order given. */
+export interface Change {
+  path: string
+  session?: string | undefined
+  /** The folder whose lock guards the file. */
+  lock?: string | undefined
+  /** The revision that the plan was made from; `undefined` if there must be no such file. */
+  expected: string | undefined
+  /** The new content, in a scratch file. Without it the file is removed. */
+  staged?: string | undefined
+  /** Default: those of the file that is replaced. */
+  attributes?: Attributes | undefined
+  /** `staged` is a backup with a bad block, which only a link can put back. */
+  relink?: boolean | undefined
+  /** The file has a bad block that should not be read again. */
+  failing?: boolean | undefined
+  appendOnly?: boolean | undefined
+  storeEdits?: StoreEdit[] | undefined
+}
+
+function changedUnderUs(file: string): SurgeonError {
+  return new SurgeonError('changed', `${file} changed while this command ran, so it was left alone. Run this again.`)
+}
+
+/** Takes the locks, and confirms that each file is still the one that was planned for. */
+export async function secure(vault: Vault, changes: readonly Change[]): Promise<void> {
+  for (const change of changes) {
+    if (change.lock) await vault.lockSession(change.lock)
+    if (currentRevision(change.path) !== change.expected) throw changedUnderUs(change.path)
+  }
+}
+
+function backUp(change: Change, backup: string): FileRecord['before'] {
+  if (change.expected === undefined) return undefined
+  // Linking changes the ctime, so this is the last moment at which the revision can be compared.
+  const { size } = fs.statSync(change.path)
+  if (currentRevision(change.path) !== change.expected) throw changedUnderUs(change.path)
+  linkOrCopy(change.path, backup)
+  const content = change.failing ? { size: fs.statSync(backup).size, sha256: null } : contentOf(backup)
+  if (content.size !== size) throw changedUnderUs(change.path)
+  return { ...content, ...attributesOf(change.path), backup: path.basename(backup) }
+}
+
+function putBeside(change: Change, file: FileRecord, waiting: string): void {
+  if (change.staged === undefined) return
+  makeFolder(path.dirname(waiting))
+  if (change.relink) {
+    linkOrCopy(change.staged, waiting)
+    return
+  }
+  try {
+    fs.renameSync(change.staged, waiting)
+  } catch (error) {
+    if (errno(error) !== 'EXDEV') throw error
+    copyVerified(change.staged, waiting)
+  }
+  takeAttributes(waiting, change.attributes ?? file.before)
+  syncFolder(path.dirname(waiting))
+}
+
+/**
+ * Makes all the changes or none, and returns the operation's id. Every new file is in place beside its target
+ * before the first rename, so that recovery can go either way. The caller has called `secure`.
+ */
+export async function commit(
+  vault: Vault,
+  changes: readonly Change[],
+  about: Pick<Operation, 'command' | 'sessions' | 'undoes'>,
+): Promise<string> {
+  await vault.open()
+  const now = new Date()
+  const operation: Operation = {
+    version: JOURNAL_VERSION,
+    id: newOperationId(now),
+    time: now.toISOString(),
+    ...about,
+    files: [],
+  }
+  const folder = operationFolder(vault.home.vault, operation.id)
+  const publication = new Publication(vault, operation, ROLLBACK)
+  try {
+    makeFolder(folder)
+    operation.files = changes.map((change, index) => ({
+      path: vault.relative(change.path),
+      session: change.session,
+      lock: change.lock && vault.relative(change.lock),
+      before: backUp(change, path.join(folder, `${index}-${path.basename(change.path)}`.slice(0, 200))),
+      after: change.staged === undefined ? undefined : contentOf(change.staged),
+      appendOnly: change.appendOnly || undefined,
+      storeEdits: change.storeEdits,
+    }))
+    publication.writeJournal()
+    for (const [index, file] of operation.files.entries())
+      putBeside(changes[index] as Change, file, publication.waiting(file))
+    publication.enter(PENDING)
+    for (const file of operation.files) publish(publication, file)
+    publication.complete()
+    return operation.id
+  } catch (error) {
+    throw rolledBack(publication, error)
+  }
+}
+
+function publish(publication: Publication, file: FileRecord): void {
+  const target = publication.target(file)
+  // A host that takes no lock may append at any moment: before the rename, or through it into the backup.
+  const sizeOf = (name: string): number | undefined => fs.statSync(name, { throwIfNoEntry: false })?.size
+  if (sizeOf(target) !== file.before?.size) throw changedUnderUs(target)
+  publication.apply(file)
+  if (file.before && sizeOf(publication.backup(file)) !== file.before.size) throw changedUnderUs(target)
+  if (compare(target, file.after) === 'other') {
+    throw new SurgeonError('verification-failed', `${target} does not read back as it was written.`)
+  }
+}
+
+function rolledBack(publication: Publication, cause: unknown): SurgeonError {
+  let outcome = 'Nothing was changed.'
+  try {
+    if (!publication.rollBack()) outcome = 'Files that the host has written to since keep the change: see `history`.'
+  } catch {
+    outcome = 'The next command that writes will complete this operation or roll it back.'
+  }
+  if (cause instanceof SurgeonError) return new SurgeonError(cause.code, `${cause.message} ${outcome}`)
+  return new SurgeonError('write-failed', `A write failed (${messageOf(cause)}). ${outcome}`)
+}

@@ -1,0 +1,101 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { compare, linkOrCopy, makeFolder, pruneEmptied, renameDurably, syncFolder, writeDurably } from './disk.ts'
+import {
+  backupOf,
+  FINISHED,
+  type FileRecord,
+  type JournalState,
+  type Operation,
+  operationFolder,
+  ROLLBACK,
+} from './journal.ts'
+import type { Vault } from './vault.ts'
+
+/** The steps between a journal that is written and one that is closed. Commit and recovery share them. */
+export class Publication {
+  private readonly folder: string
+
+  constructor(
+    private readonly vault: Vault,
+    private readonly operation: Operation,
+    private state: JournalState,
+  ) {
+    this.folder = operationFolder(vault.home.vault, operation.id)
+  }
+
+  /** A log that is a symbolic link stays one: the file that it points to is replaced. */
+  target(file: FileRecord): string {
+    const named = this.vault.absolute(file.path)
+    return file.after && fs.existsSync(named) ? fs.realpathSync(named) : named
+  }
+
+  /** Where the new file waits: beside its place, under a name that the host ignores. */
+  waiting(file: FileRecord): string {
+    return `${this.target(file)}.${this.operation.id}.tmp`
+  }
+
+  backup(file: FileRecord): string {
+    return backupOf(this.vault.home.vault, this.operation, file)
+  }
+
+  writeJournal(): void {
+    writeDurably(path.join(this.folder, this.state), `${JSON.stringify(this.operation, undefined, 1)}\n`)
+  }
+
+  enter(state: JournalState): void {
+    if (state === this.state) return
+    fs.renameSync(path.join(this.folder, this.state), path.join(this.folder, state))
+    this.state = state
+    syncFolder(this.folder)
+  }
+
+  apply(file: FileRecord): void {
+    const target = this.target(file)
+    if (file.after) fs.renameSync(this.waiting(file), target)
+    else fs.unlinkSync(target)
+    syncFolder(path.dirname(target))
+  }
+
+  complete(): void {
+    this.tidy()
+    this.enter(FINISHED)
+  }
+
+  /** Puts the old files back, but never over bytes that the host has added. False if that left a change in place. */
+  rollBack(): boolean {
+    this.enter(ROLLBACK)
+    const kept = this.operation.files.toReversed().filter((file) => !this.revert(file))
+    this.tidy()
+    if (kept.length > 0) {
+      this.operation.files = kept.reverse()
+      this.writeJournal()
+      this.enter(FINISHED)
+      return false
+    }
+    fs.rmSync(path.join(this.folder, ROLLBACK), { force: true })
+    fs.rmSync(this.folder, { recursive: true, force: true })
+    return true
+  }
+
+  private revert(file: FileRecord): boolean {
+    const target = this.target(file)
+    const [asNew, asOld] = [compare(target, file.after), compare(target, file.before)]
+    // An append starts with the old content and a cut is the start of it, so the longer match decides.
+    const longer = (file.after?.size ?? 0) > (file.before?.size ?? 0)
+    if (asNew !== 'same' || asOld === 'same') return asNew !== 'grown' || (asOld !== 'other' && !longer)
+    if (file.before) {
+      fs.rmSync(this.waiting(file), { force: true })
+      makeFolder(path.dirname(target))
+      linkOrCopy(this.backup(file), this.waiting(file))
+      renameDurably(this.waiting(file), target)
+    } else fs.unlinkSync(target)
+    return true
+  }
+
+  private tidy(): void {
+    const { files } = this.operation
+    for (const file of files) fs.rmSync(this.waiting(file), { force: true })
+    for (const file of files) pruneEmptied(path.dirname(this.vault.absolute(file.path)), this.vault.home.root)
+  }
+}

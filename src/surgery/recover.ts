@@ -1,0 +1,52 @@
+import fs from 'node:fs'
+import { compare } from './disk.ts'
+import {
+  FINISHED,
+  type FileRecord,
+  type Operation,
+  operationFolder,
+  operationIds,
+  PENDING,
+  ROLLBACK,
+  readOperations,
+} from './journal.ts'
+import { Publication } from './publish.ts'
+import type { Vault } from './vault.ts'
+
+export function unfinishedOperations(vault: string): Operation[] {
+  return [...readOperations(vault, PENDING), ...readOperations(vault, ROLLBACK)]
+}
+
+/** Completes or rolls back what an earlier run left unfinished, and says which it did. */
+export async function recover(vault: Vault): Promise<string[]> {
+  await vault.open()
+  const notes: string[] = []
+  for (const state of [PENDING, ROLLBACK] as const) {
+    for (const operation of readOperations(vault.home.vault, state)) {
+      for (const { lock } of operation.files) if (lock) await vault.lockSession(vault.absolute(lock))
+      const publication = new Publication(vault, operation, state)
+      let outcome = 'completed'
+      if (state === ROLLBACK || !rollForward(publication, operation.files)) {
+        outcome = publication.rollBack() ? 'rolled back' : 'rolled back, except where the host has written since'
+      }
+      notes.push(`The unfinished ${operation.command} ${operation.id} was ${outcome}.`)
+    }
+  }
+  // A folder with no journal holds only backups of files that are still in their places.
+  for (const id of operationIds(vault.home.vault)) {
+    const folder = operationFolder(vault.home.vault, id)
+    if (!fs.readdirSync(folder).includes(FINISHED)) fs.rmSync(folder, { recursive: true })
+  }
+  return notes
+}
+
+function rollForward(publication: Publication, files: readonly FileRecord[]): boolean {
+  const rest = files.filter((file) => fs.existsSync(file.after ? publication.waiting(file) : publication.target(file)))
+  const isAsPlanned = (file: FileRecord): boolean =>
+    compare(publication.target(file), file.before) === 'same' &&
+    (!file.after || compare(publication.waiting(file), file.after) === 'same')
+  if (!rest.every(isAsPlanned)) return false
+  for (const file of rest) publication.apply(file)
+  publication.complete()
+  return true
+}

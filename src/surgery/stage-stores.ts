@@ -1,0 +1,35 @@
+import fs from 'node:fs'
+import { SurgeonError } from '../errors.ts'
+import { applyStoreEdit, type StoreEdit } from '../home/store-edits.ts'
+import { isDict, parseJson, sameJson } from '../json.ts'
+import type { Change } from './commit.ts'
+import { currentRevision } from './disk.ts'
+import type { Vault } from './vault.ts'
+
+/** Turns edits of single entries into new store files, starting from what the stores hold now. */
+export async function stageStores(vault: Vault, edits: readonly StoreEdit[]): Promise<Change[]> {
+  const changes: Change[] = []
+  for (const file of new Set(edits.map((edit) => edit.file))) {
+    const path = vault.absolute(file)
+    const expected = currentRevision(path)
+    if (expected === undefined) continue
+    const before = parseJson(fs.readFileSync(path, 'utf8'))
+    if (!isDict(before)) throw new SurgeonError('damaged', `${path} is not a JSON object. Run \`repair\` first.`)
+    const storeEdits = edits.filter((edit) => edit.file === file)
+    const after = storeEdits.reduce<unknown>(applyStoreEdit, before)
+    if (sameJson(before, after)) continue
+    changes.push({
+      path,
+      expected,
+      staged: await stageText(vault, `${JSON.stringify(after, undefined, 2)}\n`),
+      storeEdits,
+    })
+  }
+  return changes
+}
+
+export async function stageText(vault: Vault, text: string): Promise<string> {
+  const staged = await vault.scratchFile()
+  fs.writeFileSync(staged, text, { mode: 0o600 })
+  return staged
+}

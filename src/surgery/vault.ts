@@ -1,0 +1,87 @@
+import fs from 'node:fs'
+import { tmpdir } from 'node:os'
+import path from 'node:path'
+import { ifPresent, SurgeonError } from '../errors.ts'
+import type { Home } from '../home/home.ts'
+import { loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
+import { makeFolder } from './disk.ts'
+
+const WORK = 'work'
+
+/** Our own folder in a home, and every lock that one command holds. Nothing is created until it is needed. */
+export class Vault {
+  private readonly releases = new Map<string, Release>()
+  private work: string | undefined
+  private files = 0
+
+  /** A dry run stages in the system's temporary folder and only probes locks. */
+  constructor(
+    readonly home: Pick<Home, 'vault' | 'base' | 'root' | 'dir'>,
+    readonly dryRun: boolean,
+  ) {}
+
+  /** Excludes other runs of this tool until `close`. */
+  async open(): Promise<string> {
+    if (this.work) return this.work
+    if (this.dryRun) {
+      this.work = fs.mkdtempSync(path.join(tmpdir(), 'dsh-surgeon-'))
+      return this.work
+    }
+    makeFolder(this.home.vault)
+    if (!(await this.hold(path.join(this.home.vault, 'surgeon.lock'), 'take'))) {
+      throw new SurgeonError('locked', 'Another dsh-surgeon is writing to this home. Run this again when it has ended.')
+    }
+    const work = path.join(this.home.vault, WORK)
+    fs.rmSync(work, { recursive: true, force: true })
+    fs.mkdirSync(work, { mode: 0o700 })
+    this.work = work
+    return work
+  }
+
+  /** A name for a file that lasts until `close`. */
+  async scratchFile(): Promise<string> {
+    return path.join(await this.open(), String(this.files++))
+  }
+
+  /** Throws if a host has the session open. Holds nothing, so that a prompt does not keep the host out. */
+  async probeSession(dir: string): Promise<void> {
+    const file = path.join(dir, SESSION_LOCK)
+    if (this.releases.has(file)) return
+    const release = (await loadLock())(file, 'probe')
+    if (!release) throw heldBy(dir)
+    release()
+  }
+
+  async lockSession(dir: string): Promise<void> {
+    // No host serves a stray log's folder unless one has left its lock file there.
+    const mode = this.dryRun || this.home.dir === undefined ? 'probe' : 'take'
+    if (!(await this.hold(path.join(dir, SESSION_LOCK), mode))) throw heldBy(dir)
+  }
+
+  absolute(stored: string): string {
+    return path.resolve(this.home.base, stored)
+  }
+
+  relative(file: string): string {
+    return path.relative(this.home.base, file).replaceAll(path.sep, '/')
+  }
+
+  close(): void {
+    if (this.work) fs.rmSync(this.work, { recursive: true, force: true })
+    for (const release of this.releases.values()) release()
+    this.releases.clear()
+    this.work = undefined
+  }
+
+  private async hold(file: string, mode: 'take' | 'probe'): Promise<boolean> {
+    if (this.releases.has(file) || !ifPresent(() => fs.statSync(path.dirname(file)))) return true
+    const release = (await loadLock())(file, mode)
+    if (release) this.releases.set(file, release)
+    return release !== undefined
+  }
+}
+
+function heldBy(dir: string): SurgeonError {
+  const message = `A host has ${path.basename(dir)} open. Close the session there, or stop the host, and run this again.`
+  return new SurgeonError('locked', message)
+}
