@@ -1,5 +1,5 @@
 import fs from 'node:fs'
-import type { Document } from 'yaml'
+import type { Document, Scalar, ScalarTag } from 'yaml'
 import { ifPresent, messageOf, SurgeonError } from '../errors.ts'
 import { revisionOf } from '../frames/source.ts'
 import { LIMITS, mebibytes } from '../limits.ts'
@@ -41,12 +41,13 @@ export interface YamlFile {
 }
 
 export async function parseYaml({ path, text }: TextFile): Promise<YamlFile> {
-  const { parseDocument } = await import('yaml')
-  const expression = {
+  const [{ parseDocument }, { stringifyString }] = await Promise.all([import('yaml'), import('yaml/util')])
+  const expression: ScalarTag = {
     tag: 'tag:yaml.org,2002:js',
     identify: (value: unknown) => value instanceof Expression,
     resolve: (source: string) => new Expression(source),
-    stringify: ({ value }: { value?: unknown }) => JSON.stringify((value as Expression).source),
+    stringify: (node, ...rest) =>
+      stringifyString({ ...node, value: (node.value as Expression).source } as Scalar, ...rest),
   }
   try {
     const document = parseDocument(text, { customTags: [expression] })

@@ -1,6 +1,6 @@
 import { type BadPiece, readPieces, type TextPiece } from '../frames/read.ts'
 import type { ByteRange } from '../frames/source.ts'
-import { type Dict, isCount } from '../json.ts'
+import { type Dict, dict, isCount, parseJson } from '../json.ts'
 import { LIMITS, pastLimit } from '../limits.ts'
 import { dataOf, type LogEvent, NEWEST_FORMAT } from './events.ts'
 import type { LogFile } from './file.ts'
@@ -40,6 +40,8 @@ export interface Damage extends Place, ByteRange {
   fault: Exclude<BadPiece['fault'], 'skippable'> | 'line'
   faultAt: number
   uncheckedFrom?: number | undefined
+  /** The line is a JSON object with the right seq, and lacks only a usable type. */
+  untyped?: boolean
 }
 
 /** Something that an editor or the zstd tool did, which costs no event. */
@@ -207,7 +209,9 @@ export class RowReader {
   private badLine(text: string, length: number, fault: 'line' | 'torn'): void {
     const start = this.offset
     const end = this.plain ? start + length : start
-    const damage = (): number => this.queue.push({ kind: 'damage', fault, faultAt: start, start, end, ...this.place() })
+    const untyped = text.startsWith('{') && dict(parseJson(text)).seq === this.seq
+    const damage = (): number =>
+      this.queue.push({ kind: 'damage', fault, faultAt: start, start, end, untyped, ...this.place() })
     const rows = embeddedRows(text)
     if (!rows[0] || !text.startsWith(rows[0])) damage()
     for (const row of rows) {

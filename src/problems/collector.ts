@@ -21,6 +21,8 @@ export interface Finding {
   hostError?: string
   /** The host refuses the log for it. */
   blocks?: true
+  /** The host opens the log, but drops this row and all that follows without a word. */
+  dropsRest?: true
   /** It does no harm on this host, but a newer one would refuse or could not resume the session. */
   upgrade?: true
   takesDown?: 'list' | 'root'
@@ -58,6 +60,8 @@ export class Collector {
   readonly observations = new Map<string, Observation>()
   /** The key of every fault, echoes included. */
   readonly keys = new Set<string>()
+  /** The same, without the echoes. */
+  readonly ownKeys = new Set<string>()
   mends: Mend[] = []
   readonly settlements: (Candidate & { settle: NonNullable<Fault['settle']> })[] = []
   dropsFrom: Place | undefined
@@ -80,7 +84,9 @@ export class Collector {
   }
 
   turnEnded(): void {
-    if (this.lenient) this.lenient.blocks = true
+    if (!this.lenient) return
+    this.lenient.blocks = true
+    delete this.lenient.dropsRest
   }
 
   add(problem: Problem<ProblemCode>, fault: Fault): void {
@@ -88,13 +94,13 @@ export class Collector {
     const { format } = this.host
     if (format > until) return
     const effect = format >= since ? (fault.effect ?? 'refused') : fault.earlier
-    if (!effect && fault.effect === 'warning') return
     const upgrade = !effect
     const key = `${problem.code} ${fault.rule}`
     const fromBridge = Boolean(fault.echo && this.options.bridged)
     const phase = PHASES.indexOf(fault.phase ?? problem.phase ?? 'references')
     this.keys.add(key)
-    if (fault.echo && !fromBridge) return
+    if (!fault.echo) this.ownKeys.add(key)
+    else if (!fromBridge) return
 
     const candidate = { code: problem.code, key, upgrade, fromBridge }
     if (
@@ -105,6 +111,8 @@ export class Collector {
       if (fault.settle) this.settlements.push({ ...candidate, settle: fault.settle })
       else this.gather({ ...candidate, edits: fault.mend?.() ?? [], note: fault.note }, phase)
     }
+    // What would be no more than a warning after an upgrade is not worth one before it.
+    if (upgrade && fault.effect === 'warning') return
     if (fault.quiet || this.followsFromRow(problem.code, fault, phase, effect)) return
     const observation = this.observe(problem.code, key, fault, effect)
     if (effect === 'refused') this.weigh(observation, fault)
@@ -171,6 +179,7 @@ export class Collector {
       return
     }
     this.dropsFrom = { ...(place as Place) }
+    observation.dropsRest = true
     if (fault.reader === 'torn') this.torn = true
     else this.lenient = observation
   }

@@ -24,6 +24,8 @@ function mapLines({ size, ranges, turnsSalvaged, turnsTruncated }: DamageMap, { 
 
 function verdict({ opens, findings }: SessionReport): string {
   if (findings.some(({ blocks }) => blocks) || !opens) return 'does not open'
+  if (findings.some(({ dropsRest }) => dropsRest))
+    return 'opens, but the host would throw readable events away: do not resume it yet'
   if (findings.some(({ severity }) => severity === 'error')) return 'opens, but cannot be used as it is'
   return findings.some(({ upgrade }) => upgrade) ? 'opens today, but would not survive an upgrade' : 'opens'
 }

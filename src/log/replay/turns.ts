@@ -155,7 +155,7 @@ export class Turns {
       return
     }
     const idle = turn.open && !this.step.open && !turn.postponed
-    this.restarted = idle && this.afterPrompt && label === turn.label + 1 && this.format <= 3
+    this.restarted = idle && this.afterPrompt && label === turn.label + 1 && this.format <= 1
     this.closeTurn()
     this.openTurn(label, false)
     this.checkLabels(label)
@@ -257,6 +257,8 @@ export class Turns {
   private openTurn(label: unknown, implied: boolean): void {
     for (let lost = this.lostBetween(this.turn, label); lost > 0; lost--) {
       this.openTurn(this.turn.label + 1, true)
+      // The system prompt needs a step to stand in, before any message.
+      if (this.steps === 0) this.openStep(1, true)
       this.closeTurn()
     }
     this.open('turn', label, implied)

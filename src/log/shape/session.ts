@@ -100,8 +100,10 @@ function oldTurnEnd(): Schema {
   return worded(z.strictObject({ turn: anything, reason }), 'contains malformed pre-react-loop turn/end')
 }
 
-function ifObject(schema: Schema): Schema {
-  return choose((_, value) => (isDict(value) ? schema : anything))
+const notNull = z.any().refine((value) => value !== null, 'must not be null')
+
+function ifObject(schema: Schema, otherwise: Schema = anything): Schema {
+  return choose((_, value) => (isDict(value) ? schema : otherwise))
 }
 
 export function sessionSchemas(format: number): (type: string) => Schema | undefined {
@@ -111,14 +113,19 @@ export function sessionSchemas(format: number): (type: string) => Schema | undef
     'user/message': () => message('user', anySource()),
     'assistant/message': () => {
       const source = worded(open({ kind: oneOf('model'), ...route }), 'message must have model source')
-      return open({ message: message('assistant', source), ...stream })
+      // The host looks at the type of every block when it searches for calls that a crash left open.
+      const content = worded(arrayOf(notNull), 'message has invalid content')
+      return open({ message: message('assistant', source, { content }), ...stream })
     },
     'assistant/attempt': () => open(stream),
     'tool/result': () => open({ message: result(format) }),
     'request/header': () => requestHeader(format),
     ...(format === 0 && {
       'turn/end': () => ifObject(oldTurnEnd()),
-      'turn/start': () => ifObject(open({}, { trigger: z.never('contains malformed pre-react-loop turn/start') })),
+      'turn/start': () =>
+        ifObject(open({}, { trigger: z.never('contains malformed pre-react-loop turn/start') }), notNull),
+      'step/start': () => notNull,
+      'tool/call': () => notNull,
     }),
   })
 }

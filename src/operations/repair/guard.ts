@@ -1,5 +1,6 @@
 import { type Catalog, FULL_ACCESS } from '../../home/config.ts'
 import { cancelInbox, type Draft } from '../../log/drafts.ts'
+import type { SeqRange } from '../../log/events.ts'
 import type { Access } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Ledger } from '../../plan/ledger.ts'
@@ -14,6 +15,8 @@ export interface Bounds {
   wasCut: boolean
   /** Some of what was taken off could not be read. */
   cutUnreadable: boolean
+  /** The seqs that were lost between rows that stay. */
+  holes: readonly SeqRange[]
   /** Inbox lists in which something waited when a hole began. */
   waitingAtHole: ReadonlySet<unknown>
 }
@@ -28,7 +31,10 @@ function narrowing(
   const { ceiling } = bounds
   const options: { access: Access; why: string }[] = []
   if (ceiling) options.push({ access: ceiling, why: 'as the dropped events had set it' })
-  const blind = bounds.cutUnreadable || ledger.bridges.some(({ at }) => at[1] > (sandboxAt?.seq ?? -1))
+  // An event of our own has no origin, and comes after all that was lost.
+  const setAt = sandboxAt ? (ledger.storiesOf(sandboxAt.seq, 1)[0]?.origin ?? Number.POSITIVE_INFINITY) : -1
+  const blind =
+    setAt < Number.POSITIVE_INFINITY && (bounds.cutUnreadable || bounds.holes.some(([, last]) => last > setAt))
   const meaning = blind && access.preset ? catalog.get(access.preset) : undefined
   if (meaning)
     options.push({

@@ -52,7 +52,13 @@ export class Mender implements MendedLog {
   readonly notes: string[] = []
   readonly forks: MendedLog['forks'] = []
   private wanted: Wanted
-  private readonly bounds: Omit<Bounds, 'waitingAtHole'> = { ceiling: undefined, wasCut: false, cutUnreadable: false }
+  private readonly bounds: Bounds = {
+    holes: [],
+    waitingAtHole: new Set(),
+    ceiling: undefined,
+    wasCut: false,
+    cutUnreadable: false,
+  }
 
   constructor(
     private readonly bench: Workbench,
@@ -95,7 +101,11 @@ export class Mender implements MendedLog {
         `The cut costs ${plural(rangeSize(log.ledger.dropped), 'readable event')} and ${plural(turns, 'whole turn')}.`,
       )
     } else await this.salvage(rescues)
-    this.wanted = wantedBy(options, new Set([...collector.keys, ...this.round.collector.keys]))
+    const known = new Set([...collector.ownKeys, ...(cut ? [] : this.round.collector.ownKeys)])
+    // The first diagnosis saw this too, but it is the loss of the tail that brought it about.
+    if (this.bounds.wasCut) known.delete('seed-marker too-long')
+    this.wanted = wantedBy(options, known)
+    if (this.bounds.wasCut) this.round = await diagnoseRound(this.round.log, this.wanted)
     if (!isInSequence(this.round.layout)) await this.resequence()
     else if (cut) await this.guard()
     return true
@@ -154,17 +164,13 @@ export class Mender implements MendedLog {
     this.forks.push(...forks.map((branch) => ({ log, layout, edits: branch })))
     await this.step(edits)
     this.round.log.ledger.lost.push(...skipped)
-    if (skipped.length > 0) this.bounds.cutUnreadable = true
+    this.bounds.holes = this.round.log.ledger.lost.slice(log.ledger.lost.length)
+    this.bounds.waitingAtHole = this.round.waitingAtHole
   }
 
   private async guard(): Promise<void> {
-    const { replay, log, waitingAtHole } = this.round
-    const { drafts, notes } = safeguards(
-      replay,
-      log.ledger,
-      { ...this.bounds, waitingAtHole },
-      this.bench.context.home.config.catalog,
-    )
+    const { replay, log } = this.round
+    const { drafts, notes } = safeguards(replay, log.ledger, this.bounds, this.bench.context.home.config.catalog)
     this.notes.push(...notes)
     if (drafts.length > 0) await this.step([append(...drafts)])
   }

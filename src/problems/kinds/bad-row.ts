@@ -119,7 +119,8 @@ export const badRow = problem({
           message: 'A line is not an event in JSON',
           hostError,
           place: damage,
-          reader: 'bad-row',
+          // From v0 and v1 the reader passes such a row on, and the next layer refuses it.
+          reader: damage.untyped && format <= 1 ? 'hard' : 'bad-row',
           reassembled: true,
         })
       },

@@ -20,14 +20,19 @@ export const systemHead = problem({
     /** What gives the log a head, once its first surface event has turned out not to be one. */
     let edits: Edit[] | undefined
     let fault: Omit<Fault, 'rule'> | undefined
+    /** A head in the first step, for a log whose first message comes when no step is open. */
+    let inFirstStep: Edit | undefined
+    const head = (row: number): Edit =>
+      insert(row, emptySystemHead(format, replay.turns.position, `${OUR_NAME}-system-head`))
     return {
       event(event, row) {
+        if (event.type === 'step/start') inFirstStep ??= head(row.row + 1)
         if (replay.surface.head !== undefined || !isSurfaceType(event.type, format)) return
         const hostError = 'system/message requires a protected first surface head'
         if (!edits) {
           edits = []
-          if (replay.turns.step.open)
-            edits.push(insert(row.row, emptySystemHead(format, replay.turns.position, `${OUR_NAME}-system-head`)))
+          if (replay.turns.step.open) edits.push(head(row.row))
+          else if (inFirstStep) edits.push(inFirstStep)
           else stepFirst.need(row, (needed) => edits?.push(...needed))
           // The host writes a system message when it resumes, so a head that a hole took has to be put back now.
           if (replay.everBlind)

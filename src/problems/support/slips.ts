@@ -1,4 +1,4 @@
-import { brief, isCount, patched } from '../../json.ts'
+import { brief, isCount, isDict, patched } from '../../json.ts'
 import { draft } from '../../log/drafts.ts'
 import { dataOf, isReplacement, type LogEvent, pluginOf, sourceOf } from '../../log/events.ts'
 import type { Slip } from '../../log/replay/turns.ts'
@@ -68,7 +68,7 @@ function hostErrorFor(event: LogEvent, { host, replay }: Check): string {
 
 /** Reports the replay's turn and step slips that belong to `own`: one fault a row, with all of that row's edits. */
 export function watchSlips(own: Owner, check: Check, report: Report): Watcher {
-  const { replay, format, host } = check
+  const { replay, format } = check
   /** A closer's two edits belong to whichever problem found that it came early. */
   const early = new Map<number, { owner: Owner; edit: Edit }>()
   let last: { owner: Owner; rule: string } = { owner: 'turn-structure', rule: 'missing' }
@@ -90,11 +90,14 @@ export function watchSlips(own: Owner, check: Check, report: Report): Watcher {
         : []
     })
     if (edits.length === 0) return
-    // Migration closes such a turn by itself, except on the way from v2 to a v3 host.
+    // Migration from v0 and v1 closes such a turn by itself. docs/verdicts.md says why later formats get no such credit.
     const tolerated = restarted && slips.every((slip) => slip.kind === 'missing') && !replay.blind
-    if (tolerated && (format !== 2 || host.format === 4)) return
+    if (tolerated) return
     const unreadableToV0 =
-      format === 0 && event.type === 'turn/end' && !(isCount(dataOf(event).turn) && dataOf(event).turn !== 0)
+      format === 0 &&
+      event.type === 'turn/end' &&
+      isDict(event.data) &&
+      !(isCount(dataOf(event).turn) && dataOf(event).turn !== 0)
     report({
       rule: last.rule,
       message: news ? describe(news, event) : '',

@@ -1,0 +1,152 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { isDeepStrictEqual } from 'node:util'
+import { withBadSectors } from '../fixtures/builder/bad-sector.ts'
+import { unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
+import { Random } from '../fixtures/builder/random.ts'
+import { type Log, randomStory } from '../fixtures/builder/story.ts'
+import { hasErrors, type Outcome, repair } from '../src/index.ts'
+import { caseNumbers, corpusLogs, emptyHome, hostFrames, readWithHost, refusalsIn } from './host.ts'
+
+const KINDS = ['zero', 'garble', 'remove', 'unreadable'] as const
+const PRESETS = ['read-only', 'workspace-write', 'danger-full-access', 'auto']
+
+interface Wound {
+  kind: (typeof KINDS)[number]
+  start: number
+  end: number
+}
+
+function wounded(healthy: Buffer, wounds: Wound[], random: Random): { bytes: Buffer; unreadable: Wound[] } {
+  const bytes = Buffer.from(healthy)
+  for (const { kind, start, end } of wounds) {
+    if (kind === 'zero') bytes.fill(0, start, end)
+    if (kind === 'garble') random.bytes(end - start).copy(bytes, start)
+  }
+  const kept = (at: number) => !wounds.some(({ kind, start, end }) => kind === 'remove' && at >= start && at < end)
+  const now = (offset: number) => bytes.subarray(0, offset).filter((_, at) => kept(at)).length
+  const unreadable = wounds
+    .filter(({ kind }) => kind === 'unreadable')
+    .map((wound) => ({ ...wound, start: now(wound.start), end: now(wound.end) }))
+  return {
+    bytes: Buffer.from(bytes.filter((_, at) => kept(at))),
+    unreadable: unreadable.filter(({ start, end }) => end > start),
+  }
+}
+
+/** A disk fails a page at a time, so we do not probe for good bytes between two bad ranges that are closer than that. */
+function betweenBadSectors(wounds: Wound[]): Wound[] {
+  const bad = wounds.filter(({ kind }) => kind === 'unreadable')
+  const removed = wounds.reduce((sum, { kind, start, end }) => sum + (kind === 'remove' ? end - start : 0), 0)
+  return bad.flatMap((a) =>
+    bad
+      .filter((b) => b.start > a.end && b.start - a.end < 4096 + removed)
+      .map((b) => ({ ...a, start: a.end, end: b.start })),
+  )
+}
+
+const isMessage = ({ type, data }: any) =>
+  type === 'assistant/message' || (type === 'user/message' && data.source.kind === 'user')
+const inRanges = (ranges: Outcome['lost'], seq: number) =>
+  ranges.some(([first, last]) => seq >= first && seq <= (last ?? seq))
+
+/** Which original events are in the repaired log. Times and types identify them, since seqs may have moved. */
+function survivors(healthy: Log, repaired: any[], { invented, dropped, lost }: Outcome): string | undefined {
+  const stored = repaired.filter(({ seq }) => !inRanges(invented, seq))
+  const claimed = healthy.events.filter(({ seq }) => !inRanges(lost, seq) && !inRanges(dropped, seq))
+  return stored.length === claimed.length
+    ? undefined
+    : `${stored.length} stored events are left, and the report accounts for ${claimed.length}`
+}
+
+function judgeLosses(
+  healthy: Log,
+  intact: any[],
+  repaired: any[],
+  outcome: Outcome,
+  endRemoved: boolean,
+): string | undefined {
+  const wronglyLost = intact.find(({ seq }) => inRanges(outcome.lost, seq))
+  if (wronglyLost) return `seq ${wronglyLost.seq} is in an intact frame and is reported lost`
+  const kept = new Map(repaired.filter(isMessage).map((event) => [(event.data.message ?? event.data).id, event]))
+  const gone = intact
+    .filter(isMessage)
+    .find(
+      (event) => !isDeepStrictEqual(wordsOf([kept.get((event.data.message ?? event.data).id) ?? {}]), wordsOf([event])),
+    )
+  if (gone) return `the message at seq ${gone.seq} did not survive`
+  // Where whole frames were removed from the end, nothing in the file shows that they ever were there.
+  return endRemoved && !outcome.lost.some(([, last]) => last === null)
+    ? undefined
+    : survivors(healthy, repaired, outcome)
+}
+
+test('salvage keeps every message in an intact frame, and reports exactly what was lost', async (t) => {
+  const recorded = corpusLogs('host-v0', 'host-v1', 'host-v2', 'host-v3', 'recorded-v2-v4').filter(
+    ({ events, header }) => events.length < 700 && !(header.version === 0 && header.origin),
+  )
+  const failures: string[] = []
+  const messages = { all: 0, salvage: 0, truncation: 0 }
+  const seeds = caseNumbers(1000)
+  for (const seed of seeds) {
+    const random = new Random(seed)
+    const healthy = seed % 3 === 0 ? random.pick(recorded) : randomStory(random, random.int(0, 4), random.int(4, 30))
+    const frames = hostFrames(healthy, random)
+    const whole = Buffer.concat(frames.map(({ bytes }) => bytes))
+    const wounds = Array.from({ length: random.int(1, 3) }, (): Wound => {
+      const start = random.chance(0.08) ? random.int(0, 100) : random.int(0, whole.length - 1)
+      return {
+        kind: random.pick(KINDS),
+        start,
+        end: Math.min(whole.length, start + Math.round(2 ** (random.next() * 16))),
+      }
+    })
+    const { bytes, unreadable } = wounded(whole, wounds, random)
+    const broken = [...wounds, ...betweenBadSectors(wounds)]
+    const intact = unpacked(
+      frames
+        .filter(({ start, end }) => !broken.some((wound) => wound.start < end && wound.end > start))
+        .flatMap(({ rows }) => rows),
+    )
+
+    const attempt = async (truncateFrames: boolean) => {
+      const home = emptyHome()
+      const file = writeLog(home, healthy, bytes)
+      const options = {
+        home,
+        host: seed % 2 && healthy.header.version === 0 ? 'v0' : 'v4',
+        presets: PRESETS,
+        cwd: healthy.header.cwd,
+        truncateFrames,
+      }
+      const report = await withBadSectors(file, unreadable, () => repair([healthy.header.id], options))
+      const outcome = report.sessions[0] as Outcome
+      return { home, report, outcome, events: outcome.error ? [] : readWithHost(file).events }
+    }
+    const cut = await attempt(true)
+    const [cutRefused] = cut.outcome.error ? [] : await refusalsIn(cut.home)
+    const { home, report, outcome, events } = await attempt(false)
+    const endRemoved = wounds.some(({ kind, end }) => kind === 'remove' && end === whole.length)
+    const left = outcome.error?.message ?? (hasErrors(report) ? outcome.findings[0]?.message : undefined)
+    const failure =
+      left ??
+      (await refusalsIn(home))[0] ??
+      judgeLosses(healthy, intact, events, outcome, endRemoved) ??
+      (cutRefused && `after a cut: ${cutRefused}`)
+    if (failure)
+      failures.push(
+        `case ${seed}, ${JSON.stringify(wounds)} of ${whole.length}, v${healthy.header.version}, lost ${JSON.stringify(outcome.lost)}: ${failure}`,
+      )
+    const ids = new Set(healthy.events.filter(isMessage).map(({ data }) => (data.message ?? data).id))
+    const kept = (all: any[]) =>
+      all.filter((event) => isMessage(event) && ids.has((event.data.message ?? event.data).id)).length
+    messages.all += ids.size
+    messages.salvage += kept(events)
+    messages.truncation += kept(cut.events)
+  }
+  const share = (count: number) => `${((100 * count) / messages.all).toFixed(1)}%`
+  t.diagnostic(
+    `${seeds.length} logs, ${messages.all} messages: salvage keeps ${share(messages.salvage)}, truncation ${share(messages.truncation)}`,
+  )
+  assert.deepEqual(failures, [])
+})

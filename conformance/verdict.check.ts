@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { editLog } from '../fixtures/builder/edits.ts'
+import { writeLog } from '../fixtures/builder/files.ts'
+import { Random } from '../fixtures/builder/random.ts'
+import type { Log } from '../fixtures/builder/story.ts'
+import { doctor, type Finding } from '../src/index.ts'
+import { caseNumbers, corpusLogs, emptyHome, judge, loadOnV0, refusal } from './host.ts'
+
+interface Judge {
+  name: string
+  host: string
+  homes: string[]
+  formats: number[]
+  ask(home: string, file: string, log: Log): Promise<string | undefined>
+}
+
+const JUDGES: Judge[] = [
+  {
+    name: 'v0 logs on the v0 storage layer',
+    host: 'v0',
+    homes: ['host-v0', 'recorded-v0'],
+    formats: [0],
+    ask: (home, _, log) => loadOnV0(home, log.header.id),
+  },
+  {
+    name: 'v0 to v2 logs through the migrations to v3',
+    host: 'v3',
+    homes: ['host-v0', 'host-v1', 'host-v2', 'recorded-v0', 'recorded-v2-v4'],
+    formats: [0, 1, 2],
+    ask: (_, file) => refusal(async () => judge.toV3(await judge.toV2(judge.readRows(file)))),
+  },
+  {
+    name: 'stored v3 logs on the v3 relationship rules',
+    host: 'v4',
+    homes: ['host-v3', 'recorded-v2-v4'],
+    formats: [3],
+    ask: (_, file) => refusal(() => judge.restoreV3(judge.readRows(file))),
+  },
+]
+
+const NOT_IN_THE_JUDGE = /^(session-shape|v4-shape) |^(title|request)$/
+
+/** Where we differ from the judge on purpose. docs/verdicts.md gives the same list. */
+const DELIBERATE: { reason: string; holds(host: string, ours: Finding[], theirs: string | undefined): boolean }[] = [
+  {
+    reason:
+      'we open it: the judge reads v3 strictly, where the host drops a bad row and what follows if no turn ends later',
+    holds: (host, ours, theirs) => host === 'v4' && theirs !== undefined && ours.some(({ dropsRest }) => dropsRest),
+  },
+  {
+    reason: 'we refuse it: the judge runs neither session restore nor the v4 rules',
+    holds: (host, ours, theirs) =>
+      host !== 'v0' && theirs === undefined && ours.every(({ blocks, rule }) => !blocks || NOT_IN_THE_JUDGE.test(rule)),
+  },
+]
+
+for (const { name, host, homes, formats, ask } of JUDGES) {
+  test(`opens is the host's verdict on randomly edited ${name}`, async (t) => {
+    const logs = corpusLogs(...homes).filter(
+      ({ header, events }) => formats.includes(header.version) && events.length < 700,
+    )
+    const tally = new Map<string, number>()
+    const failures: string[] = []
+    for (const seed of caseNumbers(1000)) {
+      const random = new Random(seed)
+      const log = structuredClone(random.pick(logs))
+      const edit = editLog(log, random)
+      const home = emptyHome()
+      const theirs = await ask(home, writeLog(home, log), log)
+      const [ours] = (await doctor([], { home, host })).sessions
+      const findings = ours?.findings.filter(({ severity }) => severity === 'error') ?? []
+      const agreed =
+        ours?.opens === (theirs === undefined) ? (ours.opens ? 'both open it' : 'both refuse it') : undefined
+      const outcome = agreed ?? DELIBERATE.find(({ holds }) => holds(host, findings, theirs))?.reason
+      if (outcome) tally.set(outcome, (tally.get(outcome) ?? 0) + 1)
+      else
+        failures.push(
+          `case ${seed} v${log.header.version} ${edit}: host: ${theirs?.replace(/.* Session: /, '') ?? 'opens'}; we: ${findings.map(({ code, rule }) => `${code} ${rule}`)}`,
+        )
+    }
+    for (const [outcome, count] of tally) t.diagnostic(`${count} ${outcome}`)
+    assert.deepEqual(failures, [])
+  })
+}
