@@ -6,7 +6,8 @@ import { unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory } from '../fixtures/builder/story.ts'
 import { hasErrors, type Outcome, repair } from '../src/index.ts'
-import { caseNumbers, corpusLogs, emptyHome, hostFrames, readWithHost, refusalsIn } from './host.ts'
+import { hostFrames } from './frames.ts'
+import { caseNumbers, corpusLogs, emptyHome, readWithHost, refusalsIn } from './host.ts'
 
 const KINDS = ['zero', 'garble', 'remove', 'unreadable'] as const
 const PRESETS = ['read-only', 'workspace-write', 'danger-full-access', 'auto']

@@ -1,16 +1,53 @@
-// Bundles our own source, so that a command starts by reading a few files and not a hundred.
-import { rmSync } from 'node:fs'
+// Bundles the source with the libraries that every diagnosis loads, so that a start reads one file and not hundreds.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { relative, resolve } from 'node:path'
 import { build } from 'esbuild'
 
+const BUNDLED = ['chalk', 'commander', 'xxhash-wasm', 'zod', 'zstddec']
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+
+/** `--help` must not wait for the library, and both halves must have the same error class. */
+const sharedFiles = {
+  name: 'shared-files',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\/(index|errors)\.ts$/ }, ({ path, resolveDir, kind }) => {
+      const name = /^src[\\/](index|errors)\.ts$/.exec(relative('.', resolve(resolveDir, path)))?.[1]
+      return name && kind !== 'entry-point' ? { path: `./${name}.cjs`, external: true } : undefined
+    }),
+}
+
 rmSync('dist', { recursive: true, force: true })
-await build({
-  entryPoints: { main: 'src/cli/main.ts', index: 'src/index.ts' },
+const common = {
   outdir: 'dist',
   bundle: true,
-  splitting: true,
-  packages: 'external',
-  format: 'esm',
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  // zstddec would load Node's whole HTTP client to read its own embedded WebAssembly.
+  define: { fetch: 'undefined' },
   platform: 'node',
   target: 'node20',
   logLevel: 'warning',
+}
+await build({ ...common, entryPoints: ['src/index.ts'], format: 'esm' })
+// The command is CommonJS, because Node's module loader takes half as long to start as Node itself.
+await build({
+  ...common,
+  entryPoints: {
+    main: 'src/cli/main.ts',
+    index: 'src/index.ts',
+    errors: 'src/errors.ts',
+    'prefetch-worker': 'src/frames/prefetch-worker.ts',
+  },
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  plugins: [sharedFiles],
+  supported: { 'dynamic-import': false },
+  define: { ...common.define, 'import.meta.url': 'ownUrl' },
+  banner: { js: "'use strict'; const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
+  minify: true,
 })
+
+const licences = BUNDLED.map((name) => {
+  const file = readdirSync(`node_modules/${name}`).find((entry) => /^licen[cs]e/i.test(entry))
+  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`
+})
+writeFileSync('dist/LICENSES.txt', licences.join('\n\n'))

@@ -87,10 +87,17 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameJson(a[key], b[key]))
 }
 
-/** One spelling for all values that are `sameJson`. */
-export function canonicalJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`
-  if (!isDict(value)) return String(JSON.stringify(value))
-  const members = Object.keys(value).sort()
-  return `{${members.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`).join()}}`
+/** One spelling for all values that are `sameJson`. `without` names one value inside to leave out. */
+export function canonicalJson(value: unknown, without?: { owner: unknown; key: string }): string {
+  if (typeof value !== 'object' || value === null) return String(JSON.stringify(value))
+  let text = ''
+  if (Array.isArray(value)) {
+    for (const item of value) text += `${canonicalJson(item, without)},`
+    return `[${text}]`
+  }
+  for (const key of Object.keys(value).sort()) {
+    if (value !== without?.owner || key !== without.key)
+      text += `${key.length}:${key}${canonicalJson((value as Dict)[key], without)},`
+  }
+  return `{${text}}`
 }

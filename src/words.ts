@@ -1,5 +1,10 @@
+/** `toLocaleString` would load the locale data, which takes longer than a small diagnosis. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
 }
 
 export function seqRange([first, last]: readonly [number, number | null]): string {
@@ -26,4 +31,9 @@ export function shellWord(word: string): string {
   if (process.platform === 'win32') return `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`
   // fish reads a backslash inside single quotes, so backslashes go outside them too.
   return `'${word.replace(/['\\]/g, "'\\$&'")}'`
+}
+
+/** JSON leaves C1 controls and direction marks as they are, and a terminal would obey them. The value stays the same. */
+export function printableJson(json: string): string {
+  return json.replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, printable).replaceAll('\r', ' ')
 }

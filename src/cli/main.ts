@@ -18,7 +18,7 @@ function typedName(): string {
   return relative.startsWith('..') ? script : relative === 'dsh' ? './dsh' : relative
 }
 
-process.exitCode = await run(process.argv.slice(2), {
+const io = {
   // Touching stdin sets it up, which most commands have no need to wait for.
   get stdin() {
     return process.stdin
@@ -28,4 +28,8 @@ process.exitCode = await run(process.argv.slice(2), {
   env: process.env,
   program: process.env.DSH_SURGEON_NAME ?? typedName(),
   signal: interruption.signal,
+}
+
+run(process.argv.slice(2), io).then((exitCode) => {
+  process.exitCode = exitCode
 })

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import type { Readable, Writable } from 'node:stream'
 import { Chalk, type ChalkInstance } from 'chalk'
 import type { Progress } from '../pace.ts'
-import { printable } from '../words.ts'
+import { printable, printableJson } from '../words.ts'
 
 type Stream<T> = T & { isTTY?: boolean; columns?: number }
 
@@ -82,7 +82,6 @@ export class Terminal {
   }
 }
 
-/** JSON leaves C1 controls and direction marks as they are, and a terminal would obey them. */
 export function jsonText(value: unknown, indent?: number): string {
-  return JSON.stringify(value, undefined, indent).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, printable)
+  return printableJson(JSON.stringify(value, undefined, indent))
 }

@@ -1,15 +1,19 @@
-import xxhash from 'xxhash-wasm'
+import xxhash, { type XXHashAPI } from 'xxhash-wasm'
 
-const { h64, h64Raw } = await xxhash()
+let hasher: XXHashAPI
+
+export async function loadHasher(): Promise<void> {
+  hasher = await xxhash()
+}
 
 /** The four bytes that end a zstd frame: the low half of XXH64 over its content. */
 export function frameChecksum(content: Uint8Array): Buffer {
   const checksum = Buffer.alloc(4)
-  checksum.writeUInt32LE(Number(h64Raw(content) & 0xffffffffn))
+  checksum.writeUInt32LE(Number(hasher.h64Raw(content) & 0xffffffffn))
   return checksum
 }
 
 /** 52 bits that stand for a text, where keeping the text would cost too much memory. */
 export function fingerprint(text: string): number {
-  return Number(h64(text) >> 12n)
+  return Number(hasher.h64(text) >> 12n)
 }

@@ -1,6 +1,7 @@
 import type { Simple } from 'zstd-codec'
 import { SurgeonError } from '../errors.ts'
 import { frameChecksum } from './checksum.ts'
+import { loadCodecs } from './load.ts'
 import { CHECKSUM_FLAG } from './walk.ts'
 
 /** zstd-codec has a fixed heap and aborts on large input, so a longer line spans frames, which the host allows. */
@@ -17,7 +18,11 @@ export function loadEncoder(): Promise<Encoder> {
 }
 
 async function createEncoder(): Promise<Encoder> {
-  const [{ default: library }, { decompress }] = await Promise.all([import('zstd-codec'), import('fzstd')])
+  const [{ default: library }, { decompress }] = await Promise.all([
+    import('zstd-codec'),
+    import('fzstd'),
+    loadCodecs(),
+  ])
   const codec = await new Promise<Simple>((resolve) => library.ZstdCodec.run((zstd) => resolve(new zstd.Simple())))
 
   function encodeFrame(content: Buffer): Buffer {

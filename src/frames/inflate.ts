@@ -23,7 +23,10 @@ class Loader extends ZSTDDecoder {
     libzstd = result.instance.exports as unknown as Libzstd
   }
 }
-await new Loader().init()
+
+export function loadInflater(): Promise<void> {
+  return new Loader().init()
+}
 
 const INPUT_BYTES = 128 * 1024
 const OUTPUT_BYTES = 2 * 1024 * 1024

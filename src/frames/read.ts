@@ -1,5 +1,6 @@
 import { LIMITS, mebibytes, pastLimit } from '../limits.ts'
 import { checkExpansion, Inflater } from './inflate.ts'
+import { prefetched } from './prefetch.ts'
 import { type ByteRange, type ByteSource, MAX_SLICE } from './source.ts'
 import { frameCandidates, skippableEnd, type WalkFault, walkFrame, windowBytes } from './walk.ts'
 
@@ -24,9 +25,14 @@ export interface BadPiece extends ByteRange {
   uncheckedFrom?: number | undefined
 }
 
-/** Never throws on damage: yields good text and bad ranges in file order. */
-export function readPieces(source: ByteSource, encoding: Encoding, range: ByteRange): Generator<TextPiece | BadPiece> {
-  return encoding === 'zstd' ? readFrames(source, range) : readPlain(source, range)
+/** Never throws on damage: yields good text and bad ranges in file order. `readsAhead` is for a reader that wants it all. */
+export function readPieces(
+  source: ByteSource,
+  encoding: Encoding,
+  range: ByteRange,
+  readsAhead = false,
+): Generator<TextPiece | BadPiece> {
+  return encoding === 'zstd' ? readFrames(source, range, readsAhead) : readPlain(source, range)
 }
 
 function* readPlain(source: ByteSource, { start, end }: ByteRange): Generator<TextPiece> {
@@ -38,13 +44,24 @@ function* readPlain(source: ByteSource, { start, end }: ByteRange): Generator<Te
   }
 }
 
-function* readFrames(source: ByteSource, { start, end }: ByteRange): Generator<TextPiece | BadPiece> {
+function* readFrames(
+  source: ByteSource,
+  { start, end }: ByteRange,
+  readsAhead: boolean,
+): Generator<TextPiece | BadPiece> {
   const inflater = Inflater.borrow()
   const search = { wasted: 0 }
   let decoded = 0
   let uncheckedFrom: number | undefined
   try {
-    for (let offset = start; offset < end; ) {
+    let offset = start
+    for (const piece of readsAhead ? prefetched(source, { start, end }) : []) {
+      offset = piece.frameEnd as number
+      decoded += piece.bytes.length
+      checkExpansion(decoded, offset - start)
+      yield piece
+    }
+    while (offset < end) {
       const walk = walkFrame(source, offset)
       let bytes = walk.fault ? undefined : firstVerifiedPiece(inflater, source, offset, walk.end)
       if (bytes === undefined) {

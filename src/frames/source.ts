@@ -31,7 +31,7 @@ export class ByteSource {
     /** Holds the bytes that `locate` was last asked for. */
     readonly window: Buffer,
     private windowEnd: number,
-    private readonly fd?: number,
+    readonly fd?: number,
     readonly unreadable: ByteRange[] = [],
   ) {}
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { SurgeonError } from '../errors.ts'
+import { loadCodecs } from '../frames/load.ts'
 import type { Encoding } from '../frames/read.ts'
 import { type Config, readConfig } from './config.ts'
 import { type Host, installedHost } from './host.ts'
@@ -32,7 +33,7 @@ export async function openHome(dir: string, presets?: readonly string[]): Promis
   if (!fs.existsSync(dir)) {
     throw new SurgeonError('not-found', `There is no home at ${dir}. Name yours with --home or DSH_HOME.`)
   }
-  const config = await readConfig(dir, presets)
+  const [config] = await Promise.all([readConfig(dir, presets), loadCodecs()])
   const root = config.root ?? path.join(dir, 'sessions')
   if (config.usesSqlite || fs.existsSync(path.join(root, '.segments'))) {
     const cause = `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read`
@@ -65,6 +66,7 @@ function impliedEncoding(dir: string, sessions: readonly SessionEntry[]): Encodi
 }
 
 export async function strayHome(entry: SessionEntry, presets?: readonly string[]): Promise<Home> {
+  await loadCodecs()
   return {
     dir: undefined,
     base: entry.dir,

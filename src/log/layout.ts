@@ -156,7 +156,7 @@ function checkBreaks(count: number): void {
 
 /** The one streaming pass: maps the file and shows every row to the visitor. */
 export async function scanLog(file: LogFile, visitor: Visitor = {}): Promise<Layout> {
-  const reader = new RowReader(file)
+  const reader = RowReader.whole(file)
   const builder = new LayoutBuilder(reader.format, file.encoding === 'plain')
   const early: (Damage | Flaw)[] = []
   let begun = false

@@ -81,8 +81,9 @@ export class RowReader {
     from: Place = LOG_START,
     private readonly end = file.source.size,
     format = file.namedFormat ?? NEWEST_FORMAT,
+    readsAhead = false,
   ) {
-    this.pieces = readPieces(file.source, file.encoding, { start: from.offset, end })
+    this.pieces = readPieces(file.source, file.encoding, { start: from.offset, end }, readsAhead)
     this.plain = file.encoding === 'plain'
     this.format = format
     this.row = from.row
@@ -90,6 +91,11 @@ export class RowReader {
     this.frame = from.frame
     this.offset = from.offset
     this.expectsHeader = from.offset === 0
+  }
+
+  /** For a pass from the start to the end, which a second thread can speed up. */
+  static whole(file: LogFile): RowReader {
+    return new RowReader(file, LOG_START, undefined, undefined, true)
   }
 
   *[Symbol.iterator](): Generator<Item> {
@@ -152,8 +158,9 @@ export class RowReader {
     } else {
       this.partial.take()
       this.offset = piece.start
+      this.queue.push({ ...piece, ...this.place(), kind: 'damage', fault: piece.fault })
       this.frame++
-      this.queue.push({ ...piece, ...this.place(), kind: 'damage', fault: piece.fault }, this.boundary(piece.end))
+      this.queue.push(this.boundary(piece.end))
     }
     return true
   }

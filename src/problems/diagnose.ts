@@ -45,9 +45,12 @@ export async function diagnoseLog(
   const collector = new Collector(around.host, { wanted, bridged: bridges.length > 0, dropsBadRows })
 
   const handlersFor = (type: string): Handler[] => {
-    const handlers = watchers.flatMap(({ row, event, on }) =>
-      [row ?? [], event ?? [], (on && Object.hasOwn(on, type) && on[type]) || []].flat(),
-    )
+    const handlers: Handler[] = []
+    for (const { row, event, on } of watchers) {
+      if (row) handlers.push(row)
+      if (event) handlers.push(event)
+      if (on && Object.hasOwn(on, type)) handlers.push(on[type] as Handler)
+    }
     byType.set(type, handlers)
     return handlers
   }

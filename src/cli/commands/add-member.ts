@@ -15,7 +15,7 @@ export const addMember = command<{ description: string }>({
       .option('--preset <name>', "its permission preset (default: the lead's)")
       .option('--subagent-provider <name>', 'how the host starts it (default: spawn)'),
   async run(call) {
-    const operations = await import('../../operations/members/add-member.ts')
+    const operations = await import('../../index.ts')
     const [lead, name] = call.args as [string, string]
     return showWrite(call, await operations.addMember(lead, name, call.options))
   },

@@ -26,7 +26,7 @@ export const check = command<{ reporter: keyof typeof REPORTERS | 'json'; update
       .option('--dry-run', 'with --update: name the files and touch nothing'),
   async run(call) {
     const { args, flags, options, terminal } = call
-    const operations = await import('../../operations/check.ts')
+    const operations = await import('../../index.ts')
     const report = await operations.check(args[0] as string, { ...options, hosts: flags.host })
     await (flags.reporter === 'json' ? terminal.json(report) : show(call, report, REPORTERS[flags.reporter]))
     return Number(!report.passed)

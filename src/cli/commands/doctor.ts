@@ -8,7 +8,7 @@ export const doctor = command({
   examples: ['doctor', 'doctor 7d1c', 'doctor --host v4', 'doctor ./session.v4.jsonl.zstd --json'],
   fails: 'errors found',
   async run(call) {
-    const operations = await import('../../operations/doctor.ts')
+    const operations = await import('../../index.ts')
     const report = await operations.doctor(call.args, call.options)
     await show(call, report, doctorLines)
     return Number(operations.hasErrors(report))

@@ -41,7 +41,7 @@ export const explain = command({
     'explain < error.txt',
   ],
   async run(call) {
-    const operations = await import('../../operations/explain.ts')
+    const operations = await import('../../index.ts')
     const text = await inputOf(call)
     if (text.trim() !== '') await show(call, operations.explain(text, call.options), lines)
     else

@@ -30,7 +30,7 @@ export const history = command<{ prune?: string }>({
   flags: (parsed) =>
     parsed.option('--prune <age>', 'delete operations older than this (30d, 12h, 2w), which can then not be undone'),
   async run(call) {
-    const operations = await import('../../operations/history.ts')
+    const operations = await import('../../index.ts')
     await show(call, await operations.history(call.options), lines)
     return 0
   },

@@ -3,9 +3,13 @@ import { addMember } from './add-member.ts'
 import { check } from './check.ts'
 import { doctor } from './doctor.ts'
 import { explain } from './explain.ts'
+import { exportCommand } from './export.ts'
 import { history } from './history.ts'
+import { list } from './list.ts'
 import { members } from './members.ts'
 import { quarantine } from './quarantine.ts'
+import { recall } from './recall.ts'
+import { redact } from './redact.ts'
 import { relocate } from './relocate.ts'
 import { renameMember } from './rename-member.ts'
 import { repair } from './repair.ts'
@@ -13,9 +17,11 @@ import { rewind } from './rewind.ts'
 import { routes } from './routes.ts'
 import { setModel } from './set-model.ts'
 import { setPreset } from './set-preset.ts'
+import { shellInit } from './shell-init.ts'
+import { show } from './show.ts'
 import { undo } from './undo.ts'
 
-export const COMMANDS: readonly CommandSpec[] = [
+const OURS = [
   doctor,
   explain,
   check,
@@ -31,4 +37,11 @@ export const COMMANDS: readonly CommandSpec[] = [
   renameMember,
   addMember,
   routes,
+  list,
+  show,
+  recall,
+  exportCommand,
+  redact,
 ]
+
+export const COMMANDS: readonly CommandSpec[] = [...OURS, shellInit(OURS)]

@@ -46,7 +46,7 @@ export const members = command({
   summary: "List a lead's members and other children, and whether each can resume",
   examples: ['members 31aa'],
   async run(call) {
-    const operations = await import('../../operations/members/list-members.ts')
+    const operations = await import('../../index.ts')
     await show(call, await operations.members(call.args[0] as string, call.options), lines)
     return 0
   },

@@ -9,7 +9,7 @@ export const quarantine = command({
   writes: true,
 
   async run(call) {
-    const operations = await import('../../operations/quarantine.ts')
+    const operations = await import('../../index.ts')
     return showWrite(call, await operations.quarantine(call.args[0] as string, call.options))
   },
 })

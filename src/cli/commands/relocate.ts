@@ -9,7 +9,7 @@ export const relocate = command({
   writes: true,
 
   async run(call) {
-    const operations = await import('../../operations/relocate.ts')
+    const operations = await import('../../index.ts')
     const [from, to] = call.args as [string, string]
     return showWrite(call, await operations.relocate(from, to, call.options))
   },

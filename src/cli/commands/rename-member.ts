@@ -14,7 +14,7 @@ export const renameMember = command({
       .option('--label <text>', "the new member's label")
       .option('--model <provider/model>', "the new member's model"),
   async run(call) {
-    const operations = await import('../../operations/members/rename-member.ts')
+    const operations = await import('../../index.ts')
     const [lead, from, to] = call.args as [string, string, string]
     return showWrite(call, await operations.renameMember(lead, from, to, call.options))
   },

@@ -36,7 +36,7 @@ export const repair = command<RepairOptions>({
       shown = !flags.json
       return terminal.confirm('Go ahead?')
     }
-    const operations = await import('../../operations/repair/index.ts')
+    const operations = await import('../../index.ts')
     const report = await operations.repair(call.args, { ...call.options, confirm })
     if (!shown || exitCodeOf(report, false) !== 0) return showWrite(call, report, true)
     // The plan is still on the screen.

@@ -10,7 +10,7 @@ export const rewind = command<{ toTurn: number }>({
   writes: true,
   flags: (parsed) => parsed.requiredOption('--to-turn <n>', 'the last turn to keep', wholeNumber),
   async run(call) {
-    const operations = await import('../../operations/rewind.ts')
+    const operations = await import('../../index.ts')
     return showWrite(call, await operations.rewind(call.args[0] as string, call.flags.toTurn, call.options))
   },
 })

@@ -44,7 +44,7 @@ const showRoutes = command({
   summary: "Show the list, where it came from, and how it differs from today's setting",
   examples: ['routes show 31aa'],
   async run(call) {
-    const operations = await import('../../operations/members/routes.ts')
+    const operations = await import('../../index.ts')
     await show(call, await operations.showRoutes(call.args[0] as string, call.options), routeLines)
     return 0
   },
@@ -56,7 +56,7 @@ const checkRoutes = command({
   examples: [`routes check 31aa ${EXAMPLE}`],
   fails: 'a route is not allowed',
   async run(call) {
-    const operations = await import('../../operations/members/routes.ts')
+    const operations = await import('../../index.ts')
     const report = await operations.checkRoutes(call.args[0] as string, call.args.slice(1), call.options)
     await show(call, report, ({ routes }) =>
       routes.map(({ provider, model, message }) => printable(message ?? `${provider}/${model} is allowed.`)),
@@ -71,7 +71,7 @@ const setRoutes = command({
   examples: [`routes set 31aa deepseek-official/deepseek-v4-flash ${EXAMPLE}`],
   writes: true,
   async run(call) {
-    const operations = await import('../../operations/members/routes.ts')
+    const operations = await import('../../index.ts')
     return showWrite(call, await operations.setRoutes(call.args[0] as string, call.args.slice(1), call.options))
   },
 })
@@ -87,7 +87,7 @@ const settings = command<{ profile?: string }>({
     const [action, ...routes] = call.args
     if (action !== undefined && !ACTIONS.includes(action))
       throw new SurgeonError('usage', `"${action}" is not one of ${ACTIONS.join(', ')}.`)
-    const operations = await import('../../operations/members/route-settings.ts')
+    const operations = await import('../../index.ts')
     if (action === undefined) {
       await show(call, await operations.routeSettings(call.options), settingLines)
       return 0

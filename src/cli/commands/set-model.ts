@@ -15,7 +15,7 @@ export const setModel = command({
       .option('--effort <level>', 'the reasoning effort')
       .option('--follow-lead', "copy the lead's route as it is now"),
   async run(call) {
-    const operations = await import('../../operations/members/set-model.ts')
+    const operations = await import('../../index.ts')
     return showWrite(call, await operations.setModel(call.args[0] as string, call.args[1], call.options))
   },
 })

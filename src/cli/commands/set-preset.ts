@@ -9,7 +9,7 @@ export const setPreset = command({
   writes: true,
   flags: (parsed) => memberFlags(parsed),
   async run(call) {
-    const operations = await import('../../operations/members/set-preset.ts')
+    const operations = await import('../../index.ts')
     const [session, preset] = call.args as [string, string]
     return showWrite(call, await operations.setPreset(session, preset, call.options))
   },

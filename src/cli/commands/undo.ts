@@ -13,7 +13,7 @@ export const undo = command<{ session?: string; force?: boolean }>({
       .option('--session <id>', 'revert only this session of the operation')
       .option('--force', 'go ahead although later work is lost; it is backed up first'),
   async run(call) {
-    const operations = await import('../../operations/undo.ts')
+    const operations = await import('../../index.ts')
     return showWrite(call, await operations.undo(call.args[0], call.options))
   },
 })

@@ -1,6 +1,6 @@
 import type { HostFields } from '../../operations/context.ts'
 import type { Finding } from '../../problems/collector.ts'
-import { printable } from '../../words.ts'
+import { grouped, printable } from '../../words.ts'
 import type { Terminal } from '../terminal.ts'
 
 export function hostName({ host, hostRelease, hostOrigin }: HostFields): string {
@@ -12,7 +12,7 @@ export function placeOf({ seq, turn, frame, offset, plugin, count }: Finding): s
   const parts = { seq, turn, frame, byte: offset, plugin }
   const known = Object.entries(parts).filter(([, value]) => value !== undefined)
   const place = known.map(([label, value]) => `${label} ${value}`).join(', ')
-  return count > 1 ? `${count.toLocaleString('en-US')} times${place && `, first at ${place}`}` : place
+  return count > 1 ? `${grouped(count)} times${place && `, first at ${place}`}` : place
 }
 
 export function findingLines(finding: Finding, { colour }: Terminal, withFix = true): string[] {
@@ -37,6 +37,7 @@ export function sessionHeading(
 }
 
 export function clipped(text: string, most: number): string {
+  if (text.length <= most) return text.replace(/\s+/g, ' ')
   const characters = [...text.slice(0, most * 2 + 2).replace(/\s+/g, ' ')]
   return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('')
 }

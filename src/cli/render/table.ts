@@ -3,28 +3,29 @@ import type { Terminal } from '../terminal.ts'
 
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle'
-/** cli-table3 takes time that grows with the square of its rows, so a long table is made of several. */
-const ROWS_AT_ONCE = 50
+/** cli-table3 takes time that grows with the square of its rows, so past this many it only measures the cells. */
+const MOST_DRAWN = 50
+
+function padded(rows: readonly string[][], widthOf: (text: string) => number): string[] {
+  const sizes = rows.map((row) => row.map(widthOf))
+  const widest = sizes.reduce((most, row) => row.map((size, column) => Math.max(size, most[column] ?? 0)))
+  const gap = (row: number, column: number): string =>
+    ' '.repeat(Number(widest[column]) - Number(sizes[row]?.[column]) + 2)
+  return rows.map((cells, row) => cells.map((cell, column) => cell + gap(row, column)).join(''))
+}
 
 /** Columns that line up whatever the width of their characters. Cells are text from logs, and are escaped here. */
 export async function table(head: string[], rows: readonly string[][], { colour }: Terminal): Promise<string[]> {
   const { default: Table } = await import('cli-table3')
   const chars = Object.fromEntries(BORDERS.split(' ').map((border) => [border, '']))
   const style = { 'padding-left': 0, 'padding-right': 2, head: [], border: [] }
-  const draw = (cells: string[][], colWidths: number[] = []): InstanceType<typeof Table> => {
-    const drawn = new Table({ chars, style, colWidths })
+  const draw = (cells: string[][]): InstanceType<typeof Table> => {
+    const drawn = new Table({ chars, style })
     drawn.push(...cells)
     return drawn
   }
   const all = [head, ...rows].map((row) => row.map(printable))
-  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length + 2 : draw([[text]]).width)
-  const widths = head.map((_, column) => all.reduce((widest, row) => Math.max(widest, widthOf(row[column] ?? '')), 3))
-  const lines: string[] = []
-  for (let at = 0; at < all.length; at += ROWS_AT_ONCE)
-    lines.push(
-      ...draw(all.slice(at, at + ROWS_AT_ONCE), [...widths])
-        .toString()
-        .split('\n'),
-    )
+  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : draw([[text]]).width - 2)
+  const lines = all.length <= MOST_DRAWN ? draw(all).toString().split('\n') : padded(all, widthOf)
   return lines.map((line, index) => (index === 0 ? colour.dim(line.trimEnd()) : line.trimEnd()))
 }

@@ -1,5 +1,5 @@
 import { fingerprint } from '../../frames/checksum.ts'
-import { canonicalJson, dict, isCount, patched } from '../../json.ts'
+import { canonicalJson, dict, isCount, valueAt } from '../../json.ts'
 import {
   citedRanges,
   isReplacement,
@@ -114,7 +114,8 @@ export class Surface {
   }
 
   private printOf(event: LogEvent): number {
-    const rest = patched(event.data, [{ path: [...resultBodyPath(this.format).slice(1), 'content'], value: undefined }])
-    return fingerprint(canonicalJson(rest))
+    return fingerprint(
+      canonicalJson(event.data, { owner: valueAt(event, resultBodyPath(this.format)), key: 'content' }),
+    )
   }
 }

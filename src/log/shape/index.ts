@@ -1,4 +1,4 @@
-import { type Path, startsWith, valueAt } from '../../json.ts'
+import { dict, list, type Path, startsWith, valueAt } from '../../json.ts'
 import { type LogEvent, NEWEST_FORMAT } from '../events.ts'
 import { migrationSchemas } from './migration.ts'
 import { v3RowSchemas, v4Schemas } from './modern.ts'
@@ -11,7 +11,11 @@ interface Contract {
   /** The oldest host format that applies it to this log. */
   since: number
   schemaFor(type: string): Schema | undefined
+  /** Whether the event is sure to pass, given that it has passed the layers before. */
+  implied?(event: LogEvent): boolean
 }
+
+const NO_ISSUES: readonly ShapeIssue[] = []
 
 export interface ShapeIssue {
   rule: string
@@ -58,12 +62,27 @@ export class Shapes {
       return lenient(type)
     }
     this.contracts = [session, ...(format <= 1 ? [{ rule: 'payload', since: 2, schemaFor }] : []), classified, v4]
-    this.strictest = [classified, v4]
+    // In these frequent types, the closed payloads leave v4 nothing to refuse but a result block in the wrong place.
+    const implied = ({ type, data }: LogEvent): boolean => {
+      if (type !== 'tool/result' && (type !== 'assistant/message' || format === 2)) return false
+      const blocks = list(dict(dict(data).message).content)
+      return !(type === 'tool/result' ? list(dict(blocks[0]).content) : blocks).some(
+        (block) => dict(block).type === 'tool-result',
+      )
+    }
+    this.strictest = [classified, { ...v4, implied }]
+  }
+
+  private passes(event: LogEvent): boolean {
+    for (const { schemaFor, implied } of this.strictest) {
+      if (!implied?.(event) && schemaFor(event.type)?.safeParse(event.data).success === false) return false
+    }
+    return true
   }
 
   /** Each fault once, under the oldest host that refuses it. */
-  issues(event: LogEvent): ShapeIssue[] {
-    if (this.strictest.every(({ schemaFor }) => schemaFor(event.type)?.safeParse(event.data).success ?? true)) return []
+  issues(event: LogEvent): readonly ShapeIssue[] {
+    if (this.passes(event)) return NO_ISSUES
     const found: ShapeIssue[] = []
     for (const contract of this.contracts) {
       const fresh = issuesUnder(contract, event).filter(

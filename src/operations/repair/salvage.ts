@@ -4,12 +4,12 @@ import { ByteSource } from '../../frames/source.ts'
 import type { Dict } from '../../json.ts'
 import { extendRanges, firstIndex, type SeqRange } from '../../log/events.ts'
 import type { Layout, PlacedDamage } from '../../log/layout.ts'
+import { rescueHeader, rescueLines } from '../../log/rescue.ts'
 import { RowReader } from '../../log/rows.ts'
 import type { Edit, Recovered } from '../../plan/edits.ts'
 import { plural, seqRange } from '../../words.ts'
 import type { StagedLog, Workbench } from '../staged-log.ts'
 import { type Donor, diverge, findDonors, MappedLog, offerOf } from './donors.ts'
-import { rescueHeader, rescueLines } from './rescue.ts'
 
 /** A place between two readable rows where events may be missing. */
 interface Gap {

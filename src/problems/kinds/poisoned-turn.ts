@@ -30,7 +30,7 @@ export const poisonedTurn = problem({
     return {
       event(event, row) {
         // UTF-8 cannot hold half a character, so one can only be there as an escape.
-        if (!isSurfaceType(event.type, format) || !/\\u[dD][89a-fA-F]/.test(row.text)) return
+        if (!isSurfaceType(event.type, format) || !row.text.includes('\\u')) return
         const patches = illFormed(messageOf(event).content, [...messagePath(event), 'content'])
         if (patches.length === 0) return
         const blocks = event.type === 'assistant/message' ? replay.calls.message?.stream.blocks : undefined

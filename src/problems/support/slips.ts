@@ -2,6 +2,7 @@ import { brief, isCount, isDict, patched } from '../../json.ts'
 import { draft } from '../../log/drafts.ts'
 import { dataOf, isReplacement, type LogEvent, pluginOf, sourceOf } from '../../log/events.ts'
 import type { Slip } from '../../log/replay/turns.ts'
+import { type Place, placeOf } from '../../log/rows.ts'
 import { type Edit, insert, patchData } from '../../plan/edits.ts'
 import type { Check, Report, Watcher } from '../problem.ts'
 
@@ -112,12 +113,31 @@ export function watchSlips(own: Owner, check: Check, report: Report): Watcher {
   }
 
   let lastRow = -2
+  let lastStart: { place: Place; turn: unknown } | undefined
   return {
+    on: {
+      'turn/start'(event, row) {
+        lastStart = { place: placeOf(row), turn: dataOf(event).turn }
+      },
+    },
     row(event, { row }) {
       if (replay.turns.slips.length > 0) look(event, row)
     },
     end() {
       if (replay.turns.slips.length > 0) look(replay.event, check.layout.rows)
+      // The v0 host closes an open turn under its stored number, and then refuses the turn/end that it made.
+      if (own !== 'turn-structure' || format > 0 || !replay.turns.turn.open || !lastStart) return
+      const { place, turn } = lastStart
+      if (turn === null || (isCount(turn) && turn > 0)) return
+      const mend = (): Edit[] => [patchData(place.row, { turn: replay.turns.turn.number })]
+      report({
+        rule: 'open-turn',
+        message: 'The last turn has no usable number',
+        until: 0,
+        place,
+        phase: 'turns',
+        mend,
+      })
     },
   }
 }

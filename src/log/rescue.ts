@@ -1,11 +1,11 @@
-import { decodeUnverified } from '../../frames/restore.ts'
-import type { ByteRange, ByteSource } from '../../frames/source.ts'
-import { type Dict, isCount } from '../../json.ts'
-import { dataOf, type LogEvent } from '../../log/events.ts'
-import { parseLine, wholeLines } from '../../log/lines.ts'
-import { isPacked, packedMembers } from '../../log/packed.ts'
-import { Shapes } from '../../log/shape/index.ts'
-import { knownTypes } from '../../log/vocabulary.ts'
+import { decodeUnverified } from '../frames/restore.ts'
+import type { ByteRange, ByteSource } from '../frames/source.ts'
+import { type Dict, isCount } from '../json.ts'
+import { dataOf, type LogEvent } from './events.ts'
+import { parseLine, wholeLines } from './lines.ts'
+import { isPacked, packedMembers } from './packed.ts'
+import { Shapes } from './shape/index.ts'
+import { knownTypes } from './vocabulary.ts'
 
 export interface Rescued {
   text: string

@@ -1,0 +1,56 @@
+import { SurgeonError } from '../../errors.ts'
+import { type CommandSpec, command, show } from '../command.ts'
+
+/** Each script sends our commands to `dsh-surgeon`, which then calls itself `dsh`, and all else to the host. */
+const SCRIPTS: Record<string, (names: string[]) => string> = {
+  bash: posix,
+  zsh: posix,
+  fish: (names) => `function dsh
+    if contains -- "$argv[1]" ${names.join(' ')}
+        env DSH_SURGEON_NAME=dsh dsh-surgeon $argv
+    else
+        command dsh $argv
+    end
+end`,
+  pwsh: (names) => `function dsh {
+    $ours = $args.Count -gt 0 -and @(${names.map((name) => `'${name}'`).join(', ')}) -ccontains $args[0]
+    $name = if ($ours) { 'dsh-surgeon' } else { 'dsh' }
+    $program = Get-Command $name -CommandType Application, ExternalScript -ErrorAction Stop | Select-Object -First 1
+    # PowerShell reads a,b as a list.
+    $words = @($args | ForEach-Object { $_ -join ',' })
+    try {
+        if ($ours) { $env:DSH_SURGEON_NAME = 'dsh' }
+        if ($MyInvocation.ExpectingInput) { $input | & $program @words } else { & $program @words }
+    } finally { $env:DSH_SURGEON_NAME = $null }
+}`,
+}
+
+function posix(names: string[]): string {
+  return `function dsh {
+  case "\${1-}" in
+    ${names.join('|')}) DSH_SURGEON_NAME=dsh command dsh-surgeon "$@" ;;
+    *) command dsh "$@" ;;
+  esac
+}`
+}
+
+export function shellInit(others: readonly CommandSpec[]): CommandSpec {
+  const names = [...others.map(({ usage }) => usage.split(' ')[0] as string), 'shell-init']
+  return command({
+    usage: 'shell-init <shell>',
+    summary: "Print a shell function that makes `dsh doctor` ours and leaves `dsh web` the host's",
+    details:
+      'The shell is bash, zsh, fish or pwsh. Add one line to its start-up file:\n' +
+      '  bash, zsh:  eval "$(dsh-surgeon shell-init bash)"\n' +
+      '  fish:       dsh-surgeon shell-init fish | source\n' +
+      '  pwsh:       dsh-surgeon shell-init pwsh | Out-String | Invoke-Expression',
+    examples: ['shell-init bash'],
+    async run(call) {
+      const shell = call.args[0] as string
+      const script = Object.hasOwn(SCRIPTS, shell) ? SCRIPTS[shell]?.(names) : undefined
+      if (!script) throw new SurgeonError('usage', `"${shell}" is not one of ${Object.keys(SCRIPTS).join(', ')}.`)
+      await show(call, { schemaVersion: 1, shell, script }, () => [script])
+      return 0
+    },
+  })
+}

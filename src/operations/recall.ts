@@ -1,0 +1,32 @@
+import { SurgeonError } from '../errors.ts'
+import { isCount } from '../json.ts'
+import { withLog } from '../log/file.ts'
+import { RECALL_DEFAULTS, type Recall, type RecallLimits, recallRounds } from '../transcript/recall.ts'
+import type { Options } from './context.ts'
+import { findOne } from './targets.ts'
+
+export type RecallOptions = Options & { [Limit in keyof RecallLimits]?: number | undefined }
+
+export interface RecallReport extends Recall {
+  schemaVersion: 1
+  id: string
+}
+
+/** The last rounds of a session, sized for a prompt. Defaults: 3 rounds, 800 characters an item, 4,000 in all. */
+export async function recall(session: string, options: RecallOptions = {}): Promise<RecallReport> {
+  const {
+    rounds = RECALL_DEFAULTS.rounds,
+    maxChars = RECALL_DEFAULTS.maxChars,
+    maxItemChars = RECALL_DEFAULTS.maxItemChars,
+  } = options
+  const limits = { rounds, maxChars, maxItemChars }
+  if (!Object.values(limits).every((limit) => isCount(limit) && limit > 0))
+    throw new SurgeonError('usage', 'Each limit must be 1 or more.')
+  const { context, entry } = await findOne(session, options)
+  context.pace.label = `Reading ${entry.id}`
+  return {
+    schemaVersion: 1,
+    id: entry.id,
+    ...(await withLog(entry.log, context.pace, (file) => recallRounds(file, limits))),
+  }
+}
