@@ -7,6 +7,7 @@ import { unpacked } from '../fixtures/builder/files.ts'
 import type { Log } from '../fixtures/builder/story.ts'
 
 export const CORPUS = path.resolve(process.env.CORPUS as string)
+export const WITH_FAULTS = path.resolve(process.env.WITH_FAULTS as string)
 export const judge = await import(pathToFileURL(path.resolve(process.env.JUDGE as string, 'verdict.mjs')).href)
 
 /** How many cases a seeded check runs, and which. `CASES=5 FIRST=812` runs five from a failing one. */
@@ -93,3 +94,16 @@ export async function refusalsIn(home: string, { migrate = true } = {}): Promise
   }
   return refusals.flatMap((error) => error ?? [])
 }
+
+export const PRESETS = ['read-only', 'workspace-write', 'danger-full-access', 'auto']
+export const HEALTHY = fs.readdirSync(CORPUS).filter((name) => fs.existsSync(path.join(CORPUS, name, 'sessions')))
+
+/** The damaged homes, with the code and the host's error that the corpus lists for each. */
+export const DAMAGED = Array.from(
+  fs
+    .readFileSync(path.join(CORPUS, 'damaged/README.md'), 'utf8')
+    .matchAll(/^\| `(.+?)` \| `(.+?)` \| v\d \| `(.+)` \|$/gm),
+  ([, name, code, error]) => ({ name: name as string, code, error: error as string }),
+)
+if (DAMAGED.length !== fs.readdirSync(path.join(CORPUS, 'damaged')).length - 1)
+  throw new Error('A damaged home is not in the list.')

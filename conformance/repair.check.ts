@@ -5,7 +5,7 @@ import { wordsOf, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, richStory } from '../fixtures/builder/story.ts'
 import { doctor, hasErrors, repair } from '../src/index.ts'
-import { caseNumbers, corpusLogs, emptyHome, readWithHost, refusalsIn } from './host.ts'
+import { caseNumbers, corpusLogs, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
 
 const FORMATS = [0, 1, 2, 3, 4]
 
@@ -13,7 +13,7 @@ const FORMATS = [0, 1, 2, 3, 4]
 async function afterRepair(healthy: Log, broken: Log): Promise<string | undefined> {
   const home = emptyHome()
   const file = writeLog(home, broken)
-  const options = { home, host: 'v4', presets: ['read-only', 'workspace-write', 'danger-full-access', 'auto'] }
+  const options = { home, host: 'v4', presets: PRESETS }
   const report = await repair([], options)
   const [outcome] = report.sessions
   if (outcome?.error || hasErrors(report))

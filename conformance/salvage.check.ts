@@ -7,10 +7,9 @@ import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory } from '../fixtures/builder/story.ts'
 import { hasErrors, type Outcome, repair } from '../src/index.ts'
 import { hostFrames } from './frames.ts'
-import { caseNumbers, corpusLogs, emptyHome, readWithHost, refusalsIn } from './host.ts'
+import { caseNumbers, corpusLogs, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
 
 const KINDS = ['zero', 'garble', 'remove', 'unreadable'] as const
-const PRESETS = ['read-only', 'workspace-write', 'danger-full-access', 'auto']
 
 interface Wound {
   kind: (typeof KINDS)[number]

@@ -25,7 +25,8 @@ export async function table(head: string[], rows: readonly string[][], { colour 
     return drawn
   }
   const all = [head, ...rows].map((row) => row.map(printable))
-  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : draw([[text]]).width - 2)
+  const margins = draw([['x']]).width - 1
+  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : draw([[text]]).width - margins)
   const lines = all.length <= MOST_DRAWN ? draw(all).toString().split('\n') : padded(all, widthOf)
   return lines.map((line, index) => (index === 0 ? colour.dim(line.trimEnd()) : line.trimEnd()))
 }

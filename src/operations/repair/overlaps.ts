@@ -41,7 +41,7 @@ function weightOf(event: LogEvent): number {
 export class Overlaps {
   private readonly claims = new Map<number, Claim[]>()
 
-  /** `runs` may have corrected seqs. */
+  /** `runs` are in file order, and may have corrected seqs. */
   static async read(file: LogFile, layout: Layout, runs: readonly Run[]): Promise<Overlaps> {
     const overlaps = new Overlaps()
     const contested: SeqRange[] = []
@@ -55,16 +55,17 @@ export class Overlaps {
     await revisit(
       file,
       layout,
-      (span) => rangesHold(zones, span.minSeq, span.maxSeq),
+      (span) => !span.clean || rangesHold(zones, span.minSeq, span.maxSeq),
       (row) => {
-        if (!rangesHold(zones, row.seq, row.seq + row.count - 1)) return
         const run = runs[firstIndex(runs, ({ endRow }) => endRow > row.row)] as Run
+        const seq = row.row === run.row ? run.seq : row.seq
+        if (!rangesHold(zones, seq, seq + row.count - 1)) return
         const claims = overlaps.claims.get(run.row) ?? []
         overlaps.claims.set(run.row, claims)
         for (const [member, event] of unpack(row.event, layout.format).entries()) {
           const print = fingerprint(canonicalJson(event))
           claims.push({
-            seq: row.seq + member,
+            seq: seq + member,
             row: row.row,
             member,
             members: row.count,

@@ -174,7 +174,14 @@ async function unswapping(file: LogFile, layout: Layout, runs: Run[]): Promise<{
 export async function sequence(file: LogFile, layout: Layout): Promise<Sequenced> {
   const reseated = reseating(layout.runs)
   const { runs, edits: moves } = await unswapping(file, layout, reseated.runs)
-  const chain = new Chain(runs, await Overlaps.read(file, layout, runs))
+  const chain = new Chain(
+    runs,
+    await Overlaps.read(
+      file,
+      layout,
+      runs.toSorted((a, b) => a.row - b.row),
+    ),
+  )
   const common: Edit[] = [{ kind: 'rewrite' }, ...reseated.edits, ...moves]
   const skipped: SeqRange[] = []
   return {

@@ -1,0 +1,22 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { fuzzCase } from '../test/support/fuzz-case.ts'
+import { caseNumbers, emptyHome } from './host.ts'
+
+test('mutated logs cause no crash, and none is made worse', async (t) => {
+  const tally = new Map<string, number[]>()
+  const failures: string[] = []
+  for (const seed of caseNumbers(2000)) {
+    try {
+      const outcome = await fuzzCase(seed, emptyHome())
+      tally.get(outcome)?.push(seed) ?? tally.set(outcome, [seed])
+    } catch (error: any) {
+      failures.push(
+        `case ${seed}: ${error.message.replace(/\s+/g, ' ').slice(0, 150)} ${error.stack.match(/src\/\S+/)?.[0] ?? ''}`,
+      )
+    }
+  }
+  for (const [outcome, seeds] of tally)
+    t.diagnostic(`${seeds.length} ${outcome}, such as ${seeds.slice(0, 12).join(' ')}`)
+  assert.deepEqual(failures, [])
+})
