@@ -76,7 +76,7 @@ export async function refusal(work: () => Promise<unknown>): Promise<string | un
 /** The v0 host lists the root and loads the session. Loading may rewrite a log, so it gets a copy. */
 export function loadOnV0(home: string, id: string, compression = 'zstd'): Promise<string | undefined> {
   const root = copyOf(path.join(home, 'sessions'), emptyHome('v0-host'))
-  return refusal(() => judge.withHost(root, async (host) => (await host.list(), host.load(id)), { compression }))
+  return refusal(() => judge.withHost(root, (host) => host.list().then(() => host.load(id)), { compression }))
 }
 
 /** Every published rule on the way to the newest host, with no row dropped in silence. */

@@ -30,6 +30,11 @@ function isFolder(entry: fs.Dirent, parent: string): boolean {
   return fs.statSync(path.join(parent, entry.name), { throwIfNoEntry: false })?.isDirectory() ?? false
 }
 
+/** Whether `other` names the existing folder `dir`, through a link or in another case. */
+export function isSameFolder(dir: string, other: string): boolean {
+  return dir === other || (fs.existsSync(other) && fs.realpathSync.native(dir) === fs.realpathSync.native(other))
+}
+
 export interface Discovery {
   sessions: SessionEntry[]
   /** Folders that could not be listed, which fails the host's whole list. */

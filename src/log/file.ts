@@ -20,6 +20,19 @@ export interface LogName {
   format: number | undefined
 }
 
+/** Forms that other programs save a log in. Salvage would take such a file for a log with nothing readable in it. */
+const RESAVED: [opening: RegExp, cause: string][] = [
+  [/^(\xff\xfe\{|\xfe\xff.\{|\{\0"\0)/, 'is UTF-16 text, as Windows PowerShell writes it. Save it as UTF-8'],
+  [
+    /^(\xef\xbb\xbf)?\s*\[\s*\{/,
+    'is a JSON array, where a log has one event on each line. Convert it with `jq -c ".[]"`',
+  ],
+  [
+    /^(\xef\xbb\xbf)?\s*\{\s*\n\s*"/,
+    'was reformatted, and no longer has one event on each line. Convert it with `jq -c .`',
+  ],
+]
+
 export async function withLog<T>(name: LogName, pace: Pace, use: (file: LogFile) => Promise<T>): Promise<T> {
   const file = openLog(name, pace)
   try {
@@ -31,12 +44,12 @@ export async function withLog<T>(name: LogName, pace: Pace, use: (file: LogFile)
 
 export function openLog({ path, encoding, format }: LogName, pace: Pace): LogFile {
   const source = ByteSource.open(path)
-  const [head = Buffer.alloc(0)] = source.chunks(0, Math.min(source.size, 16))
+  const [head = Buffer.alloc(0)] = source.chunks(0, Math.min(source.size, 64))
   const start = head.toString('latin1')
-  // Windows PowerShell writes UTF-16 when output is redirected to a file.
-  if (/^(\xff\xfe\{|\xfe\xff.\{)/.test(start)) {
+  const [, cause] = RESAVED.find(([opening]) => opening.test(start)) ?? []
+  if (cause) {
     source.close()
-    throw new SurgeonError('unsupported', `${path} is UTF-16 text. Save it as UTF-8, then run this again.`)
+    throw new SurgeonError('unsupported', `${path} ${cause}, then run this again.`)
   }
   if (head.subarray(0, 4).equals(MAGIC)) encoding = 'zstd'
   else if (/^(\xef\xbb\xbf)?\s*\{\s*"/.test(start)) encoding = 'plain'

@@ -1,10 +1,9 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import { errno, SurgeonError } from '../errors.ts'
 import { type Home, logPathFor } from '../home/home.ts'
 import { guessHost, type Host, parseHost } from '../home/host.ts'
 import { encodeId } from '../home/names.ts'
-import type { SessionEntry } from '../home/sessions.ts'
+import { isSameFolder, type SessionEntry } from '../home/sessions.ts'
 import { isCount } from '../json.ts'
 import { openLog, withLog } from '../log/file.ts'
 import { type Header, readHeader } from '../log/header.ts'
@@ -162,7 +161,8 @@ export class Context {
 
   private isInPlace(entry: SessionEntry): boolean {
     const header = this.headerOf(entry)
-    const own = header?.id && path.dirname(logPathFor(this.home, header.id, header.cwd, 0))
-    return Boolean(own) && fs.existsSync(own as string) && fs.realpathSync(own as string) === fs.realpathSync(entry.dir)
+    return (
+      header?.id !== undefined && isSameFolder(entry.dir, path.dirname(logPathFor(this.home, header.id, header.cwd, 0)))
+    )
   }
 }

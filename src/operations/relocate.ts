@@ -3,7 +3,7 @@ import path from 'node:path'
 import { SurgeonError } from '../errors.ts'
 import { encodeId, projectKey } from '../home/names.ts'
 import { followed, isAbsoluteAnywhere, projectName, projectPath } from '../home/project-path.ts'
-import type { Generation } from '../home/sessions.ts'
+import { type Generation, isSameFolder } from '../home/sessions.ts'
 import { type StoreEdit, setEntry } from '../home/store-edits.ts'
 import { listing, type Stores, WORKSPACE_STORE } from '../home/stores.ts'
 import { list } from '../json.ts'
@@ -37,7 +37,9 @@ async function moveSession(bench: Workbench, header: Header, cwd: string): Promi
   // An older generation is read again after a downgrade, and would then fail the list from the wrong folder.
   const replaced = new Map<string, string | undefined>()
   for (const other of entry.others) replaced.set(other.path, (await withCwd(bench, other, cwd))?.file.path)
-  const dir = path.join(root, projectKey(cwd), encodeId(entry.id))
+  const named = path.join(root, projectKey(cwd), encodeId(entry.id))
+  // Where the file system ignores case, a project that changed only in case keeps its folder.
+  const dir = isSameFolder(entry.dir, named) ? entry.dir : named
   if (dir !== entry.dir && context.home.sessions.some((other) => other.dir === dir)) {
     throw new SurgeonError('not-allowed', `${dir} holds a session already. Run \`repair\` to settle the two copies.`)
   }

@@ -136,8 +136,7 @@ export class Mender implements MendedLog {
 
   private async salvage(rescues: boolean): Promise<void> {
     const { bench } = this
-    if (!this.round.layout.header && this.round.layout.rows === 0 && this.round.log.file.encoding === 'plain')
-      refuseUnlined(this.round.log)
+
     const salvaged = await salvage(bench, this.round.layout, rescues)
     this.notes.push(...salvaged.notes)
     // Faults in the events that came back are not ours, so they wait for their own host like any other.
@@ -174,16 +173,6 @@ export class Mender implements MendedLog {
     this.notes.push(...notes)
     if (drafts.length > 0) await this.step([append(...drafts)])
   }
-}
-
-/** A JSON formatter spreads each event over many lines. Salvage would take that for a log with nothing in it. */
-function refuseUnlined({ file }: StagedLog): void {
-  const [head = ''] = file.source.chunks(0, Math.min(file.source.size, 4096))
-  if (!/"type"\s*:\s*"session"/.test(head.toString())) return
-  throw new SurgeonError(
-    'damaged',
-    `${file.path} does not have one JSON event on each line. Was it reformatted? \`jq -c .\` puts that right.`,
-  )
 }
 
 /** The errors that `after` has and `before` did not, or the loss of a log that opened. */

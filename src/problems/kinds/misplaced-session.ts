@@ -1,12 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { type Home, logPathFor } from '../../home/home.ts'
-import type { SessionEntry } from '../../home/sessions.ts'
+import { isSameFolder, type SessionEntry } from '../../home/sessions.ts'
 import { problem } from '../problem.ts'
-
-function sameFolder(a: string, b: string): boolean {
-  return a === b || (fs.existsSync(b) && fs.realpathSync.native(a) === fs.realpathSync.native(b))
-}
 
 const namesakes = new WeakMap<Home, Map<string, SessionEntry[]>>()
 
@@ -36,7 +32,7 @@ export const misplacedSession = problem({
   inspect({ home, entry, header, format, portable, isInPlace }, report) {
     if (entry.kind === 'stray' || portable) return
     const own = header?.id === undefined ? undefined : logPathFor(home, header.id, header.cwd, format)
-    if (entry.kind === 'folder' && (own === undefined || sameFolder(entry.dir, path.dirname(own)))) {
+    if (entry.kind === 'folder' && (own === undefined || isSameFolder(entry.dir, path.dirname(own)))) {
       const best = bestOfName(home, entry)
       if (best.dir === entry.dir || !isInPlace(best)) return
       return report({
