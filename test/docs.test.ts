@@ -30,7 +30,7 @@ test.skipIf(process.platform === 'win32').each(['README.md', 'README.zh.md'])(
     const demo = blocksOf(file, 'sh')
       .flatMap((block) => block.split('\n'))
       .find((line) => line.includes('fixtures/demo')) as string
-    const output = execFileSync('bash', ['-e', '-c', demo.replace(/ +#.*/, '')], {
+    const output = execFileSync('bash', ['--norc', '-c', demo], {
       cwd: ROOT,
       env: { PATH: process.env.PATH, TMPDIR: scratch(), DSH_SURGEON_NAME: 'dsh-surgeon' },
       encoding: 'utf8',

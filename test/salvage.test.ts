@@ -273,8 +273,7 @@ describe('no cut or hole widens access or runs a prompt again', () => {
 })
 
 describe('a lost header', () => {
-  const behead = (file: string) =>
-    put(file, fs.readFileSync(file).fill(0, 0, (framesOf(readLog(file))[0]?.bytes as Buffer).length))
+  const behead = (file: string) => put(file, fs.readFileSync(file).fill(0, 0, framesOf(readLog(file))[0]?.bytes.length))
 
   test('needs --cwd where nothing shows the project', async () => {
     const home = scratch()

@@ -119,7 +119,9 @@ export class Collector {
   }
 
   private gather(mend: Mend, phase: number): void {
-    if (mend.edits.length === 0) return
+    // One rewrite serves for any number of blank lines.
+    const repeats = this.mends.at(-1)?.key === mend.key && mend.edits.every(({ kind }) => kind === 'rewrite')
+    if (mend.edits.length === 0 || repeats) return
     if (phase < this.phase) this.mends = []
     this.phase = phase
     this.mends.push(mend)

@@ -25,8 +25,8 @@ export async function table(head: string[], rows: readonly string[][], { colour 
     return drawn
   }
   const all = [head, ...rows].map((row) => row.map(printable))
-  const margins = draw([['x']]).width - 1
-  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : draw([[text]]).width - margins)
+  // Its `width` is the length of its first line, which here is padding as wide as the text.
+  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : draw([[''], [text]]).width - 2)
   const lines = all.length <= MOST_DRAWN ? draw(all).toString().split('\n') : padded(all, widthOf)
   return lines.map((line, index) => (index === 0 ? colour.dim(line.trimEnd()) : line.trimEnd()))
 }
