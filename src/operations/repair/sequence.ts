@@ -10,6 +10,8 @@ import { type Claim, heaviest, Overlaps, WEIGHT } from './overlaps.ts'
 /** Branches with conversation beyond this many are left in the backup alone. */
 const MAX_FORKS = 8
 const MAX_MOVED_ROWS = 10_000
+/** Holes wider than this, and than all that is left of the log, would bloat it. Renumbering closes them instead. */
+const ALWAYS_FILLED = 20_000
 
 /** The part of a run that stays, from seq `first` up to, but without, `end`. */
 interface Kept {
@@ -38,7 +40,8 @@ function reseating(stored: readonly Run[]): { runs: Run[]; edits: Edit[] } {
   for (const [index, run] of stored.entries()) {
     const due = runs.at(-1)?.endSeq ?? 0
     const endSeq = due + run.endSeq - run.seq
-    const mistyped = run.seq !== due && run.endRow === run.row + 1 && stored[index + 1]?.seq === endSeq
+    const next = stored[index + 1]
+    const mistyped = run.seq !== due && run.endRow === run.row + 1 && (next ? next.seq === endSeq : run.seq - due > ALWAYS_FILLED)
     if (mistyped) edits.push({ kind: 'reseat', row: run.row, seq: due })
     runs.push(mistyped ? { ...run, seq: due, endSeq } : run)
   }
@@ -100,7 +103,8 @@ class Chain {
   editsFor(kept: readonly Kept[], skipped: SeqRange[] = []): Edit[] {
     const byRun = new Map(kept.map((part) => [part.run, part]))
     const edits = this.runs.flatMap((run) => this.cutting(run, byRun.get(run)))
-    let budget: number = LIMITS.rangeSeqs
+    const events = kept.reduce((sum, { first, end }) => sum + end - first, 0)
+    let budget = Math.min(LIMITS.rangeSeqs, Math.max(ALWAYS_FILLED, events))
     for (const [index, { run, first }] of kept.entries()) {
       const due = kept[index - 1]?.end ?? 0
       if (first <= due) continue
