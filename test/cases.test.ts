@@ -10,7 +10,11 @@ const cases = fs
   .map((name) => ({ name, ...JSON.parse(fs.readFileSync(path.join(folder, name, 'expected.json'), 'utf8')) }))
 
 /** The host has one error for several causes here. */
-const SAME_WORDS = { 'frame-layout': ['dual-format', 'bad-header', 'bad-row'], 'message-shape': ['turn-structure'] }
+const SAME_WORDS = {
+  'frame-layout': ['dual-format', 'bad-header', 'bad-row'],
+  'message-shape': ['turn-structure'],
+  'outside-turn': ['turn-structure'],
+}
 
 test.each(cases)(
   '$name is diagnosed, repaired once and undone to the byte',

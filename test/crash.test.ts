@@ -68,6 +68,21 @@ test.each([0, 5, 8, 13].map((index) => SCENARIOS[index]))(
   },
 )
 
+test('a move whose waiting file was deleted after the crash is rolled back', async () => {
+  const [home, crashed] = [copyOfFixture('cases/moved-folder'), scratch()]
+  const original = snapshot(home)
+  const crash = () => {
+    const names = Object.keys(snapshot(home))
+    if (names.every((name) => name.endsWith('.tmp')))
+      fs.cpSync(home, crashed, { recursive: true, filter: (name) => !name.endsWith('.tmp') })
+  }
+  await before(['renameSync'], crash, () => dsh(home, 'repair', '--yes'))
+  expect((await dsh(crashed, 'repair', '--yes', '--only', 'missing-cwd')).notes).toEqual([
+    expect.stringContaining('rolled back'),
+  ])
+  expect(snapshot(crashed)).toEqual(original)
+})
+
 test('a rename that fails half-way through an operation rolls the others back', async () => {
   for (let failing = 1; ; failing++) {
     const home = copyOfFixture('demo')

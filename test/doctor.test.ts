@@ -102,6 +102,29 @@ describe('doctor', () => {
     expect(await dsh(home, 'doctor', 'nothing')).toMatchObject({ exit: 2, error: { code: 'not-found' } })
   })
 
+  test('says what only looks like damage, and does not take a sessions root for an empty home', async () => {
+    const home = copyOfFixture('cases/open-turn')
+    expect((await cli(['doctor', '--home', home])).stdout).toMatch(/^Healthy.*still open.*\n$/)
+    expect(await dsh(path.join(home, 'sessions'), 'doctor')).toMatchObject({
+      exit: 2,
+      error: { message: expect.stringContaining('folder above') },
+    })
+  })
+
+  test('warns of a type that an old release would refuse only while the host is a guess', async () => {
+    const home = scratch()
+    const story = richStory(0)
+    story.emit('model/selection', { provider: 'p', model: 'm' })
+    writeLog(home, story)
+    const severities = async (...argv: string[]) =>
+      (await dsh(home, 'doctor', ...argv)).sessions[0].findings.map(({ severity }) => severity)
+    expect([await severities(), await severities('--host', '0.1.1'), await severities('--host', '0.1.2')]).toEqual([
+      ['warning'],
+      ['error'],
+      [],
+    ])
+  })
+
   test('colours only when asked or on a terminal', async () => {
     const argv = ['doctor', '--home', copyOfFixture('demo')]
     expect((await cli(argv)).stdout).not.toContain('\x1b')

@@ -281,6 +281,21 @@ describe('routes', () => {
     })
   })
 
+  test("a child with no list has its parent's, and an overridden lead may pass on the route that it runs on", async () => {
+    expect(await dsh(teamHome(allowing(PRO)).home, 'routes', 'show', 'member')).toMatchObject({
+      source: 'inherited',
+      from: 'session-lead',
+      routes: [PRO],
+    })
+    const { home } = teamHome()
+    put(path.join(home, CONDUCTOR), { global: { memberModelOverrides: { 'session-lead': PRO } } })
+    await dsh(home, 'set-model', 'lead', '--members', '--follow-lead')
+    expect([
+      (await dsh(home, 'routes', 'check', 'lead', PRO_NAME)).exit,
+      codesOf(await dsh(home, 'doctor', 'member')),
+    ]).toEqual([0, []])
+  })
+
   const SECTION =
     '# mine\ntheme: dark # keep\nsubagent-model-selection:\n  enabled: false\n  allowedModels:\n    - provider: a # first\n      model: b\n'
   const ROW =

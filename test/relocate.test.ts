@@ -41,6 +41,35 @@ test.each([
   expect(snapshot(home)).toEqual(before)
 })
 
+test('relocate into a subfolder keeps each session with its own workspace, and undo brings back no deleted one', async () => {
+  const home = scratch()
+  for (const [id, cwd] of [
+    ['outer', '/p'],
+    ['inner', '/p/app'],
+  ])
+    writeLog(home, new Story(4, id as string, { cwd }))
+  const file = writeWorkspace(home, '/p', ['outer'])
+  const store = readJson(file)
+  store.tables.workspaces.w2 = { path: '/p/app', sessionIds: ['inner'] }
+  put(file, store)
+  await dsh(home, 'relocate', '/p', '/p/app')
+  const { w1, w2 } = readJson(file).tables.workspaces
+  expect([w1, w2]).toMatchObject([
+    { path: '/p/app', sessionIds: ['outer'] },
+    { path: '/p/app/app', sessionIds: ['inner'] },
+  ])
+  put(file, { ...store, tables: { workspaces: { w2 } } })
+  await dsh(home, 'undo')
+  expect(readJson(file).tables.workspaces).toEqual({ w2: store.tables.workspaces.w2 })
+})
+
+test('history --prune spares the only copy of a quarantined session', async () => {
+  const home = copyOfFixture('demo')
+  const { operation } = await dsh(home, 'quarantine', '51f0')
+  expect(await dsh(home, 'history', '--prune', '0s')).toMatchObject({ pruned: [], spared: [operation] })
+  expect((await dsh(home, 'history', '--prune', '0s', '--force')).operations).toEqual([])
+})
+
 test('quarantine lets the others load, and undo brings the session back', async () => {
   const home = copyOfFixture('cases/left-plain')
   const before = snapshot(home)

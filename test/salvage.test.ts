@@ -97,6 +97,67 @@ describe('restoring exactly', () => {
   })
 })
 
+describe('no other copy of a session is removed or passed over while it has more', () => {
+  const whole = () =>
+    new Story(4, 'session-a')
+      .preset('danger-full-access')
+      .turn('one', '1')
+      .turn('two', '2')
+      .preset('read-only')
+      .turn('three', '3')
+  const upTo = (end: number): Log => ({ header: whole().header, events: whole().events.slice(0, end) })
+  const SECOND_PROMPT = seqOf(whole(), 'turn/start', 1)
+
+  test.each<[string, (home: string) => unknown]>([
+    [
+      'a copied folder, beside a shorter log',
+      (home) => put(logPath(home, { ...whole().header, id: 'copy' }), bytesOf(whole())),
+    ],
+    [
+      'a copied folder, beside an empty file',
+      (home) => [
+        put(logPath(home, { ...whole().header, id: 'copy' }), bytesOf(whole())),
+        put(logPath(home, whole().header), ''),
+      ],
+    ],
+    ['a .bak, beside an empty file', (home) => put(`${put(logPath(home, whole().header), '')}.bak`, bytesOf(whole()))],
+    [
+      'a .bak, where the cache shows a lost end',
+      (home) => [put(`${logPath(home, whole().header)}.bak`, bytesOf(whole())), writeCache(home, whole(), 'one')],
+    ],
+    ['a twin with no header', (home) => put(logPath(home, whole().header, true), `oops\n${linesOf(whole().events)}`)],
+  ])('%s', async (_, add) => {
+    const home = scratch()
+    const file = writeLog(home, upTo(SECOND_PROMPT))
+    add(home)
+    await dsh(home, 'repair', '--yes')
+    expect([readLog(file).events, codesOf(await dsh(home, 'doctor'))]).toEqual([whole().events, []])
+  })
+
+  test.each<[string, (home: string) => unknown]>([
+    [
+      'a twin that is short too',
+      (home) => [
+        withZeroed(
+          home,
+          whole(),
+          whole()
+            .events.slice(10)
+            .map(({ seq }) => seq),
+        ),
+        put(logPath(home, whole().header, true), plainOf(upTo(SECOND_PROMPT))),
+      ],
+    ],
+    ["only the host's cache", (home) => [writeLog(home, upTo(SECOND_PROMPT)), writeCache(home, whole(), 'one')]],
+  ])('with %s, the lost end is reported and guarded', async (_, build) => {
+    const home = scratch()
+    build(home)
+    expect((await dsh(home, 'repair', '--yes')).sessions[0].lost).toEqual([[SECOND_PROMPT, null]])
+    const file = logPath(home, whole().header)
+    expect([lastMode(file), readLog(file).events.at(-1).data.outcome]).toEqual(['workspace-write', 'canceled'])
+  })
+})
+
 describe('rescuing and bridging', () => {
   test('the lines that a broken frame still decodes to are kept as unverified', async () => {
     const home = scratch()
@@ -187,6 +248,33 @@ describe('overlaps', () => {
     ])
   })
 
+  test('two writers that take turns each keep their whole conversation', async () => {
+    const home = scratch()
+    const [a, b] = [richStory(4), richStory(4).preset('read-only')]
+    const events = [...a.events]
+    for (let turn = 0; turn < 12; turn++) {
+      for (const [name, story] of Object.entries({ a, b })) {
+        const from = turn === 0 ? richStory(4).nextSeq : story.nextSeq
+        events.push(...story.turn(`${name} asks ${turn}`, `${name} answers ${turn}`).events.slice(from))
+      }
+    }
+    writeLog(home, { header: a.header, events })
+    const [{ forks }] = (await dsh(home, 'repair', '--yes')).sessions
+    const words = ['session-rich', ...forks].map((id) => wordsOf(readLog(logPath(home, { ...a.header, id })).events))
+    expect(words).toEqual([wordsOf(b.events), wordsOf(a.events)])
+  })
+
+  test('a wild seq on the last row is no hole', async () => {
+    const home = scratch()
+    const log = richStory(4)
+    log.events.at(-1).seq = 900_000
+    const file = writeLog(home, log)
+    expect([(await dsh(home, 'repair', 'rich')).sessions[0].lost, readLog(file).events]).toEqual([
+      [],
+      richStory(4).events,
+    ])
+  })
+
   test('a mistyped seq is put right, and costs nothing', async () => {
     const home = scratch()
     const log = richStory(4)
@@ -256,6 +344,18 @@ describe('no cut or hole widens access or runs a prompt again', () => {
     await dsh(home, 'repair', 'a')
     const splices = readLog(file).events.filter(({ type }) => type === 'agent/inbox/spliced')
     expect(splices.reduce((waiting, { data }) => waiting + data.inserted.length - (data.removedCount ?? 0), 0)).toBe(0)
+  })
+
+  test('rewind leaves no preset that dangles, and no child without its descriptor', async () => {
+    const home = scratch()
+    const lead = new Story(4, 'session-a').preset('danger-full-access').turn('one', '1').turn('two', '2').preset('auto')
+    writeLog(home, lead.spawn('child', 'helper', true).turn('own', '3'))
+    const file = writeLog(home, lead)
+    expect(await dsh(home, 'rewind', 'child', '--to-turn', '1')).toMatchObject({
+      exit: 2,
+      error: { code: 'not-allowed' },
+    })
+    expect([codesOf(await dsh(home, 'rewind', 'a', '--to-turn', '1')), lastMode(file)]).toEqual([[], 'workspace-write'])
   })
 
   test('rewind drops the later turns under the same rules', async () => {

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
-import { CASES } from '../fixtures/builder/cases.ts'
+import { broken, CASES } from '../fixtures/builder/cases.ts'
 import { bytesOf, logPath, plainOf, put, writeLog } from '../fixtures/builder/files.ts'
 import { pluginSource, richStory, Story, text } from '../fixtures/builder/story.ts'
 import { ByteSource } from '../src/frames/source.ts'
@@ -121,6 +121,21 @@ describe('recall', () => {
     expect(usual.text).toMatch(/^\[7 earlier rounds omitted\]/)
     for (const most of [80, 500, 1700, 3300])
       expect((await dsh(home, 'recall', 'a', '--max-chars', `${most}`)).text.length).toBeLessThanOrEqual(most)
+  })
+
+  test('loses no reply to stale closers, no branch to its rival, and sees no hole behind a stray row', async () => {
+    const story = new Story(4, 'session-a').turn('ask', 'answer', { calls: [1] })
+    expect((await dsh(homeWith(broken(story, 'stale-closers') as Story), 'recall', 'a')).rounds).toMatchObject([
+      { assistant: 'answer' },
+    ])
+    const { rounds } = await dsh(copyOfFixture('cases/two-branches'), 'recall', 'rich')
+    expect(rounds.map(({ assistant }) => assistant)).toEqual(['Left it is.', 'Right it is.', 'Done.'])
+    story.events.splice(12, 0, { type: 'plan/mode', seq: 2, time: 1, data: { active: true } })
+    const home = homeWith(story)
+    expect([(await dsh(home, 'export', 'a')).lost, (await dsh(home, 'doctor')).sessions[0].findings.length]).toEqual([
+      [],
+      1,
+    ])
   })
 
   test('no cut splits a character', () => {

@@ -31,6 +31,7 @@ export interface CommandSpec<Flags = unknown> {
   examples: string[]
   /** Has `--dry-run`, and can exit with 3 and 4. */
   writes?: boolean
+  asks?: boolean
   /** When it exits with 1. */
   fails?: string
   flags?(command: Command): void

@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander'
+import { Command, CommanderError, Option } from 'commander'
 import { errno, messageOf, SurgeonError } from '../errors.ts'
 import { VERSION } from '../version.ts'
 import { printableLines } from '../words.ts'
@@ -68,7 +68,9 @@ export function buildProgram(terminal: Terminal, done: (exitCode: number) => voi
     for (const subcommand of spec.subcommands ?? []) add(parsed, subcommand)
     const { run } = spec
     if (!run) return
-    if (spec.writes) parsed.option('--dry-run', 'show the plan and touch nothing').option('-y, --yes', 'do not ask')
+    if (spec.writes) parsed.option('--dry-run', 'show the plan and touch nothing')
+    // Every command that writes takes it, so that a script can always pass it.
+    if (spec.writes) parsed.addOption(new Option('-y, --yes', 'do not ask').hideHelp(!spec.asks))
     parsed.action(async () => done(await run(callFor(parsed, terminal))))
   }
   for (const spec of COMMANDS) add(program, spec)

@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import type { Readable, Writable } from 'node:stream'
 import { Chalk, type ChalkInstance } from 'chalk'
+import { SurgeonError } from '../errors.ts'
 import type { Progress } from '../pace.ts'
 import { printable, printableJson } from '../words.ts'
 
@@ -68,16 +69,19 @@ export class Terminal {
     this.showsProgress = false
   }
 
-  /** Anything but a yes, Ctrl-C and the end of input included, is a no. */
+  /** Anything but a yes, the end of input included, is a no. */
   async confirm(question: string): Promise<boolean> {
     this.clearProgress()
     const { createInterface } = await import('node:readline')
     const prompt = createInterface({ input: this.io.stdin, output: this.io.stderr })
-    const answer = await new Promise<string>((resolve) => {
+    const answer = await new Promise<string>((resolve, reject) => {
+      prompt.once('SIGINT', () => {
+        this.io.stderr.write('\n')
+        reject(new SurgeonError('interrupted', 'Interrupted. Nothing was changed.'))
+      })
       prompt.once('close', () => resolve(''))
       prompt.question(`${question} [y/N] `, resolve)
-    })
-    prompt.close()
+    }).finally(() => prompt.close())
     return /^y(es)?$/i.test(answer.trim())
   }
 }

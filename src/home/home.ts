@@ -6,7 +6,7 @@ import type { Encoding } from '../frames/read.ts'
 import { type Config, readConfig } from './config.ts'
 import { type Host, installedHost } from './host.ts'
 import { encodeId, logFileName, projectKey } from './names.ts'
-import { type Discovery, discoverSessions, preferEncoding, type SessionEntry } from './sessions.ts'
+import { type Discovery, discoverSessions, holdsProjects, preferEncoding, type SessionEntry } from './sessions.ts'
 import { Stores } from './stores.ts'
 
 /** A home as found on disk, or a stray log standing in for one. */
@@ -38,6 +38,9 @@ export async function openHome(dir: string, presets?: readonly string[]): Promis
   if (config.usesSqlite || fs.existsSync(path.join(root, '.segments'))) {
     const cause = `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read`
     throw new SurgeonError('unsupported', `${cause}. Any log files there may be stale, so nothing was changed.`)
+  }
+  if (!fs.existsSync(root) && holdsProjects(dir)) {
+    throw new SurgeonError('usage', `${dir} is a sessions root. The home is the folder above it.`)
   }
   const found = discoverSessions(root)
   const encoding = config.encoding ?? impliedEncoding(dir, found.sessions)

@@ -35,6 +35,10 @@ export function isSameFolder(dir: string, other: string): boolean {
   return dir === other || (fs.existsSync(other) && fs.realpathSync.native(dir) === fs.realpathSync.native(other))
 }
 
+export function holdsProjects(dir: string): boolean {
+  return ifPresent(() => fs.readdirSync(dir))?.some((name) => /^(--.*--|_no-cwd)$/.test(name)) ?? false
+}
+
 export interface Discovery {
   sessions: SessionEntry[]
   /** Folders that could not be listed, which fails the host's whole list. */

@@ -7,7 +7,8 @@ export type StoreEdit = { file: string; path: Path; session?: string } & (
 )
 
 export function applyStoreEdit(document: unknown, edit: StoreEdit): unknown {
-  // A list whose owner has since been deleted is not brought back for one item.
+  // A record that has since been deleted is not brought back for one of its members.
+  if (edit.kind === 'set' && valueAt(document, edit.path.slice(0, -1)) === undefined) return document
   if (edit.kind !== 'set' && !Array.isArray(valueAt(document, edit.path))) return document
   const items = list(valueAt(document, edit.path))
   let value = edit.kind === 'set' ? edit.after : items.filter((item) => item !== edit.item)

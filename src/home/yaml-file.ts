@@ -41,6 +41,7 @@ export interface YamlFile {
 }
 
 export async function parseYaml({ path, text }: TextFile): Promise<YamlFile> {
+  if (/\r(?!\n)/.test(text)) throw badSetting(path, 'ends its lines with a lone CR. Save it with LF or CRLF')
   const [{ parseDocument }, { stringifyString }] = await Promise.all([import('yaml'), import('yaml/util')])
   const expression: ScalarTag = {
     tag: 'tag:yaml.org,2002:js',

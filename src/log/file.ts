@@ -22,6 +22,7 @@ export interface LogName {
 
 /** Forms that other programs save a log in. Salvage would take such a file for a log with nothing readable in it. */
 const RESAVED: [opening: RegExp, cause: string][] = [
+  [/^(\xef\xbb\xbf)?\{[^\r\n]*\}\r\{/, 'ends its lines with a lone CR. Save it with LF line endings'],
   [/^(\xff\xfe\{|\xfe\xff.\{|\{\0"\0)/, 'is UTF-16 text, as Windows PowerShell writes it. Save it as UTF-8'],
   [
     /^(\xef\xbb\xbf)?\s*\[\s*\{/,
@@ -44,7 +45,7 @@ export async function withLog<T>(name: LogName, pace: Pace, use: (file: LogFile)
 
 export function openLog({ path, encoding, format }: LogName, pace: Pace): LogFile {
   const source = ByteSource.open(path)
-  const [head = Buffer.alloc(0)] = source.chunks(0, Math.min(source.size, 64))
+  const [head = Buffer.alloc(0)] = source.chunks(0, Math.min(source.size, 1024))
   const start = head.toString('latin1')
   const [, cause] = RESAVED.find(([opening]) => opening.test(start)) ?? []
   if (cause) {

@@ -36,8 +36,14 @@ export interface Authorisation {
   routes: Route[]
 }
 
+/** What a session may choose from: its list, if it has one, and the route that it runs on. */
+export interface Grant {
+  allowedRoutes: Route[] | undefined
+  route: Route | undefined
+}
+
 /** The one place that decides whether a session may put a child on a route. Effort is never restricted. */
-export function authorise(parent: Facts, route: Route, configured?: Route): Authorisation {
+export function authorise(parent: Grant, route: Route, configured?: Route): Authorisation {
   const listed = parent.allowedRoutes
   const routes = listed ?? distinctRoutes([parent.route])
   if (listed?.some((other) => sameRoute(other, route))) return { allowed: true, because: 'listed', routes }

@@ -3,7 +3,7 @@ import { errno, SurgeonError } from '../errors.ts'
 import { type Home, logPathFor } from '../home/home.ts'
 import { guessHost, type Host, parseHost } from '../home/host.ts'
 import { encodeId } from '../home/names.ts'
-import { isSameFolder, type SessionEntry } from '../home/sessions.ts'
+import { type Generation, isSameFolder, type SessionEntry } from '../home/sessions.ts'
 import { isCount } from '../json.ts'
 import { openLog, withLog } from '../log/file.ts'
 import { type Header, readHeader } from '../log/header.ts'
@@ -12,6 +12,7 @@ import { readHeaderLine } from '../log/rows.ts'
 import { Pace, type Progress } from '../pace.ts'
 import type { Finding, Observation } from '../problems/collector.ts'
 import type { Surroundings } from '../problems/problem.ts'
+import { type FileRecord, type Operation, readOperations } from '../surgery/journal.ts'
 import { printable, shellWord } from '../words.ts'
 
 export interface Options {
@@ -67,6 +68,8 @@ export class Context {
   private readonly relatives = new Map<string, Relative>()
   /** Ids that more than one folder has. */
   private shared: Set<string> | undefined
+  private misplaced: SessionEntry[] | undefined
+  private backups: Map<string | undefined, ReturnType<Context['backupsOf']>> | undefined
   private index: Map<string, SessionEntry> | undefined
 
   /** `byPath` says that the user reached the home through a path and not through `--home`. */
@@ -89,6 +92,31 @@ export class Context {
   headerOf(entry: SessionEntry): Header | undefined {
     if (!this.headers.has(entry.log.path)) this.headers.set(entry.log.path, this.readHeaderOf(entry))
     return this.headers.get(entry.log.path)
+  }
+
+  /** Other files of this session in the same format, which a repair is about to remove: its twin, and copied folders. */
+  twinsOf(entry: SessionEntry): Generation[] {
+    this.misplaced ??= this.home.sessions.filter(
+      (other) => other.kind !== 'stray' && this.headerOf(other) && !this.isInPlace(other),
+    )
+    const id = this.headerOf(entry)?.id ?? entry.id
+    const copies = this.misplaced.filter(
+      (other) => other.log.path !== entry.log.path && this.headerOf(other)?.id === id,
+    )
+    return [...entry.others.filter(({ format }) => format === entry.log.format), ...copies.map(({ log }) => log)]
+  }
+
+  /** The backups that earlier operations made of a session's files, newest first. */
+  backupsOf(id: string): { operation: Operation; file: FileRecord }[] {
+    if (!this.backups) {
+      this.backups = new Map()
+      for (const operation of readOperations(this.home.vault).reverse()) {
+        for (const file of operation.files)
+          this.backups.get(file.session)?.push({ operation, file }) ??
+            this.backups.set(file.session, [{ operation, file }])
+      }
+    }
+    return this.backups.get(id) ?? []
   }
 
   childrenOf(id: string): SessionEntry[] {

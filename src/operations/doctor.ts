@@ -8,6 +8,7 @@ import type { Finding, Observation } from '../problems/collector.ts'
 import { diagnoseLog, inspectHome, inspectSession } from '../problems/diagnose.ts'
 import type { Summary, Surroundings } from '../problems/problem.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
+import { plural } from '../words.ts'
 import { type Context, type HostFields, hostFields, isLocalFailure, type Options } from './context.ts'
 import { firstBreak } from './repair/truncate.ts'
 import { findTargets, type Targets } from './targets.ts'
@@ -33,6 +34,8 @@ export interface SessionReport {
   opens: boolean
   findings: Finding[]
   damage?: DamageMap
+  /** What looks like damage, but is not. */
+  remarks?: string[]
 }
 
 export interface DoctorReport extends HostFields {
@@ -104,6 +107,12 @@ export function reportOn(
   const findings = context.findings([...observations, ...inspectSession(around, summary).observations.values()], entry)
   const { format, events, turns, title = context.home.stores.cachedTitle(entry.id) } = summary
   const id = entry.kind === 'folder' ? entry.id : (summary.header?.id ?? entry.id)
+  const remarks = [
+    ...(summary.endsInTurn ? ['Its last turn is still open. That is not damage: the host closes it on resume.'] : []),
+    ...(entry.copies.length > 0
+      ? [`The host ignores ${plural(entry.copies.length, 'other file')} beside the log, such as .bak and .tmp files.`]
+      : []),
+  ]
   const opens = !findings.some((finding) => finding.blocks)
   return {
     id,
@@ -115,6 +124,7 @@ export function reportOn(
     opens,
     findings,
     ...(damage && { damage }),
+    ...(remarks.length > 0 && { remarks }),
   }
 }
 

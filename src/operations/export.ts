@@ -11,7 +11,7 @@ import { findOne } from './targets.ts'
 import { asSurgeonError } from './write.ts'
 
 export interface ExportOptions extends Options {
-  /** Default: markdown. */
+  /** Default: markdown, unless `out` ends in `.jsonl`. */
   format?: 'markdown' | 'jsonl' | undefined
   /** A new file to write. */
   out?: string | undefined
@@ -37,7 +37,7 @@ export interface ExportReport {
 const BATCH_CHARS = 64 * 1024
 
 function jsonLine(passage: Passage): string {
-  return passage.kind === 'hole' ? '' : `${printableJson(passage.text.trim())}\n`
+  return passage.kind === 'hole' || passage.kind === 'branch' ? '' : `${printableJson(passage.text.trim())}\n`
 }
 
 async function stream(file: LogFile, report: ExportReport, write: (text: string) => Promise<void>): Promise<void> {
@@ -77,7 +77,7 @@ async function intoFile(out: string, fill: (write: (text: string) => Promise<voi
 
 /** A Markdown transcript or plain JSONL of all that can be read, from healthy and damaged logs alike. */
 export async function exportSession(session: string, options: ExportOptions = {}): Promise<ExportReport> {
-  const { format = 'markdown', out, write, writesTo, dryRun } = options
+  const { out, write, writesTo, dryRun, format = out?.endsWith('.jsonl') ? 'jsonl' : 'markdown' } = options
   const { context, entry } = await findOne(session, options)
   if (out !== undefined) refuseInsideRoot(context.home, out)
   else if (writesTo !== undefined)

@@ -25,12 +25,16 @@ export interface HistoryReport {
   /** Newest first. */
   operations: HistoryEntry[]
   pruned: HistoryEntry[]
+  /** Old enough to prune, but each holds the only copy of a quarantined session. */
+  spared: string[]
   dryRun: boolean
 }
 
 export interface HistoryOptions extends Options {
   /** Delete the operations older than this, such as `30d`, `12h` or `2w`, with their backups. */
   prune?: string | undefined
+  /** Prune quarantined sessions too. */
+  force?: boolean | undefined
   dryRun?: boolean | undefined
 }
 
@@ -58,10 +62,18 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
     folder: operationFolder(home.vault, operation.id),
   })
   const all = [...finished, ...unfinishedOperations(home.vault)].map(entryOf)
-  const pruned = all.filter(({ state, time }) => state !== 'unfinished' && Date.parse(time) <= before)
+  const old = all.filter(({ state, time }) => state !== 'unfinished' && Date.parse(time) <= before)
+  const spared = options.force ? [] : old.filter(({ command, state }) => command === 'quarantine' && state === 'done')
+  const pruned = old.filter((entry) => !spared.includes(entry))
   const dryRun = options.dryRun ?? false
   if (pruned.length > 0 && !dryRun) await prune(new Vault(home, false), pruned)
-  return { schemaVersion: 1, operations: all.filter((entry) => !pruned.includes(entry)).reverse(), pruned, dryRun }
+  return {
+    schemaVersion: 1,
+    operations: all.filter((entry) => !pruned.includes(entry)).reverse(),
+    pruned,
+    spared: spared.map(({ id }) => id),
+    dryRun,
+  }
 }
 
 /** Oldest first, so that an undo never goes before the operation that it reverted. */

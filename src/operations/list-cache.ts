@@ -23,10 +23,12 @@ export interface Cached {
  */
 export class ListCache {
   private readonly file: string | undefined
+  private readonly base: string
   private readonly key: string
 
   constructor({ home, host }: Context) {
     this.file = home.dir === undefined ? undefined : path.join(home.vault, 'cache', 'list.json')
+    this.base = home.base
     this.key = JSON.stringify([
       CACHE_VERSION,
       VERSION,
@@ -46,6 +48,8 @@ export class ListCache {
     const body = JSON.stringify([...entries])
     const temporary = `${this.file}.${process.pid}.tmp`
     this.quietly(() => {
+      // Root could write into a home that was made read-only on purpose.
+      if ((fs.statSync(this.base).mode & 0o200) === 0) return
       makeFolder(path.dirname(temporary))
       try {
         fs.writeFileSync(temporary, `${this.stamp(body)}\n${body}\n`, { mode: 0o600 })

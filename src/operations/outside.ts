@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { SurgeonError } from '../errors.ts'
 import type { Home } from '../home/home.ts'
+import { holdsProjects } from '../home/sessions.ts'
 
 /** The real path that a file would have, whether or not it exists yet. */
 function realPath(file: string): string {
@@ -12,11 +13,7 @@ function realPath(file: string): string {
 }
 
 function looksLikeRoot(dir: string): boolean {
-  return (
-    path.basename(dir) === 'sessions' &&
-    fs.existsSync(dir) &&
-    fs.readdirSync(dir).some((name) => /^(--.*--|_no-cwd)$/.test(name))
-  )
+  return path.basename(dir) === 'sessions' && holdsProjects(dir)
 }
 
 /** Refuses a place inside the sessions root of this home or of any other, where a new file can take down the host's list. */

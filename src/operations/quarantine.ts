@@ -18,7 +18,9 @@ export function quarantine(session: string, options: WriteOptions = {}): Promise
       // The host would prune the id by itself, and then an undo could not put it back.
       const workspace = hasNamesake ? undefined : context.home.stores.workspaceListing(entry.id)
       const children = context.childrenOf(entry.id).length
-      const notes = ['Its files are now only in the backup of this operation, which `history --prune` would delete.']
+      const notes = ['Its files are now only in the backup of this operation.']
+      const header = context.headerOf(entry)
+      if (header?.isChild) notes.push(`It is a child of ${header.parentId}, which can no longer resume it.`)
       if (children > 0) notes.push(`Its ${plural(children, 'child session')} stayed.`)
       const outcome = outcomeFor(entry.id, { status: 'changed', applied: ['quarantine'], notes })
       const storeEdits = workspace ? [listing('unlist', workspace.id, entry.id)] : []

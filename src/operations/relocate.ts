@@ -52,7 +52,10 @@ async function moveSession(bench: Workbench, header: Header, cwd: string): Promi
     .flatMap(({ file, path: at, identity }) =>
       identity.cwd === header.cwd ? setEntry(file, stores.read(file), [...at, 'identity', 'cwd'], cwd) : [],
     )
-  const notes = [`Its project is now ${cwd}.`]
+  const damaged = [...replaced].flatMap(([file, staged]) =>
+    staged ? [] : `${path.basename(file)}, an older generation, is damaged and goes to the backup.`,
+  )
+  const notes = [`Its project is now ${cwd}.`, ...damaged]
   return {
     outcome: outcomeFor(entry.id, {
       title: stores.cachedTitle(entry.id),
@@ -72,7 +75,7 @@ function moveWorkspaces(stores: Stores, follow: (dir: string) => string | undefi
     const to = follow(from)
     if (to === undefined || to === from) return []
     const at = ['tables', 'workspaces', id]
-    const existing = stores.workspaces.find((other) => other.path === to)
+    const existing = stores.workspaces.find((other) => other.path === to && follow(other.path) === undefined)
     if (existing) {
       const ids = list(record.sessionIds).map(String).reverse()
       return ids.flatMap((session) => [listing('unlist', id, session), listing('list', existing.id, session)])
@@ -98,7 +101,9 @@ async function planRelocation(context: Context, vault: Vault, oldDir: string, ne
     context.pace.label = `Moving ${entry.id}`
     const part = await Workbench.use({ context, vault, entry }, (bench) => moveSession(bench, header, cwd))
     // The host prunes a session whose folder it cannot find, so one that was in the sidebar goes back there.
-    const workspace = stores.workspaceFor(cwd) ?? stores.workspaces.find((other) => follow(other.path) === cwd)
+    const workspace =
+      stores.workspaces.find((other) => other.path === cwd && follow(cwd) === undefined) ??
+      stores.workspaces.find((other) => follow(other.path) === cwd)
     if (workspace && !header.isChild && !stores.workspaceListing(entry.id))
       part.storeEdits.push(listing('list', workspace.id, entry.id))
     parts.push(part)

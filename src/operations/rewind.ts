@@ -37,6 +37,12 @@ async function planRewind(bench: Workbench, turn: number): Promise<Part> {
       storeEdits: [],
     }
 
+  if ((replay.facts.descriptors[0]?.place.row ?? -1) >= from) {
+    throw new SurgeonError(
+      'not-allowed',
+      `Turn ${turn + 1} is one that this child inherited. Without its own start it could not resume, so choose a later turn.`,
+    )
+  }
   const mender = new Mender(bench, first, nothing)
   mender.cutting(replay.facts.access, false)
   await mender.step([{ kind: 'drop', row: from, through: layout.rows - 1 }])

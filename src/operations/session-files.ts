@@ -14,7 +14,12 @@ export function filesOf({ kind, dir, log }: SessionEntry): string[] {
   if (kind !== 'folder') return [log.path]
   const files = fs.readdirSync(dir, { recursive: true, withFileTypes: true }).filter((file) => !file.isDirectory())
   const others = files.map((file) => path.join(file.parentPath, file.name))
-  return [...others.filter((file) => file !== log.path && file !== path.join(dir, SESSION_LOCK)), log.path]
+  // A link to a folder, or to nothing, holds no data of the session and stays where it is.
+  const isFile = (file: string): boolean => fs.statSync(file, { throwIfNoEntry: false })?.isFile() ?? false
+  return [
+    ...others.filter((file) => isFile(file) && file !== log.path && file !== path.join(dir, SESSION_LOCK)),
+    log.path,
+  ]
 }
 
 export function removal(entry: SessionEntry, file: string): Change {

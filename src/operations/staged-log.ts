@@ -47,6 +47,13 @@ export class StagedLog {
     return new StagedLog(this.bench, file, ledger, this.appendOnly && appends && encoding === this.file.encoding)
   }
 
+  /** The same file, known to have lost its end from `seq` on. */
+  withLostEnd(seq: number): StagedLog {
+    const ledger = Ledger.copyOf(this.ledger)
+    ledger.lostFrom ??= seq
+    return new StagedLog(this.bench, this.file, ledger, false)
+  }
+
   /** Frees the disk space of a state that nothing will go back to. */
   discard(): void {
     if (!this.isOriginal) this.bench.discard(this.file)

@@ -66,10 +66,11 @@ async function findSession(context: Context, text: string): Promise<SessionEntry
   const [first, second] = found
   if (!first) throw new SurgeonError('not-found', `No session in ${base} has the id, title or path "${brief(text)}".`)
   if (!second) return first
-  const lines = found.slice(0, MAX_CANDIDATES).map((entry) => {
-    const title = titles.get(entry) ?? context.home.stores.cachedTitle(entry.id) ?? ''
-    return `\n  ${context.nameOf(entry)}  ${brief(title).replace(/\s+/g, ' ')}`
-  })
+  const lines: string[] = []
+  for (const entry of found.slice(0, MAX_CANDIDATES)) {
+    const title = titles.get(entry) ?? context.home.stores.cachedTitle(entry.id) ?? (await titleOf(context, entry))
+    lines.push(`\n  ${context.nameOf(entry)}  ${brief(title ?? '').replace(/\s+/g, ' ')}`)
+  }
   const more = found.length > MAX_CANDIDATES ? '\n  …' : ''
   throw new SurgeonError('ambiguous', `"${brief(text)}" matches ${found.length} sessions:${lines.join('')}${more}`)
 }

@@ -36,6 +36,8 @@ export interface Outcome {
   changed: SeqRange[]
   /** The first event that has a new seq. */
   renumberedFrom?: number | undefined
+  /** New sessions that each hold a branch of the conversation. */
+  forks?: string[]
   notes: string[]
   /** Those that remain. */
   findings: Finding[]
@@ -185,7 +187,7 @@ export async function write<T extends { context: Context }>(
     })
     if (!parts.some(writes) || options.dryRun) return report(null)
     if (proposal.asks && options.confirm && !(await options.confirm(report(null)))) {
-      throw new SurgeonError('confirmation-required', 'Nothing was changed.')
+      throw new SurgeonError('confirmation-required', 'You did not agree, so nothing was changed.')
     }
     // The answer may have taken a while, so the host is looked for afresh.
     const guardNow = proposal.asks ? hostGuard(context, options) : guard

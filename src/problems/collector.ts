@@ -141,7 +141,10 @@ export class Collector {
   }
 
   private observe(code: ProblemCode, key: string, fault: Fault, effect: Fault['effect']): Observation {
-    const group = this.observations.size < MAX_FINDINGS ? `${key} ${effect} ${fault.plugin}` : `${code} ${effect}`
+    const group =
+      this.observations.size < MAX_FINDINGS
+        ? `${fault.group ? `${code} ${fault.group}` : key} ${effect} ${fault.plugin}`
+        : `${code} ${effect}`
     const known = this.observations.get(group)
     if (known) {
       known.count++

@@ -108,7 +108,7 @@ export async function diagnoseLog(
   return { collector, layout, replay, summary: summarise(layout, replay) }
 }
 
-function summarise(layout: Layout, { facts, turnsSeen, lastTime }: Replay): Summary {
+function summarise(layout: Layout, { facts, turns, turnsSeen, lastTime }: Replay): Summary {
   const { header, format, events } = layout
   return {
     header,
@@ -116,6 +116,7 @@ function summarise(layout: Layout, { facts, turnsSeen, lastTime }: Replay): Summ
     events,
     nextSeq: nextSeq(layout),
     turns: turnsSeen,
+    endsInTurn: turns.turn.open,
     title: facts.title,
     lastTime,
     route: facts.route,

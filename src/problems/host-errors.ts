@@ -65,6 +65,14 @@ export const NOT_DAMAGE: readonly NotDamage[] = [
     mayHideDamage: true,
   },
   {
+    name: 'refused',
+    pattern: /artifact remains unchanged|failed validation|stored log is corrupt|history unavailable|历史加载失败/,
+    title: 'The host refused a log, and this text does not say why',
+    cause: 'These words wrap the real cause, which is cut off here or new to us.',
+    remedy: '`doctor` reads the log itself.',
+    mayHideDamage: true,
+  },
+  {
     name: 'provider-rejects',
     pattern: /Content Exists Risk|maximum context length|context_length_exceeded/i,
     title: 'The provider rejects what is in the conversation',

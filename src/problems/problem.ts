@@ -33,6 +33,8 @@ export type Phase = (typeof PHASES)[number]
 export interface Fault {
   /** Names the rule within its code. Faults of one rule become one finding with a count. */
   rule: string
+  /** Faults of several rules that have one cause share a finding under this name. */
+  group?: string | undefined
   message: string
   hostError?: string | undefined
   /** `refused`: the log does not open. `unusable`: it opens, but cannot resume or loses events. Default: refused. */
@@ -144,6 +146,7 @@ export interface Summary {
   events: number
   nextSeq: number
   turns: number
+  endsInTurn: boolean
   title: string | undefined
   lastTime: number | undefined
   route: { provider: string; model: string } | undefined
@@ -165,6 +168,7 @@ export interface Problem<Code extends string = string> {
     claims(issue: ShapeIssue, event: LogEvent): boolean | 'watched'
     /** Default: the smallest change that makes the member legal. */
     mend?(issue: ShapeIssue, event: LogEvent, check: Check): Patch[] | undefined
+    group?: string
     describe?(issue: ShapeIssue, event: LogEvent): string
     /** Default: the plugin that the message's source names. */
     plugin?(issue: ShapeIssue, event: LogEvent): string

@@ -32,10 +32,12 @@ export async function recover(vault: Vault): Promise<string[]> {
       notes.push(`The unfinished ${operation.command} ${operation.id} was ${outcome}.`)
     }
   }
-  // A folder with no journal holds only backups of files that are still in their places.
+  // A run that died before its journal leaves links to files that are still in their places. Anything else stays.
   for (const id of operationIds(vault.home.vault)) {
     const folder = operationFolder(vault.home.vault, id)
-    if (!fs.readdirSync(folder).includes(FINISHED)) fs.rmSync(folder, { recursive: true })
+    const isSpare = (name: string): boolean => name === `${ROLLBACK}.tmp` || fs.statSync(`${folder}/${name}`).nlink > 1
+    const names = fs.readdirSync(folder)
+    if (!names.includes(FINISHED) && names.every(isSpare)) fs.rmSync(folder, { recursive: true })
   }
   return notes
 }
@@ -45,7 +47,10 @@ function rollForward(publication: Publication, files: readonly FileRecord[]): bo
   const isAsPlanned = (file: FileRecord): boolean =>
     compare(publication.target(file), file.before) === 'same' &&
     (!file.after || compare(publication.waiting(file), file.after) === 'same')
-  if (!rest.every(isAsPlanned)) return false
+  // A waiting file may be gone because somebody tidied it away.
+  const isMissing = (file: FileRecord): boolean =>
+    !rest.includes(file) && compare(publication.target(file), file.after) === 'other'
+  if (!rest.every(isAsPlanned) || files.some(isMissing)) return false
   for (const file of rest) publication.apply(file)
   publication.complete()
   return true

@@ -96,6 +96,8 @@ export function markdownWriter(): (passage: Passage) => string {
   let unverified = false
   return (passage) => {
     if (passage.kind === 'header') return ''
+    if (passage.kind === 'branch')
+      return `> **Overlap:** the numbering steps back to seq ${passage.seq}, so what follows may be another writer's.\n\n`
     if (passage.kind === 'hole')
       return `> **Missing:** seq ${seqRange([passage.first, passage.last])} could not be read.\n\n`
     const text = section(passage.event, passage.format)

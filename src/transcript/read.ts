@@ -1,3 +1,4 @@
+import { fingerprint } from '../frames/checksum.ts'
 import { restoreRange } from '../frames/restore.ts'
 import { ByteSource } from '../frames/source.ts'
 import { type Dict, isCount } from '../json.ts'
@@ -28,7 +29,13 @@ export interface Hole {
   last: number | null
 }
 
-export type Passage = StoredEvent | Hole | { kind: 'header'; stored: Dict; text: string }
+/** The numbering steps back to `seq`: what follows was written by a second process, or twice. */
+export interface Branch {
+  kind: 'branch'
+  seq: number
+}
+
+export type Passage = StoredEvent | Hole | Branch | { kind: 'header'; stored: Dict; text: string }
 
 type Line = Pick<StoredEvent, 'event' | 'text' | 'seq' | 'count' | 'unverified'>
 
@@ -54,10 +61,14 @@ function* linesIn(file: LogFile, damage: Damage, format: number, due: () => numb
 function* passages(file: LogFile, reached: (offset: number) => void): Generator<Passage> {
   const reader = RowReader.whole(file)
   let due = 0
+  /** A row that steps back leaves no hole behind it. */
+  let reach = 0
   let endsBroken = false
   function* told({ event, text, seq, count, unverified }: Line): Generator<Passage> {
-    if (seq > due) yield { kind: 'hole', first: due, last: seq - 1 }
+    if (seq > reach) yield { kind: 'hole', first: reach, last: seq - 1 }
+    else if (seq < due) yield { kind: 'branch', seq }
     due = seq + count
+    reach = Math.max(reach, due)
     const { format } = reader
     yield {
       kind: 'event',
@@ -108,7 +119,7 @@ export class Repeats {
   private readonly recent = new Set<string>()
 
   has({ event, seq }: StoredEvent): boolean {
-    const key = `${seq} ${event.type} ${String(JSON.stringify(messageOf(event).id)).slice(0, 100)}`
+    const key = `${seq} ${event.type} ${fingerprint(String(JSON.stringify(messageOf(event))))}`
     if (this.recent.has(key)) return true
     this.recent.add(key)
     if (this.recent.size > REMEMBERED) this.recent.delete(this.recent.values().next().value as string)

@@ -24,6 +24,8 @@ export interface Recall {
   rounds: Round[]
   /** Earlier rounds that are left out. */
   omitted: number
+  /** Places where events could not be read, and rounds may be missing. */
+  holes: number
   /** The same as text for a prompt. */
   text: string
 }
@@ -46,7 +48,7 @@ function asText(rounds: readonly Round[], omitted: number): string {
 }
 
 /** The oldest rounds go first. If the newest alone is too long, its two items share what room there is. */
-function fitted(all: readonly Round[], total: number, maxChars: number): Recall {
+function fitted(all: readonly Round[], total: number, maxChars: number): Omit<Recall, 'holes'> {
   let length = 0
   const rounds: Round[] = []
   for (const round of all.toReversed()) {
@@ -58,7 +60,7 @@ function fitted(all: readonly Round[], total: number, maxChars: number): Recall 
   const [only] = rounds
   if (only && asText(rounds, omitted).length > maxChars) {
     const room = maxChars - asText([{ ...only, user: '', assistant: '' }], omitted).length
-    if (room < 2) return { rounds: [], omitted: total, text: asText([], total) }
+    if (room < 2) return { rounds: [], omitted: total, text: clip(asText([], total), maxChars) }
     const user = clip(only.user, Math.max(room >> 1, room - only.assistant.length))
     rounds[0] = { ...only, user, assistant: clip(only.assistant, room - user.length) }
   }
@@ -75,20 +77,21 @@ export async function recallRounds(
   // A little more than fits, so that the cut can see the whole of its last character.
   const start = (text: string): string => text.slice(0, maxItemChars + 32)
   let total = 0
+  let holes = 0
   let turn: number | null = null
   let open: Round | undefined
   await readPassages(file, (passage) => {
     // What follows a hole may belong to any later turn.
     if (passage.kind === 'hole' && open?.assistant) open = undefined
+    if (passage.kind === 'hole') holes++
+    // A second process may have closed a turn that then goes on to its reply.
+    if (passage.kind === 'branch') open = last.at(-1)
     if (passage.kind !== 'event') return
     const { event } = passage
     const named = dataOf(event).turn
     const isReply = event.type === 'assistant/message' && !isReplacement(event)
-    if (
-      event.type === 'turn/end' ||
-      ((isReply || event.type === 'turn/start') && open && open.turn !== null && named !== open.turn)
-    )
-      open = undefined
+    const startsOther = open && open.turn !== null && (event.type === 'turn/start' || (isReply && named !== open.turn))
+    if (event.type === 'turn/end' || startsOther) open = undefined
     if (event.type === 'turn/end') turn = null
     else if (event.type === 'turn/start' || event.type === 'step/start') turn = isCount(named) ? named : null
     if (open) open.turn ??= turn
@@ -104,9 +107,12 @@ export async function recallRounds(
     }
   })
   const item = (text: string): string => clip(printableLines(text), maxItemChars)
-  return fitted(
-    last.map((round) => ({ ...round, user: item(round.user), assistant: item(round.assistant) })),
-    total,
-    maxChars,
-  )
+  return {
+    ...fitted(
+      last.map((round) => ({ ...round, user: item(round.user), assistant: item(round.assistant) })),
+      total,
+      maxChars,
+    ),
+    holes,
+  }
 }

@@ -9,7 +9,7 @@ export const addMember = command<{ description: string }>({
   writes: true,
   flags: (parsed) =>
     parsed
-      .requiredOption('--description <text>', 'what the member is for')
+      .requiredOption('--description <text>', 'what the member is for (required)')
       .option('--model <provider/model>', "its model (default: the lead's)")
       .option('--effort <level>', 'its reasoning effort')
       .option('--preset <name>', "its permission preset (default: the lead's)")

@@ -15,7 +15,7 @@ function lines({ code, damage, title, cause, cost, remedy, host, fix }: Explanat
     Next: fix && colour.cyan(fix),
   }
   return [
-    `${colour.bold(code)}: ${title}${damage ? '' : '. This is not damage to a log'}`,
+    `${colour.bold(code)}: ${title}${damage || fix ? '' : '. This is not damage to a log'}`,
     ...Object.entries(parts).flatMap(([label, text]) => (text ? `  ${`${label}:`.padEnd(8)}${text}` : [])),
   ]
 }

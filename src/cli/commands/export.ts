@@ -19,7 +19,9 @@ export const exportCommand = command<ExportOptions>({
   flags: (parsed) =>
     parsed
       .addOption(
-        new Option('--format <name>', 'the form of the output').choices(['markdown', 'jsonl']).default('markdown'),
+        new Option('--format <name>', 'the form of the output (default: markdown, or jsonl for a .jsonl file)').choices(
+          ['markdown', 'jsonl'],
+        ),
       )
       .option('--out <file>', 'a new file to write (default: standard output)')
       .option('--dry-run', 'with --out: read the log and write nothing'),

@@ -10,15 +10,21 @@ function row({ id, command: name, undoes, sessions, state, backupBytes }: Histor
   return [id, undoes ? `${name} ${undoes}` : name, which, state, byteSize(backupBytes)]
 }
 
-async function lines({ operations, pruned, dryRun }: HistoryReport, terminal: Terminal): Promise<string[]> {
+async function lines({ operations, pruned, spared, dryRun }: HistoryReport, terminal: Terminal): Promise<string[]> {
   const freed = byteSize(pruned.reduce((sum, { backupBytes }) => sum + backupBytes, 0))
+  const listed = (entries: HistoryEntry[]): Promise<string[]> =>
+    table(['OPERATION (UTC)', 'COMMAND', 'SESSIONS', 'STATE', 'BACKUP'], entries.map(row), terminal)
   return [
-    ...(operations.length > 0
-      ? await table(['OPERATION (UTC)', 'COMMAND', 'SESSIONS', 'STATE', 'BACKUP'], operations.map(row), terminal)
-      : ['No operations.']),
     ...(pruned.length > 0
-      ? [`${dryRun ? 'Would delete' : 'Deleted'} ${plural(pruned.length, 'operation')} with ${freed} of backups.`]
+      ? [
+          `${dryRun ? 'Would delete' : 'Deleted'} ${plural(pruned.length, 'operation')} with ${freed} of backups:`,
+          ...(await listed(pruned)),
+          '',
+          'Left:',
+        ]
       : []),
+    ...(operations.length > 0 ? await listed(operations) : ['No operations.']),
+    ...spared.map((id) => `${id} holds the only copy of a quarantined session, so it stays. --force deletes it too.`),
   ]
 }
 
@@ -28,7 +34,9 @@ export const history = command<{ prune?: string }>({
   examples: ['history', 'history --prune 30d'],
   writes: true,
   flags: (parsed) =>
-    parsed.option('--prune <age>', 'delete operations older than this (30d, 12h, 2w), which can then not be undone'),
+    parsed
+      .option('--prune <age>', 'delete operations older than this (30d, 12h, 2w), which can then not be undone')
+      .option('--force', 'with --prune: delete quarantined sessions too'),
   async run(call) {
     const operations = await import('../../index.ts')
     await show(call, await operations.history(call.options), lines)

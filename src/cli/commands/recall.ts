@@ -16,6 +16,7 @@ export const recall = command({
     const report = await operations.recall(args[0] as string, options)
     await (flags.json ? terminal.json(report) : terminal.write(report.text))
     if (report.text === '' && !flags.json) terminal.warn('The session has no message from a person.')
+    if (report.holes > 0 && !flags.json) terminal.warn('Part of the log could not be read, so rounds may be missing.')
     return 0
   },
 })

@@ -8,7 +8,9 @@ export const redact = command<{ out: string }>({
     "It holds the session, its parent and its children. Event types, the host's own words and timestamps are kept.",
   examples: ['redact 7d1c --out report'],
   flags: (parsed) =>
-    parsed.requiredOption('--out <dir>', 'a new folder').option('--dry-run', 'name the sessions and write nothing'),
+    parsed
+      .requiredOption('--out <dir>', 'a new folder (required)')
+      .option('--dry-run', 'name the sessions and write nothing'),
   async run(call) {
     const operations = await import('../../index.ts')
     const report = await operations.redact(call.args[0] as string, call.flags.out, call.options)

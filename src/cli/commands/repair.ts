@@ -11,6 +11,7 @@ export const repair = command<RepairOptions>({
     'With no session it shows one plan for the whole home and asks. Everything is backed up, and one undo reverts it.',
   examples: ['repair', 'repair 7d1c --dry-run', 'repair --host v4 --yes', 'repair 7d1c --truncate-frames'],
   writes: true,
+  asks: true,
   fails: 'errors are left',
   flags: (parsed) =>
     parsed

@@ -24,11 +24,11 @@ function settingDifference({ setting }: RoutesReport): string[] {
 }
 
 function routeLines(report: RoutesReport): string[] {
-  const { id, source, seq, routes } = report
+  const { id, source, seq, from, routes } = report
   const origin =
     source === 'none'
       ? 'has no list, so its children may use only its own route'
-      : `has this list, ${source} at seq ${seq}`
+      : `has this list, ${source} ${from ? `from ${from}` : `at seq ${seq}`}`
   return [`${id} ${origin}:`, ...(routes.length > 0 ? listed(routes) : ['  (none)']), ...settingDifference(report)].map(
     printable,
   )

@@ -23,7 +23,8 @@ function mapLines({ size, ranges, turnsSalvaged, turnsTruncated }: DamageMap, { 
 }
 
 function verdict({ opens, findings }: SessionReport): string {
-  if (findings.some(({ blocks }) => blocks) || !opens) return 'does not open'
+  if (findings.some(({ blocks }) => blocks)) return 'does not open'
+  if (!opens) return 'does not open while the file named at the top is there'
   if (findings.some(({ dropsRest }) => dropsRest))
     return 'opens, but the host would throw readable events away: do not resume it yet'
   if (findings.some(({ severity }) => severity === 'error')) return 'opens, but cannot be used as it is'
@@ -70,11 +71,16 @@ export function doctorLines(report: DoctorReport, terminal: Terminal): string[] 
       : sessions.flatMap((session) => session.findings.filter(isMovedProject).map(({ message }) => message)),
   )
   const aside =
-    moved.size > 0 ? ` ${plural(moved.size, 'project folder')} not found on this machine: see relocate.` : ''
+    moved.size > 0
+      ? ` ${printable([...moved][0] as string)}${moved.size > 1 ? `, nor ${moved.size - 1} more` : ''}: see relocate.`
+      : ''
   const scope = `${plural(sessions.length, 'session')} (${hostName(report)})`
   if (sessions.length === 0 && findings.length === 0)
     return [`No sessions in ${printable(report.home)} (${hostName(report)}).`]
-  if (troubled.length === 0 && findings.length === 0) return [`${colour.green('Healthy')}: ${scope}.${aside}`]
+  if (troubled.length === 0 && findings.length === 0)
+    return [
+      `${colour.green('Healthy')}: ${scope}.${aside}${sessions.length === 1 ? ['', ...(sessions[0]?.remarks ?? [])].join(' ') : ''}`,
+    ]
 
   const upgrade = upgradeLines(report, terminal)
   const leads = report.hostOrigin === 'guess' && upgrade.length > 0

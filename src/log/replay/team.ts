@@ -46,6 +46,7 @@ export class Team {
   firstFailure: string | undefined
   /** The payload version of the latest own event. */
   version: unknown
+  private renamedMail = 0
   private readonly delivered = new Set<string>()
 
   constructor(private readonly leadId: string | undefined) {}
@@ -121,7 +122,9 @@ export class Team {
     const prior = this.undelivered.get(mail.id)
     if (!prior && !this.delivered.has(mail.id)) return void this.undelivered.set(mail.id, mail)
     const text = `team message "${mail.id}" was queued twice`
-    return sameJson(dict(prior), mail) ? { text, remedy: 'drop' } : { text }
+    return sameJson(dict(prior), mail)
+      ? { text, remedy: 'drop' }
+      : { text, remedy: setting(['message', 'id'], `${mail.id}-${++this.renamedMail}`) }
   }
 
   private deliver(id: string, targetId: unknown): TeamFailure | undefined {

@@ -41,11 +41,11 @@ function subagentProvider({ context }: Workbench, { facts, team }: Replay, provi
   throw new SurgeonError('usage', `"${provider}" ${what}. Subagent providers: ${[...known].join(', ')}.`)
 }
 
-function routeFor(
+async function routeFor(
   { context, entry }: Workbench,
   { facts }: Replay,
   { model, effort }: AddMemberOptions,
-): Route | undefined {
+): Promise<Route | undefined> {
   const inherited = effectiveRoute(context, entry.id, facts)
   if (model === undefined) {
     if (!inherited && effort !== undefined)
@@ -53,7 +53,7 @@ function routeFor(
     return inherited && withEffort(inherited, effort)
   }
   const route = parseRoute(model, context.home.config.subagentProviders, effort)
-  requireAuthorised(context, { entry, facts }, route)
+  await requireAuthorised(context, { entry, facts }, route)
   return route
 }
 
@@ -71,7 +71,7 @@ async function planMember(bench: Workbench, id: string, name: string, options: A
     )
   }
   const provider = subagentProvider(bench, replay, options.subagentProvider)
-  const chosen = routeFor(bench, replay, options)
+  const chosen = await routeFor(bench, replay, options)
   const route = chosen && !selects ? { provider: chosen.provider, model: chosen.model } : chosen
   const access: Access =
     options.preset === undefined ? replay.facts.access : presetAccess(home.config.catalog, host, options.preset, true)

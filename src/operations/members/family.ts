@@ -5,7 +5,7 @@ import type { StoreEdit } from '../../home/store-edits.ts'
 import { type Facts, type Route, routeName, routeOf } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import { memberNamed } from '../../members/roster.ts'
-import { authorise, refusalText } from '../../members/routes.ts'
+import { type Authorisation, authorise, type Grant, refusalText } from '../../members/routes.ts'
 import type { Context } from '../context.ts'
 
 export interface MemberChoice {
@@ -58,22 +58,55 @@ export function requireRouteEvents(context: Context, replay: Replay, type: strin
   )
 }
 
-/** Every command that gives a child a route goes through here before it writes. */
-export function requireAuthorised(
+/** A child with no list of its own takes its parent's when it resumes. `from` is the session that recorded the list. */
+export async function grantOf(context: Context, entry: SessionEntry, facts: Facts): Promise<Grant & { from: string }> {
+  const seen = new Set([entry])
+  let holder = { entry, facts }
+  while (!holder.facts.policy) {
+    const header = context.headerOf(holder.entry)
+    const parent = header?.isChild ? context.session(header.parentId ?? '') : undefined
+    if (!parent || seen.has(parent)) break
+    seen.add(parent)
+    holder = { entry: parent, facts: (await context.replay(parent)).replay.facts }
+  }
+  return {
+    allowedRoutes: holder.facts.allowedRoutes,
+    route: effectiveRoute(context, entry.id, facts),
+    from: holder.entry.id,
+  }
+}
+
+export interface Parent {
+  entry: SessionEntry
+  facts: Facts
+}
+
+/** The verdict on a route for one of this parent's children, with the words of a refusal. */
+export async function judgeRoute(
   context: Context,
-  parent: { entry: SessionEntry; facts: Facts },
+  { entry, facts }: Parent,
   route: Route,
   configured?: Route,
-): void {
-  const verdict = authorise(parent.facts, route, configured)
-  if (verdict.allowed) return
+): Promise<Authorisation & { message?: string }> {
+  const verdict = authorise(await grantOf(context, entry, facts), route, configured)
   const command = context.command([
     'routes',
     'set',
-    context.nameOf(parent.entry),
+    context.nameOf(entry),
     ...[...verdict.routes, route].map(routeName),
   ])
-  throw new SurgeonError('not-allowed', refusalText(route, verdict, command))
+  return verdict.allowed ? verdict : { ...verdict, message: refusalText(route, verdict, command) }
+}
+
+/** Every command that gives a child a route goes through here before it writes. */
+export async function requireAuthorised(
+  context: Context,
+  parent: Parent,
+  route: Route,
+  configured?: Route,
+): Promise<void> {
+  const { message } = await judgeRoute(context, parent, route, configured)
+  if (message) throw new SurgeonError('not-allowed', message)
 }
 
 /** The route of a session's next request. The conductor plugin's override beats the log. */

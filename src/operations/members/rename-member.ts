@@ -93,7 +93,7 @@ async function copyMember(
   const asked =
     options.model === undefined ? undefined : parseRoute(options.model, context.home.config.subagentProviders)
   if (asked && !sameRoute(asked, current))
-    requireAuthorised(context, { entry: leadBench.entry, facts: lead.replay.facts }, asked, facts.route)
+    await requireAuthorised(context, { entry: leadBench.entry, facts: lead.replay.facts }, asked, facts.route)
   const route: Route | undefined = sameRoute(asked, facts.declaredRoute) ? undefined : asked
 
   const identity = { id: randomUUID(), createdAt: Date.now() }

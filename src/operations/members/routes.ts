@@ -2,13 +2,13 @@ import { SurgeonError } from '../../errors.ts'
 import { readRouteSetting } from '../../home/route-setting.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { distinctRoutes, type Route, routeName, sameRoute } from '../../log/replay/facts.ts'
-import { type Authorisation, authorise, POLICY, parseRoute, refusalText, settingPolicy } from '../../members/routes.ts'
+import { type Authorisation, POLICY, parseRoute, settingPolicy } from '../../members/routes.ts'
 import type { Context, Options } from '../context.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
 import { Workbench } from '../staged-log.ts'
 import { findOne } from '../targets.ts'
 import { type Part, type WriteOptions, type WriteReport, write } from '../write.ts'
-import { requireRouteEvents } from './family.ts'
+import { grantOf, judgeRoute, requireRouteEvents } from './family.ts'
 
 export interface RoutesReport {
   schemaVersion: 1
@@ -16,6 +16,8 @@ export interface RoutesReport {
   /** `recorded` at `seq` in this log, `inherited` from the session that it was forked from, or `none`. */
   source: 'recorded' | 'inherited' | 'none'
   seq?: number
+  /** For a child with no list of its own: the ancestor whose list it takes. */
+  from?: string
   /** The routes that the session may give its children. With no list, that is its own route. */
   routes: Route[]
   /** Today's setting, which only new sessions start from. `null` for a stray log. */
@@ -55,15 +57,17 @@ export async function showRoutes(session: string, options: Options = {}): Promis
   const { context, entry } = await findOne(session, options)
   const { facts } = (await context.replay(entry)).replay
   const seq = facts.policy?.place.seq
-  const source = seq === undefined ? 'none' : seq < facts.cut ? 'inherited' : 'recorded'
-  const routes = facts.allowedRoutes ?? distinctRoutes([facts.route])
+  const { allowedRoutes, route, from } = await grantOf(context, entry, facts)
+  const source = !allowedRoutes ? 'none' : seq === undefined || seq < facts.cut ? 'inherited' : 'recorded'
+  const routes = allowedRoutes ?? distinctRoutes([route])
   return {
     schemaVersion: 1,
     id: entry.id,
     source,
     ...(seq !== undefined && { seq }),
+    ...(allowedRoutes && from !== entry.id && { from }),
     routes,
-    setting: await comparedWithSetting(context, facts.allowedRoutes ?? []),
+    setting: await comparedWithSetting(context, allowedRoutes ?? []),
   }
 }
 
@@ -79,21 +83,11 @@ export async function checkRoutes(
 ): Promise<RouteCheckReport> {
   const { context, entry } = await findOne(session, options)
   const { facts } = (await context.replay(entry)).replay
-  const routes = parseRoutes(context, texts).map((route) => {
-    const verdict = authorise(facts, route)
-    const command = context.command([
-      'routes',
-      'set',
-      context.nameOf(entry),
-      ...[...verdict.routes, route].map(routeName),
-    ])
-    return {
-      ...route,
-      allowed: verdict.allowed,
-      because: verdict.because,
-      ...(!verdict.allowed && { message: refusalText(route, verdict, command) }),
-    }
-  })
+  const routes: RouteCheckReport['routes'] = []
+  for (const route of parseRoutes(context, texts)) {
+    const { routes: _listed, ...verdict } = await judgeRoute(context, { entry, facts }, route)
+    routes.push({ ...route, ...verdict })
+  }
   return { schemaVersion: 1, id: entry.id, allowed: routes.every(({ allowed }) => allowed), routes }
 }
 

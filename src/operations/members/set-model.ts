@@ -59,7 +59,7 @@ async function routeFor(
   // Efforts belong to a model, so one is kept only while the model is.
   const route = withEffort(named, effort ?? (sameRoute(named, facts.route) ? facts.route?.reasoningEffort : undefined))
   if (header.isChild && !sameRoute(route, current))
-    requireAuthorised(context, await parentOf(context, replay), route, facts.route)
+    await requireAuthorised(context, await parentOf(context, replay), route, facts.route)
   return route
 }
 

@@ -8,7 +8,7 @@ import type { LogFile } from '../../log/file.ts'
 import { type Layout, scanLog } from '../../log/layout.ts'
 import { unpack } from '../../log/packed.ts'
 import { type Row, RowReader } from '../../log/rows.ts'
-import { backupOf, readOperations } from '../../surgery/journal.ts'
+import { backupOf } from '../../surgery/journal.ts'
 import { isLocalFailure } from '../context.ts'
 import type { Workbench } from '../staged-log.ts'
 
@@ -68,17 +68,14 @@ export async function findDonors(bench: Workbench, layout: Layout, twinsOnly: bo
   const { entry, context } = bench
   const { vault } = context.home
   const named = (path: string): Generation => ({ path, encoding: encodingByName(path), format: entry.log.format })
-  const candidates = entry.others
-    .filter(({ format }) => format === entry.log.format)
-    .map((log) => ({ log, vouchesForTail: true, isTwin: true }))
+  const candidates = context.twinsOf(entry).map((log) => ({ log, vouchesForTail: true, isTwin: true }))
   if (!twinsOnly) {
     candidates.push(...entry.copies.map((path) => ({ log: named(path), vouchesForTail: true, isTwin: false })))
     let appendedSince = true
-    for (const operation of readOperations(vault).reverse()) {
-      for (const file of operation.files.filter(({ session, before }) => session === entry.id && before?.sha256)) {
-        appendedSince &&= file.appendOnly === true
-        candidates.push({ log: named(backupOf(vault, operation, file)), vouchesForTail: appendedSince, isTwin: false })
-      }
+    for (const { operation, file } of context.backupsOf(entry.id).filter(({ file }) => file.before?.sha256)) {
+      // A file that was only removed, such as a twin, did not change the log.
+      appendedSince &&= file.appendOnly === true || !file.after
+      candidates.push({ log: named(backupOf(vault, operation, file)), vouchesForTail: appendedSince, isTwin: false })
     }
   }
   const donors: Donor[] = []
@@ -86,7 +83,7 @@ export async function findDonors(bench: Workbench, layout: Layout, twinsOnly: bo
     try {
       const file = ifPresent(() => bench.open(log))
       const mapped = file && new MappedLog(file, await scanLog(file))
-      if (mapped && isSameSession(mapped.layout, layout, bench))
+      if (mapped && ((traits.isTwin && !mapped.layout.header) || isSameSession(mapped.layout, layout, bench)))
         donors.push(Object.assign(mapped, traits, { name: log.path }))
     } catch (error) {
       if (!isLocalFailure(error)) throw error
@@ -121,6 +118,14 @@ export function offerOf(donor: Donor, own: MappedLog, first: number, after: numb
     due = row.seq + row.count
   }
   return range
+}
+
+/** A twin that agrees wherever both have an event gives whatever it has, holes and all, since it is about to be removed. */
+export function remainsOf(twin: Donor, first: number, after = Number.MAX_SAFE_INTEGER): SeqRange | undefined {
+  const ends = twin.layout.runs
+    .filter(({ seq, endSeq }) => seq < after && endSeq > first)
+    .map(({ endSeq }) => Math.min(endSeq, after))
+  return ends.length > 0 ? [first, ends.reduce((a, b) => Math.max(a, b)) - 1] : undefined
 }
 
 /** Whether the two logs hold different events under one seq. */

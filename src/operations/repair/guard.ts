@@ -30,7 +30,15 @@ function narrowing(
   const { access, sandboxAt } = facts
   const { ceiling } = bounds
   const options: { access: Access; why: string }[] = []
-  if (ceiling) options.push({ access: ceiling, why: 'as the dropped events had set it' })
+  if (ceiling) {
+    const dangles = ceiling.preset === 'auto' && !catalog.has('auto')
+    options.push({ access: ceiling, why: 'as the dropped events had set it' })
+    if (dangles && width(ceiling) < width(access))
+      options.push({
+        access: safeAccess(catalog, header.isChild),
+        why: 'since the dropped events chose auto, whose plugin is off',
+      })
+  }
   // An event of our own has no origin, and comes after all that was lost.
   const setAt = sandboxAt ? (ledger.storiesOf(sandboxAt.seq, 1)[0]?.origin ?? Number.POSITIVE_INFINITY) : -1
   const blind =
@@ -65,6 +73,9 @@ export function safeguards(
     const { preset, sandbox = 'workspace-write', approval = 'ask' } = narrowed.access
     drafts.push(...accessEvents({ preset, sandbox, approval }))
     notes.push(`Access was narrowed to ${sandbox}, ${narrowed.why}. \`set-preset\` changes it.`)
+  }
+  if (!narrowed && !replay.facts.access.sandbox && (bounds.cutUnreadable || bounds.holes.length > 0)) {
+    notes.push("No readable event sets the sandbox mode, so the host's default applies. `set-preset` chooses one.")
   }
   for (const [target, waiting] of replay.inbox.lists) {
     if (waiting.length === 0 || !(bounds.wasCut || bounds.waitingAtHole.has(target))) continue

@@ -71,7 +71,7 @@ function findCwd(
   const hint = only ? ` (${only} and ${rival} both fit)` : ''
   throw new SurgeonError(
     'usage',
-    `The header is lost, and nothing else shows the project folder${hint}. Name it with --cwd <dir>.`,
+    `The first line of the log is not a readable header, and nothing else shows the project folder${hint}. Name it with --cwd <dir>.`,
   )
 }
 

@@ -4,6 +4,7 @@ import type { Layout } from '../../log/layout.ts'
 import type { Access } from '../../log/replay/facts.ts'
 import { append, type Edit } from '../../plan/edits.ts'
 import type { Observation, Wanted } from '../../problems/collector.ts'
+import { seenBeyond } from '../../problems/kinds/stale-cache.ts'
 import { plural } from '../../words.ts'
 import type { StagedLog, Workbench } from '../staged-log.ts'
 import { type Bounds, safeguards } from './guard.ts'
@@ -84,12 +85,21 @@ export class Mender implements MendedLog {
     const { layout, collector, replay, summary } = this.round
     const structural = [...collector.observations.values()].filter(isStructural)
     const allowed = (code: string): boolean => options.only?.includes(code) ?? true
-    if (!structural.every(({ code }) => allowed(code))) return false
-    const hasTwin = allowed('dual-format') && bench.entry.others.some(({ format }) => format === bench.entry.log.format)
-    if (structural.length === 0 && !hasTwin) return true
+    const twins = bench.context.twinsOf(bench.entry)
+    const mayMerge = twins.length > 0 && (allowed('dual-format') || allowed('misplaced-session'))
+    const cut = options.truncateFrames ? firstBreak(layout) : undefined
+    const permitted = structural.every(({ code }) => allowed(code))
+    for (const { path } of mayMerge && (cut || !permitted) ? twins : []) {
+      this.notes.push(
+        `${path} may hold events that the log lacks. A repair with no --only or --truncate-frames would have taken them.`,
+      )
+    }
+    if (!permitted) return false
+    const endIsLost =
+      allowed('stale-cache') && seenBeyond(bench.context.home.stores, bench.entry.id, summary) !== undefined
+    if (structural.length === 0 && !mayMerge && !endIsLost) return true
     for (const { code } of structural) this.applied.add(code)
 
-    const cut = options.truncateFrames ? firstBreak(layout) : undefined
     if (cut) {
       const log = await truncate(this.round.log, layout, cut)
       // A later event that sets the mode shows that nothing unreadable before it matters.
@@ -100,7 +110,7 @@ export class Mender implements MendedLog {
       this.notes.push(
         `The cut costs ${plural(rangeSize(log.ledger.dropped), 'readable event')} and ${plural(turns, 'whole turn')}.`,
       )
-    } else await this.salvage(rescues)
+    } else await this.salvage(rescues, endIsLost)
     const known = new Set([...collector.ownKeys, ...(cut ? [] : this.round.collector.ownKeys)])
     // The first diagnosis saw this too, but it is the loss of the tail that brought it about.
     if (this.bounds.wasCut) known.delete('seed-marker too-long')
@@ -134,10 +144,10 @@ export class Mender implements MendedLog {
     if (log !== this.round.log) this.round = await diagnoseRound(log, this.wanted)
   }
 
-  private async salvage(rescues: boolean): Promise<void> {
+  private async salvage(rescues: boolean, endIsLost: boolean): Promise<void> {
     const { bench } = this
 
-    const salvaged = await salvage(bench, this.round.layout, rescues)
+    const salvaged = await salvage(bench, this.round.layout, { rescues, endIsLost })
     this.notes.push(...salvaged.notes)
     // Faults in the events that came back are not ours, so they wait for their own host like any other.
     this.wanted = wantedBy(this.options)
@@ -153,18 +163,27 @@ export class Mender implements MendedLog {
         ),
       )
     }
-    if (salvaged.log.ledger.lostFrom !== undefined) this.cutting(this.round.replay.facts.access, true)
+    const { log, summary, replay } = this.round
+    if (seenBeyond(bench.context.home.stores, bench.entry.id, summary) !== undefined) {
+      this.round = { ...this.round, log: log.withLostEnd(summary.nextSeq) }
+    }
+    if (this.round.log.ledger.lostFrom !== undefined) this.cutting(replay.facts.access, true)
   }
 
   private async resequence(): Promise<void> {
     const { log, layout, replay } = this.round
-    const { edits, forks, skipped } = await sequence(log.file, layout)
+    const { edits, forks, unsaved, skipped } = await sequence(log.file, layout)
+    if (unsaved > 0)
+      this.notes.push(
+        `Two writers took turns, and ${unsaved} more of their branches held conversation. Those are only in the backup.`,
+      )
     this.bounds.ceiling ??= { ...replay.facts.access }
     this.forks.push(...forks.map((branch) => ({ log, layout, edits: branch })))
     await this.step(edits)
     this.round.log.ledger.lost.push(...skipped)
     this.bounds.holes = this.round.log.ledger.lost.slice(log.ledger.lost.length)
-    this.bounds.waitingAtHole = this.round.waitingAtHole
+    // A hole that is not filled has no place at which to look at the inbox.
+    this.bounds.waitingAtHole = skipped.length > 0 ? new Set(replay.inbox.lists.keys()) : this.round.waitingAtHole
   }
 
   private async guard(): Promise<void> {

@@ -10,6 +10,7 @@ import type { Part } from '../write.ts'
 import { Mender, wantedBy } from './mend-log.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
 import { partFor } from './settle.ts'
+import { holesIn } from './truncate.ts'
 
 /** The session as the host would see it without its newest generation. */
 function olderEntry(entry: SessionEntry): SessionEntry | undefined {
@@ -51,16 +52,23 @@ export async function goBack(context: Context, vault: Vault, entry: SessionEntry
     const mender = new Mender(bench, await diagnoseRound(bench.original, wanted), {})
     await mender.reassemble(true)
     const { access } = replay.facts
-    mender.cutting(access.sandbox ? access : mender.round.replay.facts.access, layout.damage.length > 0)
+    const ended = mender.round.summary
+    mender.cutting(
+      access.sandbox ? access : mender.round.replay.facts.access,
+      layout.damage.length > 0 || holesIn(layout).length > 0,
+    )
     await mender.finish()
     const { summary } = mender.round
     mender.applied.add('older-generation')
     mender.notes.push(
-      `${path.basename(entry.log.path)} goes to the backup, and with it ${since(summary.turns, summary.lastTime)}.`,
+      `${path.basename(entry.log.path)} goes to the backup, and with it ${since(ended.turns, ended.lastTime)}.`,
     )
     const part = await partFor(bench, mender, wanted)
     if (part.outcome)
-      Object.assign(part.outcome, { status: 'changed', lost: [...part.outcome.lost, [summary.nextSeq, null]] })
+      Object.assign(part.outcome, {
+        status: 'changed',
+        lost: [...part.outcome.lost.filter(([, last]) => last !== null), [ended.nextSeq, null]],
+      })
     return {
       ...part,
       changes: [...part.changes, ...removals],

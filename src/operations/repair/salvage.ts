@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { type Part, restoreRange } from '../../frames/restore.ts'
 import { ByteSource } from '../../frames/source.ts'
 import type { Dict } from '../../json.ts'
@@ -9,7 +8,10 @@ import { RowReader } from '../../log/rows.ts'
 import type { Edit, Recovered } from '../../plan/edits.ts'
 import { plural, seqRange } from '../../words.ts'
 import type { StagedLog, Workbench } from '../staged-log.ts'
-import { type Donor, diverge, findDonors, MappedLog, offerOf } from './donors.ts'
+import { type Donor, diverge, findDonors, MappedLog, offerOf, remainsOf } from './donors.ts'
+import { endsInDamage } from './truncate.ts'
+
+const MAX_NOTES = 30
 
 /** A place between two readable rows where events may be missing. */
 interface Gap {
@@ -18,6 +20,13 @@ interface Gap {
   first: number
   after: number | undefined
   damage: PlacedDamage[]
+}
+
+export interface SalvageOptions {
+  /** Keep lines that no checksum vouches for. */
+  rescues: boolean
+  /** The log is known to have been longer, though its end looks whole. */
+  endIsLost: boolean
 }
 
 export interface Salvaged {
@@ -60,27 +69,32 @@ class Salvage {
   constructor(
     private readonly own: MappedLog,
     private readonly donors: readonly Donor[],
-    private readonly rescues: boolean,
+    private readonly options: SalvageOptions,
   ) {
-    const stored = donors[0]?.layout.header?.stored
+    const stored = donors.find(({ layout }) => layout.header)?.layout.header?.stored
     this.header = stored && { stored, verified: true }
   }
 
   async mend(gap: Gap): Promise<void> {
     const parts: Part[] = []
     for (const damage of gap.damage) {
+      if (damage.fault === 'line')
+        this.notes.push(
+          `The line at byte ${damage.start} is not an event in JSON. If a hand edit broke it, undo this and correct the line instead.`,
+        )
       parts.push(...this.partsOf(damage))
       await this.own.file.pace.breathe(damage.offset / this.own.file.source.size)
     }
     const restored = parts.length > 0 && parts.every((part) => part.restored)
     const donated = restored ? undefined : this.donate(gap)
-    let due = donated ?? gap.first
+    let due = donated?.end ?? gap.first
     for (const part of parts) {
       if (donated === undefined || (gap.after === undefined && !part.restored)) due = this.take(part, gap, due)
     }
     const last = parts.at(-1)
     const endsBroken = last ? !last.restored : gap.damage.some((damage) => !this.isChecksumFlag(damage))
-    if (gap.after === undefined && endsBroken && !this.donors.some((donor) => donor.isTwin && donated !== undefined))
+    // No donor can show that it reaches as far as the broken end did.
+    if (gap.after === undefined && (endsBroken || (donated?.donor.isTwin && endsInDamage(donated.donor.layout))))
       this.lostFrom = due
   }
 
@@ -96,19 +110,22 @@ class Salvage {
     return restoreRange(this.own.file.source, { start: uncheckedFrom, end }).every((part) => part.restored)
   }
 
-  /** Returns the seq after those that a donor gave. */
-  private donate({ row, first, after, damage }: Gap): number | undefined {
+  /** Returns the donor, and the seq after those that it gave. */
+  private donate({ row, first, after, damage }: Gap): { donor: Donor; end: number } | undefined {
     if (after !== undefined && after <= first) return undefined
-    for (const donor of this.donors) {
-      // A log that simply ends is continued only from its twin, which is about to be removed.
-      const range =
-        after === undefined && damage.length === 0 && !donor.isTwin ? undefined : offerOf(donor, this.own, first, after)
-      if (!range) continue
-      this.recover(row, { kind: 'lines', lines: () => donor.lines(range) })
-      this.notes.push(`Seq ${seqRange(range)} came from ${donor.name}, which agrees with the events around them.`)
-      return range[1] + 1
-    }
-    return undefined
+    const { layout } = this.own
+    // A log that simply ends is continued only from a twin: a copy that is longer may be from before a rewind.
+    const lacksEvents = after !== undefined || damage.length > 0 || this.options.endIsLost || !layout.header
+    const offers = [
+      ...(lacksEvents ? this.donors : []).map((donor) => ({ donor, range: offerOf(donor, this.own, first, after) })),
+      ...this.donors.filter(({ isTwin }) => isTwin).map((donor) => ({ donor, range: remainsOf(donor, first, after) })),
+    ]
+    const [best] = offers.sort((a, b) => (b.range?.[1] ?? -1) - (a.range?.[1] ?? -1))
+    if (!best?.range) return undefined
+    const { donor, range } = best
+    this.recover(row, { kind: 'lines', lines: () => donor.lines(range) })
+    this.notes.push(`Seq ${seqRange(range)} came from ${donor.name}, which agrees with the events around them.`)
+    return { donor, end: range[1] + 1 }
   }
 
   private take(part: Part, { row, after = Number.MAX_SAFE_INTEGER }: Gap, from: number): number {
@@ -123,7 +140,7 @@ class Salvage {
     }
     const stored = part.start === 0 && !this.header ? rescueHeader(file.source, part) : undefined
     if (stored) this.header = { stored, verified: false }
-    if (!this.rescues) return due
+    if (!this.options.rescues) return due
     const lines = (): ReturnType<typeof rescueLines> => rescueLines(file.source, part, layout.format, from, after)
     let count = 0
     for (const { first, last } of lines()) {
@@ -150,25 +167,27 @@ class Salvage {
 }
 
 /** Puts back into the log all that its broken frames, its twin and its backups can give, and leaves out the junk. */
-export async function salvage(bench: Workbench, layout: Layout, rescues: boolean): Promise<Salvaged> {
+export async function salvage(bench: Workbench, layout: Layout, options: SalvageOptions): Promise<Salvaged> {
   const { original } = bench
   const own = new MappedLog(original.file, layout)
   const gaps = gapsIn(layout)
-  const isWhole = layout.header !== undefined && gaps.length === 1 && layout.damage.length === 0
+  const isWhole = layout.header !== undefined && gaps.length === 1 && layout.damage.length === 0 && !options.endIsLost
   const found = await findDonors(bench, layout, isWhole)
   const diverged = found.filter((donor) => donor.isTwin && diverge(own, donor))
   const work = new Salvage(
     own,
     found.filter((donor) => !diverged.includes(donor)),
-    rescues,
+    options,
   )
   for (const { name } of diverged) {
-    work.notes.push(
-      `${path.basename(name)} has diverged from the log that the host reads. It is kept whole in the backup.`,
-    )
+    work.notes.push(`${name} has diverged from the log that the host reads. It is kept whole in the backup.`)
   }
   for (const gap of gaps) await work.mend(gap)
-  const { edits, notes, header } = work
+  const { edits, header } = work
+  const notes =
+    work.notes.length > MAX_NOTES
+      ? [...work.notes.slice(0, MAX_NOTES), `And ${work.notes.length - MAX_NOTES} more of the kind.`]
+      : work.notes
   if (edits.length === 0 && layout.damage.length === 0) return { log: original, notes, header }
   const log = await original.apply(
     layout,

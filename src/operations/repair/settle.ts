@@ -47,8 +47,15 @@ async function saveFork(
   const cwd = layout.header?.cwd
   const name = `${id}.${logFileName(layout.format, bench.encoding).slice('session.'.length)}`
   const file = entry.kind === 'stray' ? path.join(entry.dir, name) : logPathFor(context.home, id, cwd, layout.format)
-  part.changes.unshift({ path: file, session: entry.id, expected: undefined, staged: mender.round.log.file.path })
+  part.changes.unshift({
+    path: file,
+    session: entry.id,
+    lock: entry.kind === 'stray' ? undefined : path.dirname(file),
+    expected: undefined,
+    staged: mender.round.log.file.path,
+  })
   part.storeEdits.push(...context.home.stores.relisting(id, cwd))
+  if (part.outcome) part.outcome.forks = [...(part.outcome.forks ?? []), id]
   part.outcome?.notes.push(`Two branches held conversation. The one that did not go on is now the session ${id}.`)
 }
 
@@ -98,7 +105,7 @@ export async function partFor(
   const changes = await fileChanges(bench, round, settlement, claimed)
   const applied = [...new Set([...mended.applied, ...codes])]
   if (settlement.setAside) {
-    const note = `Its place is taken, so this copy (${summary.events} events) goes to the backup.`
+    const note = `Its place is taken, so this copy (${summary.events} events) goes to the backup. Repairing the session in that place, or the whole home, takes over what only the copy has.`
     return {
       outcome: outcomeFor(entry.id, { status: 'changed', applied: ['misplaced-session'], notes: [note] }),
       changes,
@@ -114,7 +121,10 @@ export async function partFor(
     applied,
     ...round.log.account(),
     notes: [...mended.notes, ...settlement.notes],
-    findings: context.findings(left, entry),
+    findings: context.findings(
+      left.filter(({ code }) => !retires || code !== 'stale-cache'),
+      entry,
+    ),
   })
   const part = { outcome, changes, storeEdits }
   for (const fork of mended.forks) await saveFork(bench, fork, round, part)

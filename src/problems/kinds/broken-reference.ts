@@ -107,7 +107,9 @@ function replacementFault(
       ...(rewrite === 'more' ? [{ kind: 'rebase', row, original: nodes[0] as number } as const] : []),
     ]
   }
-  const common = { echo: replay.everBlind, mend }
+  const demoted = event.type === 'assistant/message' && format >= 2
+  const note = `The edit at seq ${seq} now follows the message that it replaced: this host lets no assistant message replace another.`
+  const common = { echo: replay.everBlind, mend, ...(demoted && { note }) }
   if (!exact) {
     const malformed = format === 3 && ![op[start], op[end]].every((value) => isCount(value) && value < seq)
     const hostError =

@@ -1,3 +1,4 @@
+import { isReplacement } from '../../log/events.ts'
 import { expand } from '../../log/references.ts'
 import { patch } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
@@ -25,7 +26,11 @@ export const chunkCitation = problem({
                 hostError: `assistant/message ${seq} ${citation === 'absent' ? 'does not cite its complete v1 chunk attempt' : 'chunk references are not one complete ordered attempt'}`,
                 since: 2,
                 echo: replay.blind,
+                ...(isReplacement(event) && {
+                  note: `The edit at seq ${seq} now follows the message that it replaced: newer hosts let no assistant message replace another.`,
+                }),
                 mend: () => [
+                  ...(isReplacement(event) ? [patch(row, ['surfaceOp'], 'append')] : []),
                   patch(
                     row,
                     ['sourceEventSeqs'],

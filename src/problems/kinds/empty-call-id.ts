@@ -20,6 +20,8 @@ export const emptyCallId = problem({
   ],
   phase: 'calls',
   shape: {
+    group: 'empty',
+    describe: () => 'A tool call has an empty id or name',
     claims({ path }, event) {
       const key = path.at(-1)
       if (valueAt(event, path) !== '') return false
@@ -51,6 +53,7 @@ export const emptyCallId = problem({
       const isResult = event.type === 'tool/result'
       report({
         rule: 'id',
+        group: 'empty',
         message: `${event.type} has an empty call id`,
         hostError: isResult
           ? `session event at seq ${replay.nextSeq - 1} message must have tool source`
@@ -70,6 +73,7 @@ export const emptyCallId = problem({
             const restored = name(call.block?.streamed?.firstName) ?? UNNAMED
             report({
               rule: 'name',
+              group: 'empty',
               message: 'A tool call has an empty name',
               hostError: `assistant/message ${row.seq} message content[${call.block?.position}] name must be a non-empty string`,
               ...(format <= 2 ? { since: strict, earlier: 'unusable' } : { effect: 'unusable' }),

@@ -1,5 +1,6 @@
 import { SurgeonError } from '../../errors.ts'
 import { readRouteSetting } from '../../home/route-setting.ts'
+import { CONDUCTOR_STORE } from '../../home/stores.ts'
 import { problem } from '../problem.ts'
 
 export const invalidSetting = problem({
@@ -9,8 +10,10 @@ export const invalidSetting = problem({
   cost: 'The host rejects the setting, so new sessions start without the routes that you meant to allow.',
   remedy: 'Correct the file, or write the setting with `routes settings`.',
   hostErrors: [/enabled subagent model selection requires/],
-  async inspectHome({ dir, config }, host, report) {
+  async inspectHome({ dir, config, stores }, host, report) {
     const causes = new Set(config.errors)
+    if (stores.fault(CONDUCTOR_STORE)?.includes('JSON'))
+      causes.add(`${CONDUCTOR_STORE} is not plain, valid JSON, so the plugin's model overrides cannot be read`)
     try {
       const setting = dir === undefined ? undefined : await readRouteSetting(dir, host)
       if (setting?.invalid && !setting.invalid.includes('!!js'))

@@ -10,7 +10,7 @@ export const retiredSource = problem({
   cause: 'A plugin made for an older host wrote the source kind `plugin` into a v4 log.',
   cost: 'The host refuses the session.',
   remedy: "`repair` applies the host's own mapping from v3. Update the plugin too, or it will happen again.",
-  hostErrors: [/requires a producer-owned source kind/],
+  hostErrors: [/producer-owned source kind/],
   shape: {
     claims: (issue, event) => issue.text === RETIRED_SOURCE && event.type !== 'tool/result',
     describe: (_issue, event) => `${event.type} has the retired source kind "plugin", or no source`,

@@ -22,7 +22,7 @@ export const routePolicy = problem({
   cause: 'The list is empty, repeats a route, or has one without a provider or a model.',
   cost: 'The host cannot view or resume the session.',
   remedy:
-    '`repair` keeps the well-formed routes. If there are none it removes the policy, which allows less and never more.',
+    '`repair` keeps the well-formed routes. If there are none it removes the policy. A child then has the list of its parent, and any other session has none.',
   hostErrors: [/subagent model selection (requires|repeats)|requires at least one route|allowedModels/],
   phase: 'shape',
   shape: {

@@ -16,6 +16,8 @@ export const seqGap = problem({
     const { host, layout, format } = check
     const bridges = check.bridges.length > 0 ? watchBridges(check, report) : undefined
     let due = 0
+    /** Where the numbering would go on if the last break was a stray or a mistyped row. */
+    let resumesAt: number[] = []
     return {
       reads: true,
       ...(bridges && { end: bridges.end }),
@@ -24,6 +26,8 @@ export const seqGap = problem({
         due = row.seq + row.count
         bridges?.row(event, row)
         if (row.seq === expected && row.numbered) return
+        const quiet = resumesAt.includes(row.seq)
+        resumesAt = quiet ? [] : [expected, expected + row.count]
         const got = row.numbered ? row.seq : JSON.stringify(event.seq)
         const fault: Pick<Fault, 'rule' | 'message'> = !row.numbered
           ? { rule: 'unnumbered', message: `${event.type} has no usable seq` }
@@ -41,6 +45,7 @@ export const seqGap = problem({
               : `released ${format <= 1 ? 'Session' : 'v2'} row ${row.row} has seq gap (expected ${expected}, got ${got})`,
           place: { row: row.row, seq: Math.min(expected, row.seq), offset: row.offset, frame: row.frame },
           reader: 'bad-row',
+          quiet: quiet && layout.damage.length === 0,
           // The damage that took those events is the finding.
           echo: fault.rule === 'hole' && layout.damage.at(-1)?.row === row.row,
           reassembled: true,

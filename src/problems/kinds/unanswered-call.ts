@@ -1,4 +1,4 @@
-import { brief } from '../../json.ts'
+import { brief, name } from '../../json.ts'
 import { unansweredResult } from '../../log/drafts.ts'
 import { insert } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
@@ -11,12 +11,14 @@ export const unansweredCall = problem({
   remedy: '`repair` inserts an error result that says the outcome is unknown, or that the call never started.',
   hostErrors: [/leaves unresolved tool call|insufficient tool messages|must be followed by tool messages/],
   phase: 'calls',
-  watch({ replay, format, strict }, report) {
+  watch({ replay, format, strict, host }, report) {
     function look(): void {
       if (!replay.abandoned) return
       const { calls, position, before } = replay.abandoned
       for (const call of calls) {
         const place = call.started ?? call.block?.message.place
+        // An id that two calls share is left as it is for a host that does not mind.
+        const id = (host.format < strict && name(call.storedId)) || call.id
         report({
           rule: 'no-result',
           message: `The call ${brief(call.id)} to ${brief(call.name)} has no result`,
@@ -26,7 +28,7 @@ export const unansweredCall = problem({
           place: { ...place, row: before },
           turn: position.turn,
           echo: replay.blind,
-          mend: () => [insert(before, unansweredResult(format, position, call.id, call.started?.seq))],
+          mend: () => [insert(before, unansweredResult(format, position, id, call.started?.seq))],
         })
       }
     }

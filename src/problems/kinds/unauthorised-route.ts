@@ -1,4 +1,4 @@
-import { routeName, sameRoute } from '../../log/replay/facts.ts'
+import { routeName, routeOf, sameRoute } from '../../log/replay/facts.ts'
 import { problem } from '../problem.ts'
 
 export const unauthorisedRoute = problem({
@@ -9,7 +9,7 @@ export const unauthorisedRoute = problem({
   remedy:
     '`routes set` on the parent records one list for both. `set-model --follow-lead` puts the child back on the route of its lead.',
   hostErrors: [/child LLM route .* is not allowed for this Session/],
-  async relate({ replay: { header, facts }, relative }, report) {
+  async relate({ replay: { header, facts }, relative, home }, report) {
     const { declaredRoute: route, allowedRoutes: own } = facts
     const parent = header.isChild && header.parentId && (route || own) ? await relative(header.parentId) : undefined
     if (!parent) return
@@ -24,7 +24,12 @@ export const unauthorisedRoute = problem({
         fix,
       })
     }
-    const inherited = route && (parent.facts.routesUsed.has(routeName(route)) || sameRoute(route, parent.facts.route))
+    const inherited =
+      route &&
+      (parent.facts.routesUsed.has(routeName(route)) ||
+        [parent.facts.route, routeOf(home.stores.override(header.parentId as string))].some((own) =>
+          sameRoute(route, own),
+        ))
     if (route && !inherited && !listed.some((allowed) => sameRoute(allowed, route))) {
       report({
         rule: 'route',

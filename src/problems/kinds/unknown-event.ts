@@ -62,6 +62,7 @@ export const unknownEvent = problem({
   phase: 'types',
   watch(check, report) {
     const { host, format, replay } = check
+    const inDoubt = format === 0 && host.format === 0 && host.origin === 'guess'
     const tooNew =
       format !== host.format
         ? []
@@ -85,8 +86,13 @@ export const unknownEvent = problem({
           })
         }
       },
-      on: onEach(tooNew, ({ type, ignorable }, { row, seq }) => {
+      on: onEach(inDoubt ? LATE_V0_TYPES : tooNew, ({ type, ignorable }, { row, seq }) => {
         if (ignorable === true) return
+        if (inDoubt) {
+          const doubt = `Releases up to 0.1.1 refuse ${type}. If you have gone back to one, name it with --host`
+          report({ rule: 'maybe-downgraded', effect: 'warning', message: doubt })
+          return
+        }
         const message = `${type} was written by a newer release than ${host.release}`
         report({
           rule: 'newer',

@@ -55,6 +55,7 @@ export function watchShapes<P extends Problem>(
         .filter((key) => typeof key === 'string')
         .map(brief)
         .at(-1)}`,
+      group: shape.group,
       message: (shape.describe ?? describe)(issue, event),
       hostError: hostWording(issue, event, seq),
       since: issue.since,
