@@ -6,7 +6,10 @@ import { type Facts, type Route, routeName, routeOf } from '../../log/replay/fac
 import type { Replay } from '../../log/replay/index.ts'
 import { memberNamed } from '../../members/roster.ts'
 import { type Authorisation, authorise, type Grant, refusalText } from '../../members/routes.ts'
+import type { Vault } from '../../surgery/vault.ts'
 import type { Context } from '../context.ts'
+import { Workbench } from '../staged-log.ts'
+import type { Part } from '../write.ts'
 
 export interface MemberChoice {
   /** The session is a lead, and the change is for its member of this name. */
@@ -22,7 +25,7 @@ export function logOf(context: Context, id: string, role: string): SessionEntry 
 }
 
 /** The sessions that a command with `--member` or `--members` is for. */
-export async function chosen(
+async function chosen(
   context: Context,
   entry: SessionEntry,
   { member, members }: MemberChoice,
@@ -38,6 +41,17 @@ export async function chosen(
       `${entry.id} has no Team members. \`members\` lists its other children, which take their own id.`,
     )
   return roster.map(({ id, name }) => logOf(context, id, name))
+}
+
+export async function planEach(
+  named: { context: Context; vault: Vault; entry: SessionEntry },
+  choice: MemberChoice,
+  plan: (bench: Workbench) => Promise<Part>,
+): Promise<Part[]> {
+  const parts: Part[] = []
+  for (const entry of await chosen(named.context, named.entry, choice))
+    parts.push(await Workbench.use({ ...named, entry }, plan))
+  return parts
 }
 
 /** Whether the host knows the route events. Where only a guess says v0, the log has to show that it does. */

@@ -5,15 +5,15 @@ import type { Replay } from '../../log/replay/index.ts'
 import { parseRoute, settingRoute, withEffort } from '../../members/routes.ts'
 import type { Context } from '../context.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
-import { Workbench } from '../staged-log.ts'
+import type { Workbench } from '../staged-log.ts'
 import { findOne } from '../targets.ts'
 import { type Part, type WriteOptions, type WriteReport, write } from '../write.ts'
 import {
   carryingOverride,
-  chosen,
   effectiveRoute,
   logOf,
   type MemberChoice,
+  planEach,
   requireAuthorised,
   requireRouteEvents,
 } from './family.ts'
@@ -118,11 +118,7 @@ export async function setModel(
     options,
     () => findOne(session, options),
     async ({ context, entry }, vault) => {
-      const parts: Part[] = []
-      for (const target of await chosen(context, entry, options)) {
-        parts.push(await Workbench.use({ context, vault, entry: target }, (bench) => planModel(bench, route, options)))
-      }
-      return { parts }
+      return { parts: await planEach({ context, vault, entry }, options, (bench) => planModel(bench, route, options)) }
     },
   )
 }

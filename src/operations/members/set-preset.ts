@@ -1,9 +1,9 @@
 import { presetAccess, settingAccess } from '../../members/presets.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
-import { Workbench } from '../staged-log.ts'
+import type { Workbench } from '../staged-log.ts'
 import { findOne } from '../targets.ts'
 import { type Part, type WriteOptions, type WriteReport, write } from '../write.ts'
-import { chosen, type MemberChoice } from './family.ts'
+import { type MemberChoice, planEach } from './family.ts'
 
 export interface SetPresetOptions extends WriteOptions, MemberChoice {}
 
@@ -28,11 +28,7 @@ export function setPreset(session: string, preset: string, options: SetPresetOpt
     options,
     () => findOne(session, options),
     async ({ context, entry }, vault) => {
-      const parts: Part[] = []
-      for (const target of await chosen(context, entry, options)) {
-        parts.push(await Workbench.use({ context, vault, entry: target }, (bench) => planPreset(bench, preset)))
-      }
-      return { parts }
+      return { parts: await planEach({ context, vault, entry }, options, (bench) => planPreset(bench, preset)) }
     },
   )
 }

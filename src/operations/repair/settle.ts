@@ -44,6 +44,12 @@ async function saveFork(
   const mender = new Mender(bench, await diagnoseRound(staged, wantedBy({}, main.collector.keys)), {})
   mender.cutting(main.replay.facts.access, false)
   await mender.finish()
+  if (!mender.round.collector.opens) {
+    part.outcome?.notes.push(
+      'A second branch held conversation, but the host would not open it as a fork. It is only in the backup.',
+    )
+    return
+  }
   const cwd = layout.header?.cwd
   const name = `${id}.${logFileName(layout.format, bench.encoding).slice('session.'.length)}`
   const file = entry.kind === 'stray' ? path.join(entry.dir, name) : logPathFor(context.home, id, cwd, layout.format)
