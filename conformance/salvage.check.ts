@@ -2,11 +2,11 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { isDeepStrictEqual } from 'node:util'
 import { withBadSectors } from '../fixtures/builder/bad-sector.ts'
-import { unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
+import { linesOf, unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
-import { type Log, randomStory } from '../fixtures/builder/story.ts'
+import { type Log, randomStory, Story } from '../fixtures/builder/story.ts'
 import { hasErrors, type Outcome, repair } from '../src/index.ts'
-import { hostFrames } from './frames.ts'
+import { hostFrame, hostFrames } from './frames.ts'
 import { caseNumbers, corpusLogs, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
 
 const KINDS = ['zero', 'garble', 'remove', 'unreadable'] as const
@@ -80,6 +80,34 @@ function judgeLosses(
     ? undefined
     : survivors(healthy, repaired, outcome)
 }
+
+test('a flipped bit anywhere in a frame of up to 2 KB costs nothing', async (t) => {
+  const random = new Random(1)
+  const story = new Story(4, 'session-flip').preset('read-only')
+  for (const bytes of [1900, 1]) story.emit('feedback/record', { text: random.bytes(bytes).toString('base64') })
+  const frames = [story.header, ...story.events].map((row) => hostFrame(linesOf([row])))
+  const every = (index: number) => Array.from({ length: (frames[index]?.length ?? 0) * 8 }, (_, bit) => [index, bit])
+  // Every bit of a small frame in the middle and of the last one; some of the header's and of the large one's.
+  const flips = [
+    ...every(2),
+    ...every(5),
+    ...random.shuffled(every(0)).slice(0, 100),
+    ...random.shuffled(every(4)).slice(0, 20),
+  ]
+  for (const [index, bit] of flips as [number, number][]) {
+    const flipped = Buffer.from(frames[index] as Buffer)
+    flipped.writeUInt8(flipped.readUInt8(bit >> 3) ^ (1 << (bit & 7)), bit >> 3)
+    const home = emptyHome()
+    const file = writeLog(home, story, Buffer.concat(frames.with(index, flipped)))
+    const [{ lost, unverified }] = (await repair([file])).sessions as [Outcome]
+    assert.deepEqual(
+      [lost, unverified, readWithHost(file)],
+      [[], [], { header: story.header, events: story.events }],
+      `bit ${bit} of frame ${index}`,
+    )
+  }
+  t.diagnostic(`${flips.length} flips; the largest frame has ${frames[4]?.length} bytes`)
+})
 
 test('salvage keeps every message in an intact frame, and reports exactly what was lost', async (t) => {
   const recorded = corpusLogs('host-v0', 'host-v1', 'host-v2', 'host-v3', 'recorded-v2-v4').filter(

@@ -121,6 +121,14 @@ describe('text from a log stays text', () => {
     expect([codesOf(await dsh(home, 'doctor')), fs.readdirSync(cwd)]).toEqual([[], []])
   })
 
+  test('in a suggested command, where it cannot pass for a flag', async () => {
+    const home = scratch()
+    writeLog(home, new Story(4, 'session-a', { cwd: '--host-stopped' }))
+    expect((await dsh(home, 'doctor')).sessions[0].findings[0].fix).toBe(
+      `dsh relocate --home ${home} -- --host-stopped NEW-DIR`,
+    )
+  })
+
   test.each(['..', '../../../escaped', '/etc/passwd'])('in a path: the id %s cannot leave the root', async (id) => {
     const outer = scratch()
     const home = path.join(outer, 'home')

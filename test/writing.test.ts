@@ -284,6 +284,12 @@ describe('undo', () => {
     expect(fs.readFileSync(file)).toEqual(bytes)
   })
 
+  test('still reverts an operation that was stored in version 1 of the backup format', async () => {
+    const home = copyOfFixture('backup-v1')
+    expect((await dsh(home, 'undo')).exit).toBe(0)
+    expect(codesOf(await dsh(home, 'doctor'))).toEqual(['dual-format', 'unlisted-session'])
+  })
+
   test('history --prune frees only what is old enough', async () => {
     const { home } = await repaired()
     expect((await dsh(home, 'history', '--prune', '1h')).pruned).toEqual([])

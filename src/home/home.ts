@@ -25,7 +25,7 @@ export interface Home extends Discovery {
   installed: Host | undefined
 }
 
-export function vaultOf(dir: string): string {
+function vaultOf(dir: string): string {
   return path.join(dir, 'surgeon')
 }
 

@@ -121,7 +121,7 @@ export class Stream {
   }
 }
 
-export function assemble(block: StreamBlock): Readonly<Dict> {
+function assemble(block: StreamBlock): Readonly<Dict> {
   if (block.ended) return block.ended.block
   const text = block.deltas.flat().join('')
   if (block.type !== 'tool-call') return { type: block.type, text }

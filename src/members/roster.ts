@@ -39,7 +39,7 @@ export function checkRoom(team: Team, maxMembers: number): void {
 }
 
 /** The payload version that this log's Team events must have. */
-export function teamVersion(format: number): 1 | 2 {
+function teamVersion(format: number): 1 | 2 {
   return format <= 2 ? 1 : 2
 }
 

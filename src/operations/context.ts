@@ -53,7 +53,9 @@ export function commandLine(
   const flags = Object.entries({ '--home': home, '--host': host, '--presets': presets?.join() }).filter(
     ([, value]) => value !== undefined,
   )
-  return [program, ...words, ...(flags.flat() as string[])].map((word) => shellWord(printable(word))).join(' ')
+  // After `--`, a word from a log cannot pass for a flag.
+  const line = words.includes('--') ? [words[0], ...flags.flat(), ...words.slice(1)] : [...words, ...flags.flat()]
+  return [program, ...(line as string[])].map((word) => shellWord(printable(word))).join(' ')
 }
 
 type Relative = Awaited<ReturnType<Surroundings['relative']>>
@@ -151,7 +153,8 @@ export class Context {
     return Array.from(observations, ({ remedy, ...finding }): Finding => {
       if (!remedy) return finding
       const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
-      return { ...finding, fix: this.command(words, finding.upgrade ? 'v4' : undefined) }
+      const safe = words.some((word) => word.startsWith('-')) ? words.toSpliced(1, 0, '--') : words
+      return { ...finding, fix: this.command(safe, finding.upgrade ? 'v4' : undefined) }
     }).sort((a, b) => rank(a) - rank(b) || (a.seq ?? -1) - (b.seq ?? -1))
   }
 

@@ -2,7 +2,7 @@ import { BASE_PRESETS, type Catalog, FULL_ACCESS, type Preset } from '../home/co
 import { type Draft, draft } from '../log/drafts.ts'
 import type { Access } from '../log/replay/facts.ts'
 
-export const SAFE_PRESET = 'workspace-write'
+const SAFE_PRESET = 'workspace-write'
 
 /** Orders permissions from narrow to wide. Unset values count as the host's default. */
 export function width({ preset, sandbox, approval }: Access): number {

@@ -12,7 +12,7 @@ export interface NotDamage {
   mayHideDamage?: true
 }
 
-export const NOT_DAMAGE: readonly NotDamage[] = [
+const NOT_DAMAGE: readonly NotDamage[] = [
   {
     name: 'session-locked',
     pattern: /already owned by an active write handle|session\/writer-held/,

@@ -15,7 +15,7 @@ export function editBlock({ block }: Call, members: Dict): Edit[] {
   ]
 }
 
-export function editResultId(row: number, id: string, format: number): Edit[] {
+function editResultId(row: number, id: string, format: number): Edit[] {
   return [
     patch(row, ['data', 'message', 'source', 'callId'], id),
     patch(row, [...resultBodyPath(format), 'toolCallId'], id),

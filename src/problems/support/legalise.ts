@@ -16,7 +16,7 @@ export function isDisposable(type: string): boolean {
 /** No guess may stand in for these: a wrong one would grant a tool or a model that the user did not choose. */
 const NEVER_GUESSED = new Set<unknown>(['toolFilter', 'allowedModels', 'agentProvider', 'agentModel'])
 
-export function asBlock(value: unknown): unknown {
+function asBlock(value: unknown): unknown {
   if (typeof value === 'string') return textBlocks(value)[0]
   const { type, text } = dict(value)
   if (typeof text === 'string') return { type: type === 'reasoning' ? type : 'text', text }
