@@ -80,7 +80,7 @@ function onCopy(name: string, ...argv: string[]): Job {
 const GROUPS: Record<string, () => void> = {
   large() {
     const log = `${homeOf('large')}/sessions/--tmp--/session-large/session.jsonl.zstd`
-    const { host, decode, ours, single, recall } = measure(5, {
+    const { host, decode, ours, single, recall } = measure(9, {
       host: hostLoad('large'),
       decode: { argv: [...TYPESCRIPT, 'bench/decode-only.ts', log], node: process.execPath },
       ours: doctor('large'),
@@ -132,7 +132,7 @@ const GROUPS: Record<string, () => void> = {
   home() {
     const home = homeOf('many')
     const forget = () => fs.rmSync(path.join(home, 'surgeon'), { recursive: true, force: true })
-    const { host, ours, cold, warm } = measure(3, {
+    const { host, ours, cold, warm } = measure(9, {
       host: hostLoad('many'),
       ours: doctor('many'),
       cold: { ...dsh(home, 'list'), before: forget },
