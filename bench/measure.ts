@@ -122,7 +122,7 @@ const GROUPS: Record<string, () => void> = {
       '3x',
       mend.seconds <= 3 * large.seconds,
     )
-    const { insert, rename } = measure(1, {
+    const { insert, rename } = measure(3, {
       insert: onCopy('unanswered', 'repair', 'large', '--host', 'v4'),
       rename: onCopy('team', 'rename-member', 'lead', 'reviewer', 'auditor'),
     })
