@@ -3,7 +3,17 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { broken } from '../fixtures/builder/cases.ts'
-import { bytesOf, encode, linesOf, logPath, plainOf, put, readLog, writeLog } from '../fixtures/builder/files.ts'
+import {
+  bytesOf,
+  encode,
+  linesOf,
+  logPath,
+  plainOf,
+  put,
+  readLog,
+  wordsOf,
+  writeLog,
+} from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { richStory, Story } from '../fixtures/builder/story.ts'
 import { semaphoreName } from '../src/home/lock.ts'
@@ -54,6 +64,62 @@ describe('past a limit, with the heap capped at 256 MB', () => {
     const file = writeLog(home, story)
     expect(spawnSync(process.execPath, ['--max-old-space-size=256', BIN, 'repair', file]).status).toBe(0)
     expect(readLog(file).events.at(-1).seq).toBeLessThan(100)
+  })
+})
+
+describe('a wild number in a small log costs no more than the log, with the heap capped at 256 MB', () => {
+  const FAR = 1e12
+  const WIDE = 1_999_999
+
+  function repaired(story, ...flags: string[]) {
+    const file = writeLog(scratch(), story)
+    const run = (command: string) =>
+      spawnSync(process.execPath, ['--max-old-space-size=256', BIN, command, file, ...flags]).status
+    expect(['doctor', 'repair', 'doctor'].map(run)).toEqual([1, 0, 0])
+    const { events } = readLog(file)
+    expect(wordsOf(events)).toEqual(expect.arrayContaining(wordsOf(story.events)))
+    return events
+  }
+
+  test.each(['turn', 'step'])('a %s number behind a hole that claims room for it', (level) => {
+    const story = new Story(4, 'session-a').turn('one', '1').turn('two', '2')
+    const at = story.events.findLastIndex(({ type }) => type === `${level}/start`)
+    for (const event of story.events.slice(at)) {
+      event.seq += FAR
+      if (event.data[level] !== undefined) event.data[level] = 1e9
+    }
+    expect(repaired(story).length).toBeLessThan(100)
+  })
+
+  function citing(format: number, cited: unknown[], replaces = false) {
+    const story = new Story(format, 'session-a').turn('one', '1', { calls: [100] })
+    for (const event of story.events.filter(({ type }) => type === 'tool/result')) event.sourceEventSeqs = cited
+    const { seq, data } = story.events.find(({ type }) => type === 'user/message')
+    for (let count = 0; replaces && count < 100; count++)
+      story.emit(
+        'user/message',
+        { ...data, id: `edit-${count}` },
+        { sourceEventSeqs: cited, surfaceOp: { op: 'replace', start: seq, end: seq } },
+      )
+    return story
+  }
+
+  test.each<[string, () => Story, string[]]>([
+    ['written out for an old host', () => citing(0, [[0, WIDE]]), ['--host', '0.1.1']],
+    ['cited by a replacement', () => citing(0, [[0, WIDE]], true), ['--host', 'v0']],
+    [
+      'renumbered',
+      () => {
+        const story = citing(4, [[5, WIDE], 0])
+        for (const event of story.events.slice(2)) event.seq += FAR
+        for (const event of story.events) if (event.sourceEventSeqs) event.sourceEventSeqs = [[FAR + 5, FAR + WIDE], 0]
+        return story
+      },
+      [],
+    ],
+  ])('many wide ranges, %s', (_, story, flags) => {
+    const events = repaired(story(), ...flags)
+    expect(Math.max(...events.flatMap(({ sourceEventSeqs = [] }) => sourceEventSeqs.flat()))).toBeLessThan(1000)
   })
 })
 

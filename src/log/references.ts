@@ -5,6 +5,7 @@ import {
   dataOf,
   extendRanges,
   type LogEvent,
+  mergedRanges,
   messageOf,
   rangeSize,
   replacementKeys,
@@ -86,10 +87,20 @@ function moved(stored: unknown, fate: Fate, map: SeqMap): unknown {
   const after: SeqRange[] = []
   for (const [first, last] of before) for (const range of map.ranges(first, last)) extendRanges(after, ...range)
   if (sameJson(before, after)) return stored
-  // Pairs are legal only in a rising list, and only a host that wrote some is sure to read them.
-  const rising = after.every(([first], index) => first > (after[index - 1]?.[1] ?? -1))
-  const pairs = rising && list(stored).some(Array.isArray)
-  return after.flatMap<number | SeqRange>((range) => (pairs && range[1] - range[0] >= 2 ? [range] : expand([range])))
+  // Only a host that wrote pairs is sure to read them, and they are legal only in a rising list.
+  if (!list(stored).some(Array.isArray)) return expand(after)
+  return mergedRanges(after).flatMap<number | SeqRange>((range) =>
+    range[1] - range[0] >= 2 ? [range] : expand([range]),
+  )
+}
+
+/** The cited seqs below `seq`, each once. Cutting first keeps a wild range from being written out. */
+export function seqsBefore(seq: number, ranges: readonly SeqRange[]): number[] {
+  return expand(
+    mergedRanges(ranges).flatMap(([first, last]): SeqRange[] =>
+      first < seq ? [[first, Math.min(last, seq - 1)]] : [],
+    ),
+  )
 }
 
 export function expand(ranges: readonly SeqRange[]): number[] {

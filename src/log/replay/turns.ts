@@ -5,6 +5,9 @@ import type { Row } from '../rows.ts'
 
 export type Level = 'turn' | 'step'
 
+/** Whole turns and steps that holes are believed to have taken, beyond one for each row read. Past it they are renumbered. */
+const MAX_LOST = 10_000
+
 /** A stored `turn/end` or `step/end`. */
 export interface Closer {
   row: number
@@ -68,6 +71,7 @@ export class Turns {
   private earlyChunk: number | undefined
   private lastInside = 0
   private answered = false
+  private lost = 0
 
   constructor(private readonly format: number) {}
 
@@ -255,7 +259,7 @@ export class Turns {
   }
 
   private openTurn(label: unknown, implied: boolean): void {
-    for (let lost = this.lostBetween(this.turn, label); lost > 0; lost--) {
+    for (let lost = this.claimLost(this.turn, label); lost > 0; lost--) {
       this.openTurn(this.turn.label + 1, true)
       // The system prompt needs a step to stand in, before any message.
       if (this.steps === 0) this.openStep(1, true)
@@ -267,7 +271,7 @@ export class Turns {
   }
 
   private openStep(label: unknown, implied: boolean): void {
-    for (let lost = this.lostBetween(this.step, label); lost > 0; lost--) {
+    for (let lost = this.claimLost(this.step, label); lost > 0; lost--) {
       this.openStep(this.step.label + 1, true)
       this.closeStep()
     }
@@ -279,10 +283,12 @@ export class Turns {
     this.steps++
   }
 
-  /** How many whole turns or steps a hole took. Each had two events, which bounds a wild number. */
-  private lostBetween(counter: Counter, label: unknown): number {
+  /** How many whole turns or steps a hole took. Each had two events, but the hole's width may be as wild as the label. */
+  private claimLost(counter: Counter, label: unknown): number {
     const lost = counter.isAhead(label) ? label - counter.label - 1 : 0
-    return this.hole && lost * 2 <= this.hole.seqs ? lost : 0
+    if (!this.hole || lost * 2 > this.hole.seqs || this.lost + lost > MAX_LOST + this.row) return 0
+    this.lost += lost
+    return lost
   }
 
   private open(level: Level, stored: unknown, implied: boolean): void {

@@ -9,7 +9,7 @@ import {
   replacementKeys,
   type SeqRange,
 } from '../../log/events.ts'
-import { expand } from '../../log/references.ts'
+import { seqsBefore } from '../../log/references.ts'
 import type { Replacement } from '../../log/replay/surface.ts'
 import type { Row } from '../../log/rows.ts'
 import { drop, type Edit, patch } from '../../plan/edits.ts'
@@ -35,10 +35,7 @@ function encodingFault(cited: unknown, ranges: SeqRange[], seq: number): string 
 
 /** The cited seqs that may stay. */
 function soundCitations(ranges: SeqRange[], seq: number, { replay }: Check, ownChunks: boolean): number[] {
-  const earlier = mergedRanges(ranges).flatMap(([first, last]): SeqRange[] =>
-    first < seq ? [[first, Math.min(last, seq - 1)]] : [],
-  )
-  return expand(earlier).filter((cited) => ownChunks || !replay.holdsChunk(cited))
+  return seqsBefore(seq, ranges).filter((cited) => ownChunks || !replay.holdsChunk(cited))
 }
 
 function citationFault(event: LogEvent, { row, seq }: Row, check: Check): Fault | undefined {
@@ -94,12 +91,9 @@ function replacementFault(
     // From v2 an assistant message may cite nothing, so it cannot replace anything.
     if (nodes.length === 0 || (event.type === 'assistant/message' && format >= 2))
       return [patch(row, ['surfaceOp'], 'append')]
-    const others = expand(cited).filter(
+    const others = seqsBefore(seq, cited).filter(
       (other) =>
-        other < seq &&
-        replay.surface.isResult(other) === undefined &&
-        !rangesHold(replay.holes, other) &&
-        !replay.holdsChunk(other),
+        replay.surface.isResult(other) === undefined && !rangesHold(replay.holes, other) && !replay.holdsChunk(other),
     )
     return [
       patch(row, ['surfaceOp'], { op: 'replace', [start]: nodes[0], [end]: nodes.at(-1) }),

@@ -1,7 +1,7 @@
 import { isBefore } from '../../home/host.ts'
 import { list } from '../../json.ts'
 import { citedRanges } from '../../log/events.ts'
-import { expand } from '../../log/references.ts'
+import { seqsBefore } from '../../log/references.ts'
 import { patch } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
 
@@ -18,14 +18,14 @@ export const newerSyntax = problem({
     const certain = isBefore(host, '0.1.2')
     if (format > 0 || host.format > 0 || (host.release !== undefined && !certain)) return undefined
     return {
-      event({ type, sourceEventSeqs: cited }, { row }) {
+      event({ type, sourceEventSeqs: cited }, { row, seq }) {
         if (cited === undefined || !list(cited).some(Array.isArray)) return
         report({
           rule: 'range-pair',
           effect: certain ? 'refused' : 'warning',
           message: `${type} cites a range as a pair, which releases up to 0.1.1 refuse`,
           hostError: `session event "${type}" sourceEventSeqs must densely contain non-negative safe integers`,
-          mend: () => [patch(row, ['sourceEventSeqs'], expand(citedRanges(cited)))],
+          mend: () => [patch(row, ['sourceEventSeqs'], seqsBefore(seq, citedRanges(cited)))],
         })
       },
     }
