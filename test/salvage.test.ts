@@ -285,6 +285,23 @@ describe('overlaps', () => {
   })
 })
 
+test.each<[string, (story: Story) => Story]>([
+  ['a compaction', (story) => story.compact()],
+  ['the next turn', (story) => story.turn('three', '3')],
+])('a turn that goes on behind a hole ends after its last event, before %s', async (_, goOn) => {
+  const home = scratch()
+  const story = new Story(4, 'session-a').turn('one', '1').turn('two', '2')
+  const lost = [seqOf(story, 'step/end', -1), seqOf(story, 'turn/end', -1)]
+  const { type, data } = story.events.find((event) => event.type === 'request/context')
+  story.emit(type, data)
+  const file = withZeroed(home, goOn(story), lost)
+  await dsh(home, 'repair', 'a')
+  expect(codesOf(await dsh(home, 'doctor'))).toEqual([])
+  const repaired = readLog(file)
+  expect(seqOf(repaired, 'turn/end', 1)).toBeGreaterThan(seqOf(repaired, type, -1))
+  expect(wordsOf(repaired.events)).toEqual(expect.arrayContaining(wordsOf(story.events)))
+})
+
 describe('no cut or hole widens access or runs a prompt again', () => {
   const narrowedLate = () =>
     new Story(4, 'session-a')

@@ -139,7 +139,7 @@ export class Turns {
         break
       case 'compaction/start':
       case 'compaction/end':
-        if (turn === null && (this.hole || this.turn.postponed)) this.closeTurn()
+        if (turn === null && (this.hole || this.turn.postponed)) this.leaveTurn()
         else if (this.hole && this.turn.isAhead(turn)) this.reachTurn(turn, undefined)
     }
   }
@@ -160,7 +160,7 @@ export class Turns {
     }
     const idle = turn.open && !this.step.open && !turn.postponed
     this.restarted = idle && this.afterPrompt && label === turn.label + 1 && this.format <= 1
-    this.closeTurn()
+    this.leaveTurn()
     this.openTurn(label, false)
     this.checkLabels(label)
     this.hole = undefined
@@ -219,11 +219,11 @@ export class Turns {
   }
 
   private insideTurn(): void {
-    if (this.turn.open) {
-      this.lastInside = this.row
-    } else if (this.turn.closer && !this.hole) {
-      this.reopen(this.turn)
-    } else this.openTurn(this.turn.label + 1, true)
+    if (!this.turn.open) {
+      if (this.turn.closer && !this.hole) this.reopen(this.turn)
+      else this.openTurn(this.turn.label + 1, true)
+    }
+    this.lastInside = this.row
   }
 
   private retry(turn: unknown, step: unknown): void {
@@ -301,6 +301,12 @@ export class Turns {
       const row = implied ? this.insertionRow : this.row
       this.slip({ kind: 'misnumbered', level, from: label, to: counter.number, jumps: label !== follows, row })
     }
+  }
+
+  /** Closes the turn for an event that stands outside it. A turn that went on behind a hole did not end in the hole. */
+  private leaveTurn(): void {
+    if (this.hole && this.lastInside >= this.hole.before) this.hole = undefined
+    this.closeTurn()
   }
 
   private closeTurn(): void {
