@@ -302,6 +302,15 @@ test.each<[string, (story: Story) => Story]>([
   expect(wordsOf(repaired.events)).toEqual(expect.arrayContaining(wordsOf(story.events)))
 })
 
+test('late batches that fill a hole between them are put back in order', async () => {
+  const home = scratch()
+  const log = richStory(4)
+  const [header, a, b, c, d, e, ...rest] = framesOf(log, 3).map(({ bytes }) => bytes)
+  const file = writeLog(home, log, Buffer.concat([header, a, e, b, d, c, ...rest]))
+  expect((await dsh(home, 'repair', 'rich')).sessions).toMatchObject([{ lost: [], dropped: [], invented: [] }])
+  expect(readLog(file).events).toEqual(log.events)
+})
+
 describe('no cut or hole widens access or runs a prompt again', () => {
   const narrowedLate = () =>
     new Story(4, 'session-a')

@@ -10,6 +10,7 @@ import { Overlaps } from './overlaps.ts'
 /** Branches with conversation beyond this many are left in the backup alone. */
 const MAX_FORKS = 8
 const MAX_MOVED_ROWS = 10_000
+const MAX_MOVED_RUNS = 16
 
 export interface Sequenced {
   /** Make the seqs count up from 0 without a break. */
@@ -42,6 +43,17 @@ function reseating(stored: readonly Run[]): { runs: Run[]; edits: Edit[] } {
   return { runs, edits }
 }
 
+/** The runs behind `run` that together fill the hole before it exactly, in the order of their seqs. */
+function fitting(bySeq: ReadonlyMap<number, Run>, due: number, run: Run): Run[] {
+  const pieces: Run[] = []
+  for (let late = bySeq.get(due); late && pieces.length < MAX_MOVED_RUNS; late = bySeq.get(late.endSeq)) {
+    if (late.row <= run.row || late.endSeq > run.seq || late.endRow - late.row > MAX_MOVED_ROWS) break
+    pieces.push(late)
+    if (late.endSeq === run.seq) return pieces
+  }
+  return []
+}
+
 /** Finds runs that stand later than the hole that they fit exactly, as after two writes that changed places. */
 async function unswapping(file: LogFile, layout: Layout, runs: Run[]): Promise<{ runs: Run[]; edits: Edit[] }> {
   const bySeq = new Map(runs.map((run) => [run.seq, run]))
@@ -50,8 +62,7 @@ async function unswapping(file: LogFile, layout: Layout, runs: Run[]): Promise<{
   const placed: Run[] = []
   for (const run of runs) {
     if (moved.has(run)) continue
-    const late = bySeq.get(placed.at(-1)?.endSeq ?? 0)
-    if (late && late.row > run.row && late.endSeq === run.seq && late.endRow - late.row <= MAX_MOVED_ROWS) {
+    for (const late of fitting(bySeq, placed.at(-1)?.endSeq ?? 0, run)) {
       const drafts: Draft[] = []
       await revisit(
         file,
@@ -69,6 +80,7 @@ async function unswapping(file: LogFile, layout: Layout, runs: Run[]): Promise<{
         { kind: 'drop', row: late.row, through: late.endRow - 1, why: 'moved' },
       )
       moved.add(late)
+      bySeq.delete(late.seq)
       placed.push(late)
     }
     placed.push(run)
