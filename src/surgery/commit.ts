@@ -99,7 +99,7 @@ export async function commit(
   const now = new Date()
   const operation: Operation = {
     version: JOURNAL_VERSION,
-    id: newOperationId(now),
+    id: newOperationId(vault.home.vault, now),
     time: now.toISOString(),
     ...about,
     files: [],

@@ -41,8 +41,10 @@ export interface Operation {
   files: FileRecord[]
 }
 
-export function newOperationId(now: Date): string {
-  return `${now.toISOString().replace(/[-:]|\..*/g, '')}-${randomBytes(2).toString('hex')}`
+/** Call it under the vault's lock. An id that is taken would mix two operations' backups in one folder. */
+export function newOperationId(vault: string, now: Date): string {
+  const id = `${now.toISOString().replace(/[-:]|\..*/g, '')}-${randomBytes(2).toString('hex')}`
+  return fs.existsSync(operationFolder(vault, id)) ? newOperationId(vault, now) : id
 }
 
 export function operationFolder(vault: string, id = ''): string {
