@@ -6,6 +6,7 @@ import type { Encoding } from '../frames/read.ts'
 import { type Config, readConfig } from './config.ts'
 import { type Host, installedHost } from './host.ts'
 import { encodeId, logFileName, projectKey } from './names.ts'
+import { chooseRoot, rootEncoding } from './root.ts'
 import { type Discovery, discoverSessions, holdsProjects, preferEncoding, type SessionEntry } from './sessions.ts'
 import { Stores } from './stores.ts'
 
@@ -34,7 +35,7 @@ export async function openHome(dir: string, presets?: readonly string[]): Promis
     throw new SurgeonError('not-found', `There is no home at ${dir}. Name yours with --home or DSH_HOME.`)
   }
   const [config] = await Promise.all([readConfig(dir, presets), loadCodecs()])
-  const root = config.root ?? path.join(dir, 'sessions')
+  const root = chooseRoot(dir, config.persistence)
   if (config.usesSqlite || fs.existsSync(path.join(root, '.segments'))) {
     const cause = `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read`
     throw new SurgeonError('unsupported', `${cause}. Any log files there may be stale, so nothing was changed.`)
@@ -43,7 +44,7 @@ export async function openHome(dir: string, presets?: readonly string[]): Promis
     throw new SurgeonError('usage', `${dir} is a sessions root. The home is the folder above it.`)
   }
   const found = discoverSessions(root)
-  const encoding = config.encoding ?? impliedEncoding(dir, found.sessions)
+  const encoding = rootEncoding(root, config.persistence, found.sessions)
   const sessions = found.sessions.map((entry) => preferEncoding(entry, encoding))
   const stores = new Stores(dir)
   return {
@@ -58,14 +59,6 @@ export async function openHome(dir: string, presets?: readonly string[]): Promis
     stores,
     installed: installedHost(dir),
   }
-}
-
-/** The host's default is zstd. Only a bare copy of plain logs, with no host files to say otherwise, counts as plain. */
-function impliedEncoding(dir: string, sessions: readonly SessionEntry[]): Encoding {
-  const allPlain =
-    sessions.length > 0 &&
-    sessions.every(({ log, others }) => [log, ...others].every((file) => file.encoding === 'plain'))
-  return allPlain && !['profiles', 'storages'].some((name) => fs.existsSync(path.join(dir, name))) ? 'plain' : 'zstd'
 }
 
 export async function strayHome(entry: SessionEntry, presets?: readonly string[]): Promise<Home> {

@@ -1,8 +1,8 @@
 import path from 'node:path'
 import { SurgeonError } from '../errors.ts'
 import { dict, isDict, list, name, type Path, valueAt } from '../json.ts'
-import { PATCH_FILE, patchRows, profileDirs } from './config.ts'
 import type { Host } from './host.ts'
+import { PATCH_FILE, patchRows, profileDirs } from './layers.ts'
 import { badSetting, Expression, parseYaml, printYaml, readTextFile, type TextFile } from './yaml-file.ts'
 
 const SECTION = 'subagent-model-selection'

@@ -15,7 +15,8 @@ export const dualFormat = problem({
   cost: 'The host refuses every session in the root, not only this one.',
   remedy:
     '`repair` compares the two and keeps the complete content in the encoding of the root. If they have diverged it keeps ' +
-    'the one that the host reads. The other goes to the backup.',
+    'the one that the host reads. The other goes to the backup. A root that is plain throughout is converted only if a patch ' +
+    'file in the home states `compression: zstd`. If two profiles need different encodings, give each its own root.',
   hostErrors: [/but this backend is configured for compression/],
   inspect({ home, entry }, report) {
     for (const twin of entry.others.filter((file) => file.encoding !== home.encoding)) {

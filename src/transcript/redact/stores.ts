@@ -1,6 +1,6 @@
 import path from 'node:path'
-import { PATCH_FILE } from '../../home/config.ts'
 import type { Home } from '../../home/home.ts'
+import { PATCH_FILE } from '../../home/layers.ts'
 import { encodeId } from '../../home/names.ts'
 import { CACHE_STORE, CONDUCTOR_STORE, cachedSeq, WORKSPACE_STORE } from '../../home/stores.ts'
 import { isCount, name } from '../../json.ts'

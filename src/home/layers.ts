@@ -1,0 +1,115 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { ifPresent, SurgeonError } from '../errors.ts'
+import { type Dict, dict, list, name, type Path, parseJson, valueAt } from '../json.ts'
+import { badSetting, parseYaml, readTextFile } from './yaml-file.ts'
+
+export const PATCH_FILE = 'cordis.patch.yml'
+export const BASE_BUNDLE = '@deepseek-ai/dsh-base'
+export const MINIMAL_BUNDLE = '@deepseek-ai/dsh-sdk-minimal'
+
+/** The host writes the manifest of these profiles itself when it is missing. Their app bundles do not matter here. */
+const SHIPPED_PROFILES: ReadonlyMap<string, string[]> = new Map([
+  ...['acp', 'headless', 'sdk', 'web'].map((profile): [string, string[]] => [profile, [BASE_BUNDLE]]),
+  ['sdk-minimal', [MINIMAL_BUNDLE]],
+])
+/** These always come from the host's installation, and we know what they set. */
+const KNOWN_BUNDLE = /^@deepseek-ai\/dsh-(base|sdk-minimal|[\w-]+-app|headless)$/
+const RELEVANT = /permission|auto-review|session-persistence|\bsessions\b|agent-team|providerName/
+
+export interface PatchRow {
+  row: Readonly<Dict>
+  /** Where the row is in its file. */
+  path: Path
+}
+
+/** One step of a profile's configuration: a bundle, or a patch file of the user's. */
+export interface Layer {
+  bundle?: string
+  /** `undefined` if we cannot see what it does. */
+  rows: PatchRow[] | undefined
+}
+
+export interface Profile {
+  /** `undefined` stands for whichever profile is used in a home that shows none. */
+  name: string | undefined
+  /** In the host's order: the bundles, the profile's patch file, the home's. */
+  layers: Layer[]
+}
+
+/** The rows of a patch file in order, those inside `insert` lists and groups included. */
+export function patchRows(value: unknown, at: Path = []): PatchRow[] {
+  return list(value).flatMap((item, index) => {
+    const row = dict(item)
+    const here = [...at, index]
+    if (row.insert) return patchRows(row.insert, [...here, 'insert'])
+    return [{ row, path: here }, ...(row.group ? patchRows(row.config, [...here, 'config']) : [])]
+  })
+}
+
+export function profileDirs(home: string): string[] {
+  const profiles = path.join(home, 'profiles')
+  return (ifPresent(() => fs.readdirSync(profiles)) ?? [])
+    .filter((entry) => entry !== 'node_modules' && !entry.startsWith('.'))
+    .map((entry) => path.join(profiles, entry))
+}
+
+function manifestText(dir: string): string | undefined {
+  return ifPresent(() => fs.readFileSync(path.join(dir, 'package.json'), 'utf8'))
+}
+
+async function readPatch(file: string, errors: Set<string>): Promise<PatchRow[] | undefined> {
+  try {
+    const text = readTextFile(file)
+    // Most homes patch nothing that matters here, and loading the YAML parser takes longer than a small diagnosis.
+    if (!RELEVANT.test(text.text)) return []
+    const { value } = await parseYaml(text)
+    if (value !== null && !Array.isArray(value)) throw badSetting(file, 'must hold a YAML list of patch rows')
+    return patchRows(value)
+  } catch (error) {
+    if (!(error instanceof SurgeonError)) throw error
+    errors.add(error.message)
+    return undefined
+  }
+}
+
+async function bundleLayers(profile: string, bundle: string, errors: Set<string>): Promise<Layer[]> {
+  if (KNOWN_BUNDLE.test(bundle)) return [{ bundle, rows: [] }]
+  const dir = [profile, path.dirname(profile)]
+    .map((anchor) => path.join(anchor, 'node_modules', bundle))
+    .find((candidate) => fs.existsSync(candidate))
+  // The host's optional bundles are in its installation, and none of them touches the storage of sessions.
+  if (dir === undefined) return [{ bundle, rows: bundle.startsWith('@deepseek-ai/') ? [] : undefined }]
+  const declared = valueAt(parseJson(manifestText(dir) ?? ''), ['dsh', 'bundle', 'patch']) ?? PATCH_FILE
+  const layers: Layer[] = []
+  for (const file of [declared].flat().flatMap((item) => name(item) ?? []))
+    layers.push({ bundle, rows: await readPatch(path.join(dir, file), errors) })
+  return layers
+}
+
+async function ownLayers(profile: string, errors: Set<string>): Promise<Layer[]> {
+  const text = manifestText(profile)
+  const bundles =
+    text === undefined
+      ? SHIPPED_PROFILES.get(path.basename(profile))
+      : valueAt(parseJson(text), ['dsh', 'profile', 'bundles'])
+  const layers: Layer[] = text === undefined || Array.isArray(bundles) ? [] : [{ rows: undefined }]
+  for (const bundle of list(bundles).flatMap((item) => name(item) ?? []))
+    layers.push(...(await bundleLayers(profile, bundle, errors)))
+  return [...layers, { rows: await readPatch(path.join(profile, PATCH_FILE), errors) }]
+}
+
+/** Every profile of a home, as far as files show it. A `--patch` file leaves no trace. */
+export async function readProfiles(home: string, errors: Set<string>): Promise<Profile[]> {
+  const shared: Layer = { rows: await readPatch(path.join(home, PATCH_FILE), errors) }
+  const profiles: Profile[] = []
+  for (const dir of profileDirs(home))
+    profiles.push({ name: path.basename(dir), layers: [...(await ownLayers(dir, errors)), shared] })
+  const uses = (bundle: string): boolean =>
+    profiles.some(({ layers }) => layers.some((layer) => layer.bundle === bundle))
+  // The minimal bundle writes no `storages/`, so a profile that is kept elsewhere has run here too.
+  const onlyMinimal = uses(MINIMAL_BUNDLE) && !fs.existsSync(path.join(home, 'storages'))
+  if (!uses(BASE_BUNDLE) && !onlyMinimal)
+    profiles.push({ name: undefined, layers: [{ bundle: BASE_BUNDLE, rows: [] }, shared] })
+  return profiles
+}

@@ -1,0 +1,62 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import type { Encoding } from '../frames/read.ts'
+import { defaultRoot, type Persistence } from './persistence.ts'
+import { holdsProjects, isSameFolder, type SessionEntry } from './sessions.ts'
+
+/** One root is examined: the first with sessions, of those outside the home, the default, and the others inside it. */
+export function chooseRoot(home: string, settings: readonly Persistence[]): string {
+  const usual = defaultRoot(home)
+  const roots = settings.map(({ root }) => root ?? usual)
+  const rank = (root: string): number => (root === usual ? 1 : root.startsWith(home + path.sep) ? 2 : 0)
+  const ranked = roots.toSorted((a, b) => rank(a) - rank(b))
+  return (new Set(ranked).size > 1 ? ranked.find(holdsProjects) : undefined) ?? ranked[0] ?? usual
+}
+
+/** The settings of the profiles that use this root, or may. */
+function usersOf(root: string, settings: readonly Persistence[]): Persistence[] {
+  const isHere = (other: string): boolean => other === root || (fs.existsSync(root) && isSameFolder(root, other))
+  return settings.filter((setting) => setting.root === undefined || isHere(setting.root))
+}
+
+/** How many sessions have logs in only one encoding, and how many have both. */
+function census(sessions: readonly SessionEntry[]): Record<Encoding | 'both', number> {
+  const counts = { plain: 0, zstd: 0, both: 0 }
+  // A file that lies loose in a project folder was not put there by this host, so it counts only if nothing else does.
+  const inFolders = sessions.filter(({ kind }) => kind === 'folder')
+  for (const { log, others } of inFolders.length > 0 ? inFolders : sessions)
+    counts[others.every(({ encoding }) => encoding === log.encoding) ? log.encoding : 'both']++
+  return counts
+}
+
+/**
+ * The one encoding that the host accepts in a root. A wrong answer makes `repair` convert logs that work, and a `--patch`
+ * file can change the host's default without a trace. So only a stated setting outweighs a root that has one encoding.
+ */
+export function rootEncoding(
+  root: string,
+  settings: readonly Persistence[],
+  sessions: readonly SessionEntry[],
+): Encoding {
+  const users = usersOf(root, settings)
+  const agreed = users.every(({ encoding }) => encoding === users[0]?.encoding) ? users[0]?.encoding : undefined
+  if (agreed && users.some((user) => user.stated && user.root !== undefined)) return agreed
+  const { plain, zstd, both } = census(sessions)
+  if (plain > 0 && zstd + both === 0) return 'plain'
+  if (agreed === 'zstd' || sessions.length === 0) return agreed ?? 'zstd'
+  // The profiles disagree, or cannot be read: the fewer logs are converted, the better.
+  return plain > zstd ? 'plain' : 'zstd'
+}
+
+/** What the profiles say that no finding covers, because the home may well work as it is used. */
+export function rootRemarks(root: string, encoding: Encoding, settings: readonly Persistence[]): string[] {
+  const users = usersOf(root, settings)
+  return settings.flatMap((setting) => {
+    const who = `The profile ${setting.profile}`
+    if (setting.profile === undefined || setting.root === undefined) return []
+    if (!users.includes(setting))
+      return holdsProjects(setting.root) ? `${who} keeps its sessions in ${setting.root}, which was not examined.` : []
+    if (setting.encoding === undefined || setting.encoding === encoding) return []
+    return `${who} takes only ${setting.encoding} logs unless --patch says otherwise, and those in ${root} are ${encoding}.`
+  })
+}
