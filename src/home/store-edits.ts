@@ -1,4 +1,4 @@
-import { dict, list, type Path, patched, sameJson, valueAt } from '../json.ts'
+import { dict, isDict, list, type Path, patched, sameJson, valueAt } from '../json.ts'
 
 /** One change to one entry in a JSON store of the host. `file` is relative to the home. */
 export type StoreEdit = { file: string; path: Path; session?: string } & (
@@ -24,6 +24,15 @@ export function inverseOf(edit: StoreEdit): StoreEdit {
 export function setEntry(file: string, document: unknown, path: Path, after: unknown): StoreEdit[] {
   const before = valueAt(document, path)
   return sameJson(before, after) ? [] : [{ kind: 'set', file, path, before, after }]
+}
+
+/** The smallest entries to set for one document to become the other, so that an undo spares what has changed since. */
+export function editsBetween(file: string, before: unknown, after: unknown, path: Path = []): StoreEdit[] {
+  if (!isDict(before) || !isDict(after))
+    return sameJson(before, after) ? [] : [{ kind: 'set', file, path, before, after }]
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
+    editsBetween(file, valueAt(before, [key]), valueAt(after, [key]), [...path, key]),
+  )
 }
 
 export function entriesAt(document: unknown, path: Path): [string, unknown][] {

@@ -3,7 +3,8 @@ import path from 'node:path'
 import { errno, ifPresent } from '../errors.ts'
 import { type Dict, dict, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
 import { encodeId } from './names.ts'
-import { entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
+import { applyStoreEdit, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
+import { envelopeRefusal, type Refusal, workspaceRefusal } from './workspace-rules.ts'
 
 export const WORKSPACE_STORE = 'storages/workspace.json'
 export const CACHE_STORE = 'storages/session_projcache.json'
@@ -33,6 +34,7 @@ export interface CacheTruth {
 export class Stores {
   private readonly documents = new Map<string, { exists: boolean; document: unknown }>()
   private workspaceList: Workspace[] | undefined
+  private workspaceVerdict: { refusal: Refusal | undefined } | undefined
   private recordFiles: Set<string> | undefined
 
   constructor(private readonly home: string | undefined) {}
@@ -41,14 +43,23 @@ export class Stores {
     return this.load(file).document
   }
 
-  /** Why the host would not start on this store. */
-  fault(file: string): string | undefined {
+  /** Why the host would not load this store. */
+  refusal(file: string): Refusal | undefined {
     const { exists, document } = this.load(file)
     if (!exists) return undefined
-    if (document === undefined) return 'file is not valid JSON'
-    if (!isDict(document)) return 'file is not a JSON object'
-    if (dict(document.unit).name !== path.basename(file, '.json')) return 'missing or foreign unit header'
-    return isDict(document.tables) ? undefined : 'tables is not an object'
+    if (file !== WORKSPACE_STORE) return envelopeRefusal(document, path.basename(file, '.json'))
+    this.workspaceVerdict ??= { refusal: workspaceRefusal(document) }
+    return this.workspaceVerdict.refusal
+  }
+
+  /** From now on, answers as if these edits were made, so that further ones can be planned on top of them. */
+  assume(edits: readonly StoreEdit[]): void {
+    for (const edit of edits) {
+      const { exists, document } = this.load(edit.file)
+      this.documents.set(edit.file, { exists, document: applyStoreEdit(document, edit) })
+    }
+    this.workspaceList = undefined
+    this.workspaceVerdict = undefined
   }
 
   get workspaces(): Workspace[] {

@@ -90,6 +90,11 @@ async function planHome(
   whole: boolean,
 ): Promise<Proposal> {
   if (options.preset !== undefined) presetMeaning(context.home.config.catalog, options.preset)
+  const collector = await inspectHome(context.home, context.host, whole ? wantedBy(options) : () => false)
+  const { settlement, left } = settle(collector)
+  // The sessions' own entries are planned, and later written, on top of the mended stores.
+  const { storeEdits } = settlement
+  context.home.stores.assume(storeEdits)
   const parts: Part[] = []
   const claimed = new Set<string>()
   for (const entry of entries) {
@@ -99,13 +104,11 @@ async function planHome(
         : await planSession(context, vault, entry, options, claimed, !whole && entries.length === 1),
     )
   }
-  const collector = await inspectHome(context.home, context.host, whole ? wantedBy(options) : () => false)
-  const { settlement, left } = settle(collector)
   const changes = settlement.remove.map((path) => ({ path, expected: currentRevision(path) }))
   for (const part of parts)
     part.storeEdits = part.storeEdits.filter(({ file }) => !settlement.remove.includes(vault.absolute(file)))
   const settled = [...collector.observations.values()].filter((observation) => !left.includes(observation))
-  parts.push({ changes, storeEdits: [], notes: settlement.notes, unwritten: context.findings(settled) })
+  parts.unshift({ changes, storeEdits, notes: settlement.notes, unwritten: context.findings(settled) })
   return { parts, findings: context.findings(left), partial: true, asks: whole }
 }
 

@@ -12,7 +12,7 @@ export const invalidSetting = problem({
   hostErrors: [/enabled subagent model selection requires/],
   async inspectHome({ dir, config, stores }, host, report) {
     const causes = new Set(config.errors)
-    if (stores.fault(CONDUCTOR_STORE)?.includes('JSON'))
+    if (stores.refusal(CONDUCTOR_STORE)?.hostError.includes('JSON'))
       causes.add(`${CONDUCTOR_STORE} is not plain, valid JSON, so the plugin's model overrides cannot be read`)
     try {
       const setting = dir === undefined ? undefined : await readRouteSetting(dir, host)

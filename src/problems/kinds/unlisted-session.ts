@@ -1,3 +1,4 @@
+import { WORKSPACE_STORE } from '../../home/stores.ts'
 import { problem } from '../problem.ts'
 
 export const unlistedSession = problem({
@@ -9,6 +10,8 @@ export const unlistedSession = problem({
   hostErrors: [],
   inspect({ home: { stores }, header, portable }, report) {
     if (portable || !header?.id || header.isChild) return
+    // What a broken store lists is not known until it is mended.
+    if (stores.refusal(WORKSPACE_STORE)) return
     // A headless run never was in the sidebar. It has neither an agent preset nor a cache record.
     if (header.stored.agentPreset === undefined && stores.cacheRecords(header.id).length === 0) return
     const edits = stores.relisting(header.id, header.cwd)

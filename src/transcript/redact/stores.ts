@@ -19,8 +19,12 @@ export function redactedStores(home: Home, ids: readonly string[], redactor: Red
       const folder = redactor.folder(dir)
       listed.set(folder, [...(listed.get(folder) ?? []), ...ids.filter((id) => sessionIds.has(id)).map(token)])
     }
+    const createdAt = new Date(0).toISOString()
     const workspaces = Object.fromEntries(
-      [...listed].map(([folder, sessionIds]) => [token(folder), { path: folder, sessionIds }]),
+      [...listed].map(([folder, sessionIds]) => [
+        token(folder),
+        { path: folder, title: token(folder), sessionIds, createdAt, updatedAt: createdAt },
+      ]),
     )
     files.set(WORKSPACE_STORE, { unit: { name: 'workspace', version: 2 }, tables: { workspaces } })
   }
@@ -41,7 +45,7 @@ export function redactedStores(home: Home, ids: readonly string[], redactor: Red
     })
   }
   if (Object.keys(overrides).length > 0) files.set(CONDUCTOR_STORE, { global: { memberModelOverrides: overrides } })
-  for (const store of [WORKSPACE_STORE, CACHE_STORE]) if (stores.fault(store)) files.set(store, null)
+  for (const store of [WORKSPACE_STORE, CACHE_STORE]) if (stores.refusal(store)) files.set(store, null)
   if (installed)
     files.set(path.join('profiles/node_modules/@deepseek-ai/dsh/package.json'), { version: installed.release })
   // JSON is YAML too.
