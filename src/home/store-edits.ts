@@ -26,10 +26,20 @@ export function setEntry(file: string, document: unknown, path: Path, after: unk
   return sameJson(before, after) ? [] : [{ kind: 'set', file, path, before, after }]
 }
 
-/** The smallest entries to set for one document to become the other, so that an undo spares what has changed since. */
+/** The ids to take out of a list, if that is all that has changed in it. */
+function unlistings(file: string, before: unknown, after: unknown, path: Path): StoreEdit[] | undefined {
+  if (!Array.isArray(before) || !Array.isArray(after)) return undefined
+  const kept = new Set(after)
+  const [stay, gone] = [before.filter((item) => kept.has(item)), before.filter((item) => !kept.has(item))]
+  if (!sameJson(stay, after) || !gone.every((item) => typeof item === 'string')) return undefined
+  return gone.map((item) => ({ kind: 'unlist', file, path, item }))
+}
+
+/** The smallest edits for one document to become the other, so that an undo spares what has changed since. */
 export function editsBetween(file: string, before: unknown, after: unknown, path: Path = []): StoreEdit[] {
+  if (sameJson(before, after)) return []
   if (!isDict(before) || !isDict(after))
-    return sameJson(before, after) ? [] : [{ kind: 'set', file, path, before, after }]
+    return unlistings(file, before, after, path) ?? [{ kind: 'set', file, path, before, after }]
   return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
     editsBetween(file, valueAt(before, [key]), valueAt(after, [key]), [...path, key]),
   )

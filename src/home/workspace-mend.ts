@@ -92,11 +92,11 @@ class WorkspaceMender {
       if (claimants.length === 1) continue
       // The host shows a session only in the workspace of its own folder.
       const folder = this.folderOf(session)
-      const owner = claimants.find((record) => record.path === folder) ?? (claimants[0] as WorkspaceRecord)
-      const place = owner.sessionIds.indexOf(session)
-      for (const record of claimants)
-        record.sessionIds = record.sessionIds.filter((id, at) => id !== session || (record === owner && at === place))
-      this.notes.push(`${brief(session)} was listed more than once. It stays in ${label(owner)}.`)
+      const owner = (folder === undefined ? undefined : this.at(folder)[0]) ?? (claimants[0] as WorkspaceRecord)
+      const place = Math.max(0, owner.sessionIds.indexOf(session))
+      for (const record of claimants) record.sessionIds = record.sessionIds.filter((id) => id !== session)
+      owner.sessionIds = owner.sessionIds.toSpliced(place, 0, session)
+      this.notes.push(`${brief(session)} was listed more than once. It is now only in ${label(owner)}.`)
     }
   }
 
