@@ -157,9 +157,11 @@ describe('a workspace.json that the host refuses', () => {
     expect(storeIn(home).tables.workspaces.blog.sessionIds).toEqual(['session-rich', 'session-new', 'session-post'])
   })
 
-  test('is recognised in the error that the app shows', async () => {
-    const error = 'session-controller: waiting for service: workspaceRegistry'
-    expect((await dsh(scratch(), 'explain', error)).code).toBe('broken-store')
+  test('is blamed for a waiting session service, unless the registry names another cause', async () => {
+    const waiting = 'session-controller: pending (waiting for service: workspaceRegistry)'
+    const cause = 'workspace (@deepseek-ai/dsh-workspace): Error: corrupt session log: header line is not valid JSON'
+    const codeFor = async (error: string) => (await dsh(scratch(), 'explain', error)).code
+    expect([await codeFor(waiting), await codeFor(`${cause}\n${waiting}`)]).toEqual(['broken-store', 'bad-header'])
   })
 
   test('obeys every rule once mended, whatever the edit, and no change goes unsaid', () => {

@@ -89,7 +89,8 @@ export const brokenStore = problem({
   hostErrors: [
     /unit '\w+': (file is not|missing or foreign|tables is not)|malformed-medium/,
     /unit 'workspace': (stored version|table ')|domain 'workspace': stored|workspace domain is inconsistent/,
-    /waiting for services?: [\w, ]*workspaceRegistry/,
+    // A log that breaks the list stops the registry too, so the registry's own error decides if it was pasted.
+    /^(?!.*dsh-workspace\): ).*waiting for services?: [\w, ]*workspaceRegistry/,
     /credentials-local: .{1,2000} must be a mapping/,
   ],
   inspectHome(home, host, report) {
