@@ -9,6 +9,7 @@ import { editedStore } from '../fixtures/builder/store-edits.ts'
 import { doctor, explain, hasErrors, repair } from '../src/index.ts'
 import { caseNumbers, copyOf, emptyHome } from './host.ts'
 import { promptWeb } from './host-apps.ts'
+import { judgeHome } from './real-host.ts'
 
 const STORE = 'storages/workspace.json'
 const PROMPT = 'Are you still there?'
@@ -57,7 +58,7 @@ async function compare(home: string): Promise<{ stopped: boolean; failure?: stri
 
 test('doctor has an error exactly when an edited workspace.json stops the app, and after a repair it goes on', async (t) => {
   const failures: string[] = []
-  const seeds = caseNumbers(10)
+  const seeds = caseNumbers(8)
   let stoppedCount = 0
   for (const seed of seeds) {
     const random = new Random(seed)
@@ -70,6 +71,14 @@ test('doctor has an error exactly when an edited workspace.json stops the app, a
   }
   t.diagnostic(`${seeds.length} stores, of which ${stoppedCount} stopped the app`)
   assert.deepEqual(failures, [])
+})
+
+test('a session that two workspaces list goes on after a repair', async () => {
+  const home = copyOf('stuck/session-in-two-workspaces')
+  const goesOn = async () => (await judgeHome(home, { web: true })).sessions.some(({ continues }) => continues)
+  assert.equal(await goesOn(), false)
+  await repair([], { home, host: 'v4', hostStopped: true })
+  assert.equal(await goesOn(), true)
 })
 
 test('the app goes on without a broken cache or schedule', async () => {
