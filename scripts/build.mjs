@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
 import { build } from 'esbuild'
 
-const BUNDLED = ['chalk', 'commander', 'xxhash-wasm', 'zod', 'zstddec']
+const BUNDLED = ['chalk', 'commander', 'image-meta', 'xxhash-wasm', 'zod', 'zstddec']
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
 /** `--help` must not wait for the library, and both halves must have the same error class. */

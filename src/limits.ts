@@ -4,7 +4,7 @@ const MiB = 1024 * 1024
 
 /** Input past these is refused quickly. docs/safety.md lists them. */
 export const LIMITS = {
-  lineBytes: 64 * MiB,
+  lineBytes: 256 * MiB,
   nesting: 1000,
   /** The default of libzstd, and so the host's own limit. */
   windowBytes: 128 * MiB,
@@ -17,6 +17,7 @@ export const LIMITS = {
   junkLines: 1_000_000,
   /** Separate damaged ranges and seq jumps in one log. */
   breaks: 100_000,
+  imageBytes: 256 * MiB,
   settingsBytes: 4 * MiB,
 } as const
 

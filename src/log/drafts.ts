@@ -1,5 +1,5 @@
 import type { Dict } from '../json.ts'
-import { dataOf, type LogEvent } from './events.ts'
+import { dataOf, type LogEvent, replacementKeys } from './events.ts'
 import { producerKind, SYSTEM_PROMPT_PLUGIN } from './vocabulary.ts'
 
 /** An event that we write. It gets its seq, and the time of its neighbour if it has none, where it lands. */
@@ -87,4 +87,12 @@ export function callsOnlyMessage(format: number, position: Position, id: string,
 
 export function cancelInbox(target: string, start: number, removedCount: number): Draft {
   return draft('agent/inbox/spliced', { target, start, removedCount, inserted: [], outcome: 'canceled' })
+}
+
+/** Takes messages out of the model's sight and puts nothing in their place: the host sends no empty message. */
+export function hiding(format: number, seq: number, nodes: readonly number[]): Draft {
+  const [start, end] = replacementKeys(format)
+  const message = { ...ourMessage(format, `hides-${seq}`, ''), content: [] }
+  const surfaceOp = { op: 'replace', [start]: nodes[0], [end]: nodes.at(-1) }
+  return draft('user/message', message, { sourceEventSeqs: nodes, surfaceOp })
 }

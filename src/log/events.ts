@@ -1,4 +1,5 @@
 import { type Dict, dict, isCount, list, name, type Path, valueAt } from '../json.ts'
+import { joinCharacters } from './content.ts'
 
 export const NEWEST_FORMAT = 4
 
@@ -81,7 +82,7 @@ export function resultContent(event: LogEvent, format: number): unknown {
 /** The text blocks of a content list, joined. */
 export function textOf(content: unknown): string {
   if (typeof content === 'string') return content
-  return list(content)
+  return joinCharacters(list(content).flat())
     .map((block) => (dict(block).type === 'text' ? dict(block).text : block))
     .filter((text) => typeof text === 'string')
     .join('\n')

@@ -41,6 +41,7 @@ const FIELDS = new Map<string, (event: LogEvent, format: number) => Field[]>([
   ['session/title', () => TITLE],
   ['session/title-llm-request', () => TITLE],
   ['command/done', () => [[['data', 'sourceEventSeq'], 'remove']]],
+  ['plugin:translator/result', () => [[['data', 'requestSeq'], 'before']]],
   ['developer/message', () => [[['data', 'headerSeq'], 'before']]],
   ['image/offload', (event) => list(dataOf(event).targets).map((_, i) => [['data', 'targets', i, 'seq'], 'before'])],
   [DELIVERY_MARKER, (event, format) => (markerFormat(event) === format ? [[['data', 'throughSeq'], 'before']] : [])],

@@ -17,9 +17,7 @@ export const DELIVERY_MARKER = 'session-log-deepseek/delivery-accepted'
 export const LATE_V0_TYPES: readonly string[] = ['model/selection', 'subagent/model-selection-policy', DELIVERY_MARKER]
 
 /** Added to v4 after release 0.2.0, with no version bump. */
-export const LATE_V4_TYPES: readonly string[] = words(
-  'working-directory/change job/registered job/settled subagent-name/bound',
-)
+export const LATE_V4_TYPES: readonly string[] = words('working-directory/change job/registered job/settled')
 
 const FORMATS: [first: number, last: number, types: readonly string[]][] = [
   [0, 4, [...EVERY_FORMAT, ...LATE_V0_TYPES]],
@@ -50,7 +48,7 @@ export function namespaceOf(type: string): string {
   return type.split('/')[0] as string
 }
 
-const HOST_NAMESPACES = new Set([...HOST_TYPES].map(namespaceOf))
+const HOST_NAMESPACES = new Set([...HOST_TYPES, 'subagent-name/bound'].map(namespaceOf))
 
 export function inHostNamespace(type: string): boolean {
   return HOST_NAMESPACES.has(namespaceOf(type))
@@ -90,3 +88,5 @@ export function producerKind(plugin: string, role: unknown): string {
   if (plugin === SYSTEM_PROMPT_PLUGIN && role === 'system') return 'system-prompt'
   return RENAMED_PLUGINS.get(plugin) ?? (SAME_NAME_PLUGINS.includes(plugin) ? plugin : `plugin:${plugin}`)
 }
+
+export const SANDBOX_MODES: readonly unknown[] = words('read-only workspace-write danger-full-access')

@@ -32,6 +32,8 @@ export interface SessionReport {
   title?: string
   /** Our prediction that this host loads the log. */
   opens: boolean
+  /** Our prediction that the next prompt gets an answer, given that the project folder is there. */
+  continues: boolean
   findings: Finding[]
   damage?: DamageMap
   /** What looks like damage, but is not. */
@@ -94,7 +96,25 @@ export function unexamined(entry: SessionEntry, error: Error): SessionReport {
   const code = error.message.includes('this release reads up to') ? 'newer-format' : 'unreadable-file'
   const finding: Finding = { code, severity: 'error', rule: 'unexamined', message: error.message, count: 1 }
   if (errno(error) !== undefined) finding.takesDown = 'list'
-  return { id: entry.id, path: entry.log.path, format, events: 0, turns: 0, opens: false, findings: [finding] }
+  return {
+    id: entry.id,
+    path: entry.log.path,
+    format,
+    events: 0,
+    turns: 0,
+    opens: false,
+    continues: false,
+    findings: [finding],
+  }
+}
+
+/** A host that drops the rest of a log does go on, from the events before that place. */
+function goesOn(findings: readonly Finding[]): boolean {
+  const cut = findings.find(({ dropsRest }) => dropsRest)?.seq ?? Number.POSITIVE_INFINITY
+  return !findings.some(
+    ({ severity, seq = -1, dropsRest, rule }) =>
+      severity === 'error' && !dropsRest && rule !== 'unterminated' && seq < cut,
+  )
 }
 
 /** Adds the checks that depend on the rest of the home, which no cache can answer. */
@@ -122,6 +142,7 @@ export function reportOn(
     turns,
     ...(title !== undefined && { title }),
     opens,
+    continues: opens && goesOn(findings),
     findings,
     ...(damage && { damage }),
     ...(remarks.length > 0 && { remarks }),
@@ -182,7 +203,11 @@ async function diagnoseHome(
   // Migration to v4 lists all sessions to find a parent's children.
   const listFails = host.format === NEWEST_FORMAT && takedowns.length > 0
   const rootFails = takedowns.some((finding) => finding.takesDown === 'root')
-  for (const session of sessions) session.opens &&= !rootFails && !(listFails && session.format < NEWEST_FORMAT)
+  const hostFails = own.some(({ severity }) => severity === 'error')
+  for (const session of sessions) {
+    session.opens &&= !rootFails && !(listFails && session.format < NEWEST_FORMAT)
+    session.continues &&= session.opens && !hostFails
+  }
   return { findings: [...takedowns, ...unfinished(context), ...own], sessions }
 }
 

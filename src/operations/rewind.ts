@@ -1,6 +1,8 @@
 import { SurgeonError } from '../errors.ts'
-import { isCount } from '../json.ts'
+import { type Dict, isCount, list } from '../json.ts'
 import { dataOf } from '../log/events.ts'
+import type { Queued } from '../log/replay/inbox.ts'
+import { drop, type Edit, patch } from '../plan/edits.ts'
 import { plural } from '../words.ts'
 import { harmDone, Mender, wantedBy } from './repair/mend-log.ts'
 import { diagnoseRound } from './repair/rounds.ts'
@@ -10,15 +12,44 @@ import { Workbench } from './staged-log.ts'
 import { findOne } from './targets.ts'
 import { outcomeFor, type Part, type WriteOptions, type WriteReport, write } from './write.ts'
 
+interface Splice {
+  row: number
+  data: Readonly<Dict>
+}
+
+/** A prompt is queued before its turn starts. This takes the words of those that waited for the dropped turns out too. */
+function unqueuing(splices: readonly Splice[], waiting: readonly Queued[]): Edit[] {
+  const waits = new Set(waiting.map(({ message }) => message))
+  const onlyQueues = ({ data }: Splice): boolean =>
+    !data.removedCount && list(data.inserted).every((one) => waits.has(one))
+  const lastNeeded = splices.findLastIndex((splice) => !onlyQueues(splice))
+  // A later splice counts on the places in the queue, so before it the entry stays, empty, to be cancelled at the end.
+  return splices.flatMap(({ row, data }, index) =>
+    index > lastNeeded
+      ? [drop(row)]
+      : list(data.inserted).flatMap((one, at) =>
+          waits.has(one) ? [patch(row, ['data', 'inserted', at, 'content'], [])] : [],
+        ),
+  )
+}
+
 async function planRewind(bench: Workbench, turn: number): Promise<Part> {
   const { context, entry } = bench
   const nothing = { only: [] }
   let from: number | undefined
   let teamEvents = 0
   let lastTurn = 0
-  const first = await diagnoseRound(bench.original, wantedBy(nothing), ({ event, row }) => {
+  const splices: Splice[] = []
+  let waiting: Queued[] = []
+  const first = await diagnoseRound(bench.original, wantedBy(nothing), ({ event, row }, { inbox }) => {
     if (event.type === 'turn/start') lastTurn = Number(dataOf(event).turn)
     if (lastTurn > turn) from ??= row
+    if (from === undefined && event.type === 'agent/inbox/spliced') {
+      waiting = [...inbox.lists.values()].flat()
+      // Only splices from the oldest waiting message on can matter.
+      if (waiting.length === 0) splices.length = 0
+      else splices.push({ row, data: dataOf(event) })
+    }
     if (from !== undefined && /^(team\/|subagent\/catalog)/.test(event.type)) teamEvents++
   })
   const { layout, summary, replay } = first
@@ -45,7 +76,7 @@ async function planRewind(bench: Workbench, turn: number): Promise<Part> {
   }
   const mender = new Mender(bench, first, nothing)
   mender.cutting(replay.facts.access, false)
-  await mender.step([{ kind: 'drop', row: from, through: layout.rows - 1 }])
+  await mender.step([...unqueuing(splices, waiting), { kind: 'drop', row: from, through: layout.rows - 1 }])
   await mender.finish()
   const harm = harmDone(first, mender.round)
   if (harm)

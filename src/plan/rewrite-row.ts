@@ -1,5 +1,6 @@
 import { SurgeonError } from '../errors.ts'
-import { dict, isDict, type Patch, patched, valueAt } from '../json.ts'
+import { dict, type Patch, patched, valueAt } from '../json.ts'
+import { wordsIn } from '../log/content.ts'
 import { dataOf, isReplacement, type LogEvent, resultBodyPath } from '../log/events.ts'
 import { modernSpelling } from '../log/legacy.ts'
 import { type Place, placeOf, type Row } from '../log/rows.ts'
@@ -55,13 +56,6 @@ export class RowEditor {
 }
 
 const POSITIONED = /^(turn|step|assistant|system|developer|tool|llm|compaction|compact|hook|steering)\/|-chunks$/
-
-/** Text and reasoning, wherever a well-formed or a malformed message keeps them. */
-function wordsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value.toWellFormed()]
-  if (Array.isArray(value)) return value.flatMap(wordsIn)
-  return isDict(value) ? [value.message, value.content, value.text].flatMap(wordsIn) : []
-}
 
 export class WordsLost extends SurgeonError {
   constructor(readonly place: Place) {

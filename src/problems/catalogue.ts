@@ -3,6 +3,7 @@ import { badDescriptor } from './kinds/bad-descriptor.ts'
 import { badHeader } from './kinds/bad-header.ts'
 import { badPayload } from './kinds/bad-payload.ts'
 import { badRow } from './kinds/bad-row.ts'
+import { brokenAttachment } from './kinds/broken-attachment.ts'
 import { brokenReference } from './kinds/broken-reference.ts'
 import { brokenStore } from './kinds/broken-store.ts'
 import { callMismatch } from './kinds/call-mismatch.ts'
@@ -24,6 +25,7 @@ import { messageBeforeStep } from './kinds/message-before-step.ts'
 import { messageShape } from './kinds/message-shape.ts'
 import { misplacedSession } from './kinds/misplaced-session.ts'
 import { missingCwd } from './kinds/missing-cwd.ts'
+import { missingMember } from './kinds/missing-member.ts'
 import { modelOverride } from './kinds/model-override.ts'
 import { newerFormat } from './kinds/newer-format.ts'
 import { newerSyntax } from './kinds/newer-syntax.ts'
@@ -39,6 +41,7 @@ import { seedMarker } from './kinds/seed-marker.ts'
 import { seqGap } from './kinds/seq-gap.ts'
 import { sourceKind } from './kinds/source-kind.ts'
 import { sourceMembers } from './kinds/source-members.ts'
+import { splitPair } from './kinds/split-pair.ts'
 import { staleCache } from './kinds/stale-cache.ts'
 import { streamMismatch } from './kinds/stream-mismatch.ts'
 import { systemHead } from './kinds/system-head.ts'
@@ -50,6 +53,7 @@ import { unfinishedOperation } from './kinds/unfinished-operation.ts'
 import { unknownEvent } from './kinds/unknown-event.ts'
 import { unlistedSession } from './kinds/unlisted-session.ts'
 import { unreadableFile } from './kinds/unreadable-file.ts'
+import { unsendableContent } from './kinds/unsendable-content.ts'
 import type { Problem } from './problem.ts'
 
 /** Specific problems come before general ones: the first to claim a payload fault or to match a host error has it. */
@@ -82,6 +86,9 @@ const PROBLEMS = [
   chunkCitation,
   streamMismatch,
   poisonedTurn,
+  unsendableContent,
+  brokenAttachment,
+  splitPair,
   routePolicy,
   frozenTeam,
   compactionRecord,
@@ -91,6 +98,7 @@ const PROBLEMS = [
   deliveryMarker,
   inboxSplice,
   childCatalog,
+  missingMember,
   outsideTurn,
   turnStructure,
   brokenReference,

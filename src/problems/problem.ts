@@ -64,7 +64,7 @@ export interface Fault {
   phase?: Phase
   mend?: (() => Edit[]) | undefined
   /** What the user should know about the mend. */
-  note?: string
+  note?: string | undefined
   /** The mend, where it is one of files or stores and not of rows. */
   settle?: (settlement: Settlement) => void
   /** `repair` mends it while reassembling the log. */
@@ -169,6 +169,7 @@ export interface Problem<Code extends string = string> {
     /** Default: the smallest change that makes the member legal. */
     mend?(issue: ShapeIssue, event: LogEvent, check: Check): Patch[] | undefined
     group?: string
+    note?(issue: ShapeIssue, event: LogEvent, check: Check): string | undefined
     describe?(issue: ShapeIssue, event: LogEvent): string
     /** Default: the plugin that the message's source names. */
     plugin?(issue: ShapeIssue, event: LogEvent): string

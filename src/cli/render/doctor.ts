@@ -72,7 +72,7 @@ export function doctorLines(report: DoctorReport, terminal: Terminal): string[] 
   )
   const aside =
     moved.size > 0
-      ? ` ${printable([...moved][0] as string)}${moved.size > 1 ? `, nor ${moved.size - 1} more` : ''}: see relocate.`
+      ? ` ${printable([...moved][0] as string)}${moved.size > 1 ? `. The same holds for ${moved.size - 1} more` : ''}: see relocate.`
       : ''
   const scope = `${plural(sessions.length, 'session')} (${hostName(report)})`
   if (sessions.length === 0 && findings.length === 0)

@@ -159,7 +159,7 @@ export class Turns {
       return
     }
     const idle = turn.open && !this.step.open && !turn.postponed
-    this.restarted = idle && this.afterPrompt && label === turn.label + 1 && this.format <= 1
+    this.restarted = idle && this.afterPrompt && label === turn.label + 1 && this.format <= 3
     this.leaveTurn()
     this.openTurn(label, false)
     this.checkLabels(label)

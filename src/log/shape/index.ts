@@ -3,6 +3,7 @@ import { type LogEvent, NEWEST_FORMAT } from '../events.ts'
 import { migrationSchemas } from './migration.ts'
 import { v3RowSchemas, v4Schemas } from './modern.ts'
 import type { Schema } from './parts.ts'
+import { resumeSchemas } from './resume.ts'
 import { sessionSchemas } from './session.ts'
 
 /** One layer of the host that checks payloads. */
@@ -10,6 +11,8 @@ interface Contract {
   rule: string
   /** The oldest host format that applies it to this log. */
   since: number
+  /** The log opens, and the check comes when the session is resumed. */
+  atResume?: boolean
   schemaFor(type: string): Schema | undefined
   /** Whether the event is sure to pass, given that it has passed the layers before. */
   implied?(event: LogEvent): boolean
@@ -20,6 +23,7 @@ const NO_ISSUES: readonly ShapeIssue[] = []
 export interface ShapeIssue {
   rule: string
   since: number
+  atResume: boolean
   /** From the event's root. For an extra member, the member itself. */
   path: Path
   kind: 'extra' | 'missing' | 'wrong'
@@ -52,7 +56,8 @@ export class Shapes {
     const v4 = { rule: 'v4-shape', since: 4, schemaFor: v4Schemas(format) }
     if (format >= 3) {
       const rows = format === 3 ? [{ rule: 'v3-row', since: 0, schemaFor: v3RowSchemas() }] : []
-      this.strictest = this.contracts = format === 3 ? [...rows, session, v4] : [v4, session]
+      const resume = { rule: 'session-shape', since: 0, atResume: true, schemaFor: resumeSchemas(format) }
+      this.strictest = this.contracts = format === 3 ? [...rows, session, v4, resume] : [v4, session, resume]
       return
     }
     const classified = { rule: 'payload', since: 3, schemaFor: migrationSchemas(format, true) }
@@ -97,19 +102,28 @@ export class Shapes {
 /** More than this in one event is noise; the next round of a repair sees the rest. */
 const MAX_ISSUES = 500
 
-function issuesUnder({ rule, since, schemaFor }: Contract, event: LogEvent): ShapeIssue[] {
+function issuesUnder({ rule, since, atResume = false, schemaFor }: Contract, event: LogEvent): ShapeIssue[] {
   const issues = schemaFor(event.type)?.safeParse(event.data).error?.issues.slice(0, MAX_ISSUES) ?? []
   return issues.flatMap((issue): ShapeIssue[] => {
     const path = ['data', ...issue.path] as Path
     const allowed = issue.code === 'invalid_value' ? issue.values : []
     if (issue.code === 'unrecognized_keys') {
       const keys = issue.keys.slice(0, MAX_ISSUES)
-      return keys.map((key) => ({ rule, since, path: [...path, key], kind: 'extra', text: issue.message, allowed }))
+      return keys.map((key) => ({
+        rule,
+        since,
+        atResume,
+        path: [...path, key],
+        kind: 'extra',
+        text: issue.message,
+        allowed,
+      }))
     }
     return [
       {
         rule,
         since,
+        atResume,
         path,
         kind: valueAt(event, path) === undefined ? 'missing' : 'wrong',
         text: issue.message,
@@ -122,7 +136,7 @@ function issuesUnder({ rule, since, schemaFor }: Contract, event: LogEvent): Sha
 /** The issue as the host would print it. */
 export function hostWording(issue: ShapeIssue, event: LogEvent, seq: number): string {
   const { rule, path, kind, text } = issue
-  if (/^(format v|cannot safely)/.test(text)) return text
+  if (/^(format v|cannot safely|Cannot read)/.test(text)) return text
   if (rule === 'session-shape') return `session event at seq ${seq} ${text}`
   if (rule !== 'payload') return `format ${rule.slice(0, 2)} ${event.type} at seq ${seq} ${text}`
   const label = (keys: Path): string =>

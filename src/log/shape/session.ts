@@ -63,7 +63,7 @@ function result(format: number): Schema {
   return where(flat, namesCall, 'requires toolCallId matching its tool source', 'toolCallId')
 }
 
-function requestHeader(format: number): Schema {
+export function restoredHeader(format: number): Schema {
   const effort = worded(nonEmpty, 'has an invalid reasoningEffort')
   const named = { provider: worded(nonEmpty, 'lacks provider/model'), model: worded(nonEmpty, 'lacks provider/model') }
   const config = open(named, { reasoningEffort: effort }, 'lacks provider/model')
@@ -108,7 +108,8 @@ function ifObject(schema: Schema, otherwise: Schema = anything): Schema {
 
 export function sessionSchemas(format: number): (type: string) => Schema | undefined {
   const anySource = (): Schema => worded(open({ kind: nonEmpty }), 'message has invalid source')
-  const stream: Members = format >= 2 ? { stream: worded(arrayOf(anything), 'has invalid settlement fields') } : {}
+  // From v3 the stream and the request header are checked only on resume.
+  const stream: Members = format === 2 ? { stream: worded(arrayOf(anything), 'has invalid settlement fields') } : {}
   return byType({
     'user/message': () => message('user', anySource()),
     'assistant/message': () => {
@@ -119,7 +120,7 @@ export function sessionSchemas(format: number): (type: string) => Schema | undef
     },
     'assistant/attempt': () => open(stream),
     'tool/result': () => open({ message: result(format) }),
-    'request/header': () => requestHeader(format),
+    ...(format <= 2 && { 'request/header': () => restoredHeader(format) }),
     ...(format === 0 && {
       'turn/end': () => ifObject(oldTurnEnd()),
       'turn/start': () =>

@@ -22,7 +22,11 @@ export interface Round extends Diagnosis {
 }
 
 /** `see` is shown the rows of a log that has no bridges yet. */
-export async function diagnoseRound(log: StagedLog, wanted: Wanted, see?: (row: Row) => void): Promise<Round> {
+export async function diagnoseRound(
+  log: StagedLog,
+  wanted: Wanted,
+  see?: (row: Row, replay: Replay) => void,
+): Promise<Round> {
   const { bridges } = log.ledger
   const fillers: Round['fillers'] = []
   const waitingAtHole = new Set<unknown>()

@@ -1,9 +1,15 @@
-import { isDict } from '../../json.ts'
+import { brief, isDict } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { routeOf } from '../../log/replay/facts.ts'
-import { drop, patch } from '../../plan/edits.ts'
+import { type Place, placeOf } from '../../log/rows.ts'
+import { SANDBOX_MODES } from '../../log/vocabulary.ts'
+import { drop, patch, patchData } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
 import { isDisposable } from '../support/legalise.ts'
+
+/** The types, beside messages, whose data the v4 host takes apart when it checks how events relate. */
+const NEEDS_OBJECT =
+  /^(turn|step|command|compaction|request)\/|^(assistant\/attempt|tool\/(call|ptc-dispatch)|llm\/retry|session\/(title|end-seed)|agent\/inbox|session-log-deepseek|subagent\/catalog)/
 
 export const badPayload = problem({
   code: 'bad-payload',
@@ -16,36 +22,52 @@ export const badPayload = problem({
   hostErrors: [
     /lacks required (member|field)|must be (a JSON object|an array|a string|a non-empty string|a boolean|positive|one of|non-empty|a (non-negative )?safe integer)/,
     /lacks provider\/model|invalid (reasoningEffort|reason|adapterDefaults|startsSeries)|must omit empty|retired header\.system|deferLoading/,
-    /malformed pre-react-loop|reason "fallback"|requires (an object|an array|a nonempty string)|empty optional header fields/,
+    /unreachable sandbox mode|malformed pre-react-loop|reason "fallback"|requires (an object|an array|a nonempty string)|empty optional header fields/,
   ],
   phase: 'shape',
   shape: { claims: () => true },
-  watch: ({ replay, format, strict }, report) =>
-    format <= 2
-      ? undefined
-      : {
-          event({ type, data }, { row }) {
-            if (!replay.isKnown || isDict(data)) return
-            const mend = () => [isDisposable(type) ? drop(row) : patch(row, ['data'], {})]
-            if (!type.endsWith('/message'))
-              report({
-                rule: 'no-object',
-                message: `The data of ${type} is not an object`,
-                hostError: `${type} requires an object`,
-                since: strict,
-                mend,
-              })
-          },
-          on: {
-            'model/selection'(event, { row }) {
-              if (routeOf(event.data) && dataOf(event).reasoningEffort !== '') return
-              report({
-                rule: 'selection',
-                effect: 'unusable',
-                message: 'model/selection names no usable route',
-                mend: () => [drop(row)],
-              })
-            },
-          },
+  watch({ replay, format, strict }, report) {
+    if (format <= 2) return undefined
+    let sandbox: { place: Place; mode: unknown } | undefined
+    return {
+      event({ type, data }, { row }) {
+        if (!replay.isKnown || isDict(data) || !NEEDS_OBJECT.test(type)) return
+        report({
+          rule: 'no-object',
+          message: `The data of ${type} is not an object`,
+          hostError: `${type} requires an object`,
+          since: strict,
+          mend: () => [isDisposable(type) ? drop(row) : patch(row, ['data'], {})],
+        })
+      },
+      on: {
+        'model/selection'(event, { row }) {
+          if (routeOf(event.data) && dataOf(event).reasoningEffort !== '') return
+          report({
+            rule: 'selection',
+            effect: 'unusable',
+            message: 'model/selection names no usable route',
+            mend: () => [drop(row)],
+          })
         },
+        'sandbox/mode'(event, row) {
+          sandbox = { place: placeOf(row), mode: dataOf(event).mode }
+        },
+      },
+      end() {
+        // The host reads only the last, and takes none at all for its default.
+        if (sandbox?.mode === undefined || SANDBOX_MODES.includes(sandbox.mode)) return
+        const { place, mode } = sandbox
+        report({
+          rule: 'sandbox',
+          effect: 'unusable',
+          message: `The sandbox mode is ${brief(mode)}, which the host does not have`,
+          hostError: `unreachable sandbox mode: ${brief(mode)}`,
+          place,
+          note: `The sandbox mode goes from ${brief(mode)} to read-only, the narrowest. \`set-preset\` chooses another.`,
+          mend: () => [patchData(place.row, { mode: 'read-only' })],
+        })
+      },
+    }
+  },
 })

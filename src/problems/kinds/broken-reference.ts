@@ -15,6 +15,7 @@ import type { Row } from '../../log/rows.ts'
 import { drop, type Edit, patch } from '../../plan/edits.ts'
 import { type Check, type Fault, problem } from '../problem.ts'
 import { watchPayloadReferences } from '../support/payload-references.ts'
+import { demoting } from '../support/replacements.ts'
 
 /** What the host's reader makes of `sourceEventSeqs`, if it does not take it. */
 function encodingFault(cited: unknown, ranges: SeqRange[], seq: number): string | undefined {
@@ -73,12 +74,9 @@ function citationFault(event: LogEvent, { row, seq }: Row, check: Check): Fault 
   return chunk ? fault('chunk', 'targets consumed assistant/chunk', { since: 2, echo: replay.everBlind }) : undefined
 }
 
-function replacementFault(
-  event: LogEvent,
-  { row, seq }: Row,
-  span: Replacement,
-  { format, replay, strict }: Check,
-): Fault | undefined {
+function replacementFault(event: LogEvent, place: Row, span: Replacement, check: Check): Fault | undefined {
+  const { row, seq } = place
+  const { format, replay, strict } = check
   const { nodes, exact, coversHead, rewrite } = span
   const [start, end] = replacementKeys(format)
   const op = dict(event.surfaceOp)
@@ -89,8 +87,7 @@ function replacementFault(
   const mend = (): Edit[] => {
     if (rewrite === 'not-a-result') return [drop(row)]
     // From v2 an assistant message may cite nothing, so it cannot replace anything.
-    if (nodes.length === 0 || (event.type === 'assistant/message' && format >= 2))
-      return [patch(row, ['surfaceOp'], 'append')]
+    if (nodes.length === 0 || (event.type === 'assistant/message' && format >= 2)) return demoting(place, check)
     const others = seqsBefore(seq, cited).filter(
       (other) =>
         replay.surface.isResult(other) === undefined && !rangesHold(replay.holes, other) && !replay.holdsChunk(other),
@@ -102,7 +99,7 @@ function replacementFault(
     ]
   }
   const demoted = event.type === 'assistant/message' && format >= 2
-  const note = `The edit at seq ${seq} now follows the message that it replaced: this host lets no assistant message replace another.`
+  const note = `The edit at seq ${seq} is now a reply of its own, since this host lets no assistant message replace another. What it replaced stays hidden.`
   const common = { echo: replay.everBlind, mend, ...(demoted && { note }) }
   if (!exact) {
     const malformed = format === 3 && ![op[start], op[end]].every((value) => isCount(value) && value < seq)

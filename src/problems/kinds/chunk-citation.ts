@@ -2,6 +2,7 @@ import { isReplacement } from '../../log/events.ts'
 import { expand } from '../../log/references.ts'
 import { patch } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
+import { demoting } from '../support/replacements.ts'
 
 export const chunkCitation = problem({
   code: 'chunk-citation',
@@ -12,12 +13,14 @@ export const chunkCitation = problem({
     '`repair` cites exactly the attempt. If those chunks do not rebuild the message it cites none, and they stay as an attempt of their own.',
   hostErrors: [/complete v1 chunk attempt|not one complete ordered attempt/],
   phase: 'references',
-  watch: ({ replay, format }, report) =>
-    format > 1
+  watch: (check, report) =>
+    check.format > 1
       ? undefined
       : {
           on: {
-            'assistant/message'(event, { row, seq }) {
+            'assistant/message'(event, place) {
+              const { row, seq } = place
+              const { replay } = check
               const { citation, offered } = replay.attempts
               if (citation === 'exact' || citation === 'none') return
               report({
@@ -27,10 +30,10 @@ export const chunkCitation = problem({
                 since: 2,
                 echo: replay.blind,
                 ...(isReplacement(event) && {
-                  note: `The edit at seq ${seq} now follows the message that it replaced: newer hosts let no assistant message replace another.`,
+                  note: `The edit at seq ${seq} is now a reply of its own, since newer hosts let no assistant message replace another. What it replaced stays hidden.`,
                 }),
                 mend: () => [
-                  ...(isReplacement(event) ? [patch(row, ['surfaceOp'], 'append')] : []),
+                  ...(isReplacement(event) ? demoting(place, check) : []),
                   patch(
                     row,
                     ['sourceEventSeqs'],

@@ -1,9 +1,10 @@
 import { type Dict, dict, sameJson } from '../../json.ts'
-import { draft, OUR_NAME } from '../../log/drafts.ts'
-import { dataOf, isCheckpoint, type LogEvent, sourceOf } from '../../log/events.ts'
+import { draft, filler, OUR_NAME } from '../../log/drafts.ts'
+import { dataOf, isCheckpoint, isSurfaceType, type LogEvent, sourceOf } from '../../log/events.ts'
 import { type Place, placeOf, type Row } from '../../log/rows.ts'
 import { drop, type Edit, insert, patch, patchData } from '../../plan/edits.ts'
-import { type Check, type Fault, onEach, problem, type Report } from '../problem.ts'
+import { type Check, type Fault, type Handler, onEach, problem, type Report } from '../problem.ts'
+import { isShadowRecord, shadowing } from '../support/replacements.ts'
 
 interface Open {
   ids: { compactionId: unknown; sourceCommandId?: unknown }
@@ -179,7 +180,6 @@ function checkSpan(event: LogEvent, { row }: Row, { replay, strict }: Check, rep
   const { start, end } = dict(shadowedRange)
   const { exact, coversHead, nodes } = replay.surface.span(start, end, shadowedSeqs)
   if (exact && !coversHead && sameJson(nodes, shadowedSeqs)) return
-  const recomputed = { shadowedRange: { start: nodes[0], end: nodes.at(-1) }, shadowedSeqs: nodes }
   report({
     rule: 'span',
     message: `${event.type} does not list exactly the messages that it replaces`,
@@ -189,8 +189,32 @@ function checkSpan(event: LogEvent, { row }: Row, { replay, strict }: Check, rep
     since: strict,
     echo: replay.everBlind,
     phase: 'references',
-    mend: () => [nodes.length > 0 ? patchData(row, recomputed) : drop(row)],
+    mend: () => [nodes.length > 0 ? shadowing(row, nodes) : drop(row)],
   })
+}
+
+/** The host's token meter takes a summary or a prune as the price of the replacement that comes right after it. */
+function watchPrices({ replay, format }: Check, report: Report): Handler {
+  let record: { row: number; range: Readonly<Dict> } | undefined
+  return (event, { row, seq }) => {
+    const priced = record
+    record = isShadowRecord(event) ? { row, range: dict(dataOf(event).shadowedRange) } : undefined
+    const span = priced && isSurfaceType(event.type, format) ? replay.surface.replacement : undefined
+    if (!priced || !span?.exact) return
+    const [start, end] = [span.nodes[0], span.nodes.at(-1)]
+    const isSystem = event.type === 'system/message'
+    if (!isSystem && priced.range.start === start && priced.range.end === end) return
+    report({
+      rule: 'price',
+      effect: 'unusable',
+      since: 4,
+      message: `${event.type} replaces other messages than the compaction record before it lists`,
+      hostError: `replace at seq ${seq} over range ${start}-${end} has no adjacent shadow price`,
+      echo: replay.everBlind,
+      phase: 'streams',
+      mend: () => [isSystem ? insert(row, filler()) : shadowing(priced.row, span.nodes)],
+    })
+  }
 }
 
 export const compactionRecord = problem({
@@ -202,13 +226,14 @@ export const compactionRecord = problem({
   remedy: '`repair` recomputes the record from the conversation as it stood.',
   hostErrors: [
     /compaction\/start (overlaps|does not match)|no matching compaction\/start|crosses an open compaction|compaction\/(summary|end) (repeats|changes|requires|does not match)/,
-    /shadowedSeqs|shadowedRange|compaction cannot shadow|compaction\/\w+ (\d+ )?(data )?lacks required/,
+    /no adjacent shadow price|shadowedSeqs|shadowedRange|compaction cannot shadow|compaction\/\w+ (\d+ )?(data )?lacks required/,
   ],
   phase: 'compactions',
   shape: { claims: ({ kind }, { type }) => kind !== 'extra' && type.startsWith('compaction/') },
   watch(check, report) {
     const compactions = new Compactions(check, report)
     return {
+      event: watchPrices(check, report),
       on: {
         'compaction/start': (event, row) => compactions.start(event, row),
         'compaction/summary'(event, row) {

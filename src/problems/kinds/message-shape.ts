@@ -1,4 +1,6 @@
 import { type Dict, dict, isDict, list, name, type Patch, valueAt } from '../../json.ts'
+import { LIMITS } from '../../limits.ts'
+import { joinCharacters, standIn } from '../../log/content.ts'
 import { OUR_NAME, resultMessage } from '../../log/drafts.ts'
 import {
   dataOf,
@@ -41,6 +43,17 @@ function respelledResult(issue: ShapeIssue, event: LogEvent, { format, replay }:
   return [{ path: ['data', 'message'], value: resultMessage(format, id, callId, output, isError) }]
 }
 
+/** Lists and bare strings among the blocks of a message are mended together, since they may be parts of one text. */
+function flattenedContent(issue: ShapeIssue, event: LogEvent): Patch[] | undefined {
+  const path = issue.path.slice(0, -1)
+  const item = valueAt(event, issue.path)
+  if (path.at(-1) !== 'content' || (typeof item !== 'string' && !Array.isArray(item))) return undefined
+  const isWrapperList = event.type === 'tool/result' && path.length === 3
+  if (isWrapperList) return undefined
+  const blocks = joinCharacters(list(valueAt(event, path)).flat(LIMITS.nesting))
+  return [{ path, value: blocks.map((block) => (isDict(block) ? block : standIn(block))) }]
+}
+
 function isFlat(replayState: unknown): boolean {
   return (
     replayState !== undefined &&
@@ -75,7 +88,9 @@ export const messageShape = problem({
       type.startsWith('assistant/') ||
       ['inserted', 'messages'].includes(String(issue.path[1])) ||
       issue.path[2] === 'tools',
-    mend: (issue, event, check) => (event.type === 'tool/result' ? respelledResult(issue, event, check) : undefined),
+    mend: (issue, event, check) =>
+      flattenedContent(issue, event) ??
+      (event.type === 'tool/result' ? respelledResult(issue, event, check) : undefined),
   },
   watch(check, report) {
     const { replay, format } = check

@@ -6,7 +6,7 @@ export const missingCwd = problem({
   code: 'missing-cwd',
   title: 'The project folder is not there',
   cause: 'The project was moved or renamed, or the home was copied from another machine.',
-  cost: 'The sidebar does not show the session, and its tools would run in a folder that does not exist.',
+  cost: 'The sidebar does not show the session, and it cannot go on until the folder is back.',
   remedy: '`relocate <old-dir> <new-dir>` follows the project.',
   hostErrors: [],
   inspect({ header, portable, entry }, report) {
@@ -22,7 +22,7 @@ export const missingCwd = problem({
       report({
         rule: 'moved',
         effect: 'warning',
-        message: `The project folder ${cwd} does not exist`,
+        message: `The project folder ${cwd} does not exist, and the session cannot go on until it is back`,
         fix: ['relocate', cwd, 'NEW-DIR'],
       })
     }

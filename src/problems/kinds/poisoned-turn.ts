@@ -1,4 +1,4 @@
-import { isDict, name, type Patch, type Path } from '../../json.ts'
+import { isDict, type Patch, type Path } from '../../json.ts'
 import { dataOf, isSurfaceType, messageOf, messagePath } from '../../log/events.ts'
 import { type Place, placeOf } from '../../log/rows.ts'
 import { streamPatches } from '../../log/stream.ts'
@@ -54,7 +54,10 @@ export const poisonedTurn = problem({
         },
         'turn/end'(event, { row }) {
           const { reason } = dataOf(event)
-          if (format <= 2 ? reason !== null : isDict(reason) && name(reason.kind)) return
+          // From v3 only the timing of a child reads the reason.
+          const isRead =
+            format <= 2 ? reason === null : (reason ?? null) === null && replay.facts.descriptors.length > 0
+          if (!isRead) return
           report({
             rule: 'no-reason',
             message: 'The turn ended with no reason',

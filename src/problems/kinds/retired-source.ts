@@ -1,4 +1,5 @@
 import { dict, name, valueAt } from '../../json.ts'
+import { dataOf } from '../../log/events.ts'
 import { RETIRED_SOURCE } from '../../log/shape/modern.ts'
 import { producerKind } from '../../log/vocabulary.ts'
 import { problem } from '../problem.ts'
@@ -14,10 +15,13 @@ export const retiredSource = problem({
   shape: {
     claims: (issue, event) => issue.text === RETIRED_SOURCE && event.type !== 'tool/result',
     describe: (_issue, event) => `${event.type} has the retired source kind "plugin", or no source`,
-    mend(issue, event) {
+    mend(issue, event, { replay }) {
       const path = sourcePath(issue, event) ?? []
       const { plugin, ...source } = dict(valueAt(event, path))
       if (event.type === 'assistant/message' || event.type === 'system/message') return undefined
+      const queued = dict(dict(replay.inbox.taken.find(({ id }) => id === dataOf(event).id)?.message).source)
+      if (event.type === 'user/message' && queued.kind === 'user' && plugin === undefined)
+        return [{ path, value: queued }]
       return [{ path, value: { ...source, kind: producerKind(name(plugin) ?? 'unknown', 'user') } }]
     },
   },

@@ -8,14 +8,15 @@ import { StepFirst } from '../support/step-first.ts'
 export const systemHead = problem({
   code: 'system-head',
   title: 'The conversation does not begin with a system message',
-  cause: 'An imported log got its first system message in a later turn.',
-  cost: 'A v4 host refuses the session.',
+  cause: 'An imported log got its first system message in a later turn, or has none.',
+  cost: 'A v4 host refuses the session, now or after its next prompt.',
   remedy: '`repair` puts an empty system message first, as migration does. Compaction spans stay valid.',
   hostErrors: [/requires a protected first surface head/],
   phase: 'order',
   watch(check, report) {
     const { replay, format, strict } = check
     if (format < 3) return undefined
+    const hostError = 'system/message requires a protected first surface head'
     const stepFirst = new StepFirst(check)
     /** What gives the log a head, once its first surface event has turned out not to be one. */
     let edits: Edit[] | undefined
@@ -28,7 +29,6 @@ export const systemHead = problem({
       event(event, row) {
         if (event.type === 'step/start') inFirstStep ??= head(row.row + 1)
         if (replay.surface.head !== undefined || !isSurfaceType(event.type, format)) return
-        const hostError = 'system/message requires a protected first surface head'
         if (!edits) {
           edits = []
           if (replay.turns.step.open) edits.push(head(row.row))
@@ -44,7 +44,13 @@ export const systemHead = problem({
       on: stepFirst.on,
       end() {
         stepFirst.end()
-        if (fault) report({ rule: 'late', ...fault, since: strict, mend: () => edits ?? [] })
+        const mend = (): Edit[] => edits ?? []
+        if (fault) report({ rule: 'late', ...fault, since: strict, mend })
+        else if (edits) {
+          const message =
+            'The log has messages and no system message. The next prompt would add one, and make the log unreadable'
+          report({ rule: 'none', effect: 'unusable', message, hostError, since: strict, mend })
+        }
       },
     }
   },

@@ -1,16 +1,18 @@
 import { type Host, isBefore } from '../../home/host.ts'
-import { brief } from '../../json.ts'
+import { brief, dict } from '../../json.ts'
 import type { LogEvent } from '../../log/events.ts'
+import type { Access } from '../../log/replay/facts.ts'
 import type { Row } from '../../log/rows.ts'
 import { HOST_TYPES, inHostNamespace, LATE_V0_TYPES, LATE_V4_TYPES, namespaceOf } from '../../log/vocabulary.ts'
-import { drop, type Edit, patch } from '../../plan/edits.ts'
+import { drop, type Edit, insert, patch } from '../../plan/edits.ts'
+import { accessEvents, safeAccess, width } from '../../plan/permissions.ts'
 import { type Check, onEach, problem, type Report } from '../problem.ts'
 
-/** The newest release whose event types we know. */
-const LAST_KNOWN_RELEASE = '0.2.2'
+/** The first release whose event types we do not know. */
+const FIRST_UNKNOWN_RELEASE = '0.2.2'
 
 function mayBeNewerThanUs(host: Host): boolean {
-  return host.format === 4 && !isBefore(host, LAST_KNOWN_RELEASE)
+  return host.release !== undefined && !isBefore(host, FIRST_UNKNOWN_RELEASE)
 }
 
 function refusal(type: string, seq: number, { replay }: Check): string {
@@ -23,18 +25,30 @@ function migrationRefusal(type: string, seq: number, format: number): string {
   return `format v${format} contains ${kind} type "${type}" at seq ${seq}`
 }
 
+/** An event about permissions that the host will skip may have taken access away. That must not come back. */
+function accessWithout({ type, data }: LogEvent, { replay, home }: Check): Access | undefined {
+  if (!/^(sandbox|permission)\//.test(type)) return undefined
+  const { access } = replay.facts
+  const safe = safeAccess(home.config.catalog, replay.header.isChild)
+  const { mode, preset } = dict(data)
+  const meant =
+    mode === 'read-only' || preset === 'read-only' ? { ...safe, preset: 'read-only', sandbox: 'read-only' } : safe
+  return meant.sandbox !== (access.sandbox ?? safe.sandbox) && width(meant) < width(access) ? meant : undefined
+}
+
 function unknown(event: LogEvent, { row, seq }: Row, check: Check, report: Report): void {
   const { host, format } = check
   const type = brief(event.type)
   const ignorable = event.ignorable === true
   if (ignorable && format >= 3) return
   const retired = HOST_TYPES.has(event.type)
-  const plugin = retired ? undefined : brief(namespaceOf(event.type))
+  const isHosts = inHostNamespace(event.type)
+  const plugin = isHosts ? undefined : brief(namespaceOf(event.type))
   const message = retired
     ? `${type} is not an event type of format v${format}`
-    : `The host does not know the event type ${type}, which a plugin wrote`
-  if (format === 4 && !retired && inHostNamespace(event.type) && mayBeNewerThanUs(host)) {
-    const doubt = `The event type ${type} may come from a host newer than this tool. Name your release with --host to be sure`
+    : `The host does not know the event type ${type}, which a plugin ${isHosts ? 'or a newer host ' : ''}wrote`
+  if (format === 4 && !retired && isHosts && mayBeNewerThanUs(host)) {
+    const doubt = `The event type ${type} is new to this tool, and release ${host.release} may know it`
     report({ rule: 'maybe-newer', effect: 'warning', message: doubt })
     return
   }
@@ -43,9 +57,15 @@ function unknown(event: LogEvent, { row, seq }: Row, check: Check, report: Repor
     format <= 2 && (ignorable || host.format > format || type === 'mode/set' || type === 'request/header-delta')
   const fault = { message, plugin, reader: type.startsWith('tool/code-dispatch') ? ('hard' as const) : undefined }
   const hostError = host.format > format || ignorable ? migrationRefusal(type, seq, format) : refusal(type, seq, check)
-  const mend = (): Edit[] => [mustGo ? drop(row) : patch(row, ['ignorable'], true)]
+  const narrowed = accessWithout(event, check)
+  const mend = (): Edit[] => [
+    mustGo ? drop(row) : patch(row, ['ignorable'], true),
+    ...(narrowed ? [insert(row + 1, ...accessEvents(narrowed))] : []),
+  ]
+  const note =
+    narrowed && `${type} at seq ${seq} may have limited access, so from there the sandbox is ${narrowed.sandbox}.`
   const since = ignorable && !/^(mode\/set|request\/header-delta)$/.test(type) ? check.strict : 0
-  report({ ...fault, rule: retired ? 'retired' : 'plugin', hostError, since, mend })
+  report({ ...fault, rule: retired ? 'retired' : 'plugin', hostError, since, mend, note })
 }
 
 export const unknownEvent = problem({

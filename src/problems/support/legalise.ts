@@ -39,8 +39,10 @@ function sourcesFor(event: LogEvent, stored: unknown, { replay, format }: Check)
     ]
   if (event.type === 'system/message') return [pluginSource(format, SYSTEM_PROMPT_PLUGIN, 'system')]
   if (event.type === 'session/title-llm-request') return [pluginSource(format, 'dsh-session-title-llm')]
-  // Whoever wrote it, we cannot say that a person did.
+  // Only the copy in the inbox can say that a person wrote it.
+  const queued = replay.inbox.taken.find(({ id }) => id === dataOf(event).id)
   return [
+    ...(event.type === 'user/message' && queued ? [dict(queued.message).source] : []),
     pluginSource(format, name(dict(stored).plugin) ?? name(stored) ?? 'unknown'),
     { kind: 'user' },
     { kind: 'fallback' },
@@ -106,7 +108,7 @@ function fitting(path: Path, stored: unknown, event: LogEvent, check: Check): un
     case 'chunk':
       return [{ type: 'text-delta', index: 0, text: '' }]
     case 'target':
-      return ['next-turn']
+      return [check.replay.inbox.bad?.target ?? 'next-turn']
     // The narrowest values: `never` turns down every request for more access.
     case 'policy':
       return ['never']

@@ -59,6 +59,8 @@ export function watchShapes<P extends Problem>(
       message: (shape.describe ?? describe)(issue, event),
       hostError: hostWording(issue, event, seq),
       since: issue.since,
+      ...(issue.atResume && { effect: 'unusable' }),
+      note: shape.note?.(issue, event, check),
       reader:
         issue.rule === 'v3-row'
           ? hardInV3

@@ -91,8 +91,12 @@ export function watchSlips(own: Owner, check: Check, report: Report): Watcher {
         : []
     })
     if (edits.length === 0) return
-    // Migration from v0 and v1 closes such a turn by itself. docs/verdicts.md says why later formats get no such credit.
-    const tolerated = restarted && slips.every((slip) => slip.kind === 'missing') && !replay.blind
+    // The steps to v2 and to v4 close such a turn by themselves. The step to v3 does not.
+    const tolerated =
+      restarted &&
+      (format !== 2 || check.host.format !== 3) &&
+      slips.every((slip) => slip.kind === 'missing') &&
+      !replay.blind
     if (tolerated) return
     const unreadableToV0 =
       format === 0 &&
