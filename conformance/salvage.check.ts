@@ -8,31 +8,7 @@ import { type Log, randomStory, Story } from '../fixtures/builder/story.ts'
 import { hasErrors, type Outcome, repair } from '../src/index.ts'
 import { hostFrame, hostFrames } from './frames.ts'
 import { caseNumbers, corpusLogs, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
-
-const KINDS = ['zero', 'garble', 'remove', 'unreadable'] as const
-
-interface Wound {
-  kind: (typeof KINDS)[number]
-  start: number
-  end: number
-}
-
-function wounded(healthy: Buffer, wounds: Wound[], random: Random): { bytes: Buffer; unreadable: Wound[] } {
-  const bytes = Buffer.from(healthy)
-  for (const { kind, start, end } of wounds) {
-    if (kind === 'zero') bytes.fill(0, start, end)
-    if (kind === 'garble') random.bytes(end - start).copy(bytes, start)
-  }
-  const kept = (at: number) => !wounds.some(({ kind, start, end }) => kind === 'remove' && at >= start && at < end)
-  const now = (offset: number) => bytes.subarray(0, offset).filter((_, at) => kept(at)).length
-  const unreadable = wounds
-    .filter(({ kind }) => kind === 'unreadable')
-    .map((wound) => ({ ...wound, start: now(wound.start), end: now(wound.end) }))
-  return {
-    bytes: Buffer.from(bytes.filter((_, at) => kept(at))),
-    unreadable: unreadable.filter(({ start, end }) => end > start),
-  }
-}
+import { randomWounds, type Wound, wounded } from './wounds.ts'
 
 /** A disk fails a page at a time, so we do not probe for good bytes between two bad ranges that are closer than that. */
 function betweenBadSectors(wounds: Wound[]): Wound[] {
@@ -121,14 +97,7 @@ test('salvage keeps every message in an intact frame, and reports exactly what w
     const healthy = seed % 3 === 0 ? random.pick(recorded) : randomStory(random, random.int(0, 4), random.int(4, 30))
     const frames = hostFrames(healthy, random)
     const whole = Buffer.concat(frames.map(({ bytes }) => bytes))
-    const wounds = Array.from({ length: random.int(1, 3) }, (): Wound => {
-      const start = random.chance(0.08) ? random.int(0, 100) : random.int(0, whole.length - 1)
-      return {
-        kind: random.pick(KINDS),
-        start,
-        end: Math.min(whole.length, start + Math.round(2 ** (random.next() * 16))),
-      }
-    })
+    const wounds = randomWounds(whole.length, random)
     const { bytes, unreadable } = wounded(whole, wounds, random)
     const broken = [...wounds, ...betweenBadSectors(wounds)]
     const intact = unpacked(

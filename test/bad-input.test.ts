@@ -35,7 +35,21 @@ describe('past a limit, with the heap capped at 256 MB', () => {
   test.each<[string, RegExp, () => Buffer[]]>([
     ['a decompression bomb', /expands/, () => [HEADER, bomb(100, 0x0a)]],
     ['a bomb of small frames', /not events|expands/, () => [HEADER, ...Array(5000).fill(frame('\n'.repeat(1 << 20)))]],
-    ['a line of 70 MiB', /longer than 64 MiB/, () => [HEADER, ...Array(70).fill(frame('x'.repeat(1 << 20)))]],
+    [
+      'a line of 260 MiB',
+      /longer than 256 MiB/,
+      () => [
+        HEADER,
+        ...Array(260).fill(
+          frame(
+            new Random(1)
+              .bytes(1500)
+              .toString('hex')
+              .padEnd(1 << 20, 'x'),
+          ),
+        ),
+      ],
+    ],
     ['nesting', /nests deeper/, () => [HEADER, frame(row(0, '['.repeat(200_000) + ']'.repeat(200_000)))]],
     ['a zstd window of 2 GiB', /window/, () => [bomb(0, 0, 21 << 3)]],
     [

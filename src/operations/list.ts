@@ -51,6 +51,9 @@ const ORDERS = {
   health: (a, b) => HEALTH_RANK[a.health] - HEALTH_RANK[b.health],
 } satisfies Record<string, Order>
 
+/** These can go away without the log changing. */
+const PASSING = ['bad-block', 'broken-attachment', 'missing-member']
+
 function relativeRevision(context: Context, id: string): string | null {
   const entry = context.session(id)
   return (entry && currentRevision(entry.log.path)) ?? null
@@ -114,8 +117,7 @@ async function listAll(context: Context): Promise<ListedSession[]> {
     const stats = fs.statSync(entry.log.path, { bigint: true })
     const around = context.around(entry)
     const cached = await examined(context, around, revisionOf(stats), known.get(entry.log.path))
-    // A bad block comes and goes without the file changing.
-    if (!cached.examination.observations.some(({ code }) => code === 'bad-block')) current.set(entry.log.path, cached)
+    if (!cached.examination.observations.some(({ code }) => PASSING.includes(code))) current.set(entry.log.path, cached)
     return listed(reportOn(context, around, cached.examination), Number(stats.size), cached)
   }
   const sessions: ListedSession[] = []

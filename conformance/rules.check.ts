@@ -1,0 +1,37 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { writeLog } from '../fixtures/builder/files.ts'
+import { writeImage } from '../fixtures/builder/image.ts'
+import { STUCK } from '../fixtures/builder/stuck.ts'
+import { editedStory, RULES } from '../fixtures/builder/v4-rules.ts'
+import { describeTrial, quotesHost, type Trial, tryCases } from './trial.ts'
+
+/** The judge publishes a migration without the host's check of it. */
+const BEYOND_THE_JUDGE = /^(P1|P2) /
+
+test('the real host goes on where a rule is kept, stops where it is broken, and goes on after the repair', async (t) => {
+  const twins = [...RULES, ...STUCK]
+    .filter(([name]) => !BEYOND_THE_JUDGE.test(name))
+    .flatMap((rule, index) =>
+      [true, false].map((keeps) => ({ rule, keeps, id: `session-${2 * index + Number(keeps)}` })),
+    )
+  const trials = await tryCases(twins, ({ rule: [name, , format, edit], keeps, id }) => ({
+    id,
+    label: `${name}, ${keeps ? 'kept' : 'broken'}`,
+    write: (home) => [
+      writeLog(
+        home,
+        editedStory(format, (story, last) => edit(story, keeps, last), id),
+      ),
+      writeImage(home),
+    ],
+  }))
+  const isRight = ({ before, after, ours }: Trial, index: number) =>
+    Boolean(before.continues) === twins[index]?.keeps &&
+    ours.opens === before.opens &&
+    ours.continues === Boolean(before.continues) &&
+    after.continues
+  t.diagnostic(`${twins.length} logs`)
+  assert.deepEqual(trials.filter((trial, index) => !isRight(trial, index)).map(describeTrial), [])
+  assert.deepEqual(trials.filter((trial) => !trial.before.continues && !quotesHost(trial)).map(describeTrial), [])
+})
