@@ -6,6 +6,11 @@ import { append, type Edit, patch, patchData } from '../plan/edits.ts'
 
 export const POLICY = 'subagent/model-selection-policy'
 
+/** A suggested command was run with its blank still in it. */
+export function isPlaceholder(text: string): boolean {
+  return /^<.*>$/.test(text)
+}
+
 /** Reads `provider/model`. A model id may itself contain `/`. */
 export function parseRoute(text: string, subagentProviders: readonly string[], effort?: string): Route {
   const [, provider, model] = /^([^/\s]+)\/(\S(?:.*\S)?)$/.exec(text) ?? []
@@ -15,7 +20,7 @@ export function parseRoute(text: string, subagentProviders: readonly string[], e
       'It says how a child is started; a model provider, such as deepseek-official, says who serves the model'
     throw new SurgeonError('usage', `"${first}" is a subagent provider, not a model provider. ${kinds}.`)
   }
-  if (!provider || !model)
+  if (!provider || !model || isPlaceholder(text))
     throw new SurgeonError(
       'usage',
       `"${brief(text)}" is not a route. Give provider/model, such as deepseek-official/deepseek-v4-flash.`,

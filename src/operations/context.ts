@@ -12,6 +12,7 @@ import { readHeaderLine } from '../log/rows.ts'
 import { Pace, type Progress } from '../pace.ts'
 import type { Finding, Observation } from '../problems/collector.ts'
 import type { Surroundings } from '../problems/problem.ts'
+import { THIS_SESSION } from '../problems/support/going-on.ts'
 import { type FileRecord, type Operation, readOperations } from '../surgery/journal.ts'
 import { printable, shellWord } from '../words.ts'
 
@@ -153,7 +154,8 @@ export class Context {
     return Array.from(observations, ({ remedy, ...finding }): Finding => {
       if (!remedy) return finding
       const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
-      const safe = words.some((word) => word.startsWith('-')) ? words.toSpliced(1, 0, '--') : words
+      const escaped = words.some((word) => word.startsWith('-')) ? words.toSpliced(1, 0, '--') : words
+      const safe = entry && words[1] === THIS_SESSION ? words.with(1, this.nameOf(entry)) : escaped
       return { ...finding, fix: this.command(safe, finding.upgrade ? 'v4' : undefined) }
     }).sort((a, b) => rank(a) - rank(b) || (a.seq ?? -1) - (b.seq ?? -1))
   }

@@ -32,6 +32,9 @@ const DIAGNOSE_FIRST = [
   'model-override',
   'invalid-setting',
   'unreadable-file',
+  'missing-agent-preset',
+  'missing-provider',
+  'context-overflow',
 ]
 /** The error of these names a bystander as often as the culprit. */
 const WHOLE_HOME = ['dual-format', 'misplaced-session', 'broken-store', 'frame-layout', 'unfinished-operation']

@@ -12,7 +12,7 @@ import { applyPlan, type Plan } from '../plan/apply.ts'
 import { append } from '../plan/edits.ts'
 import { Ledger } from '../plan/ledger.ts'
 import { type DiagnoseOptions, type Diagnosis, diagnoseLog } from '../problems/diagnose.ts'
-import type { Surroundings } from '../problems/problem.ts'
+import type { Choices, Surroundings } from '../problems/problem.ts'
 import type { Change } from '../surgery/commit.ts'
 import type { Vault } from '../surgery/vault.ts'
 import type { Context } from './context.ts'
@@ -83,9 +83,9 @@ export class Workbench {
     readonly context: Context,
     private readonly vault: Vault,
     readonly entry: SessionEntry,
-    preset: string | undefined,
+    choices: Choices | undefined,
   ) {
-    this.around = { ...context.around(entry), preset }
+    this.around = { ...context.around(entry), ...choices }
     this.encoding = context.home.encoding
     try {
       this.original = StagedLog.original(this, this.open(entry.log))
@@ -95,15 +95,10 @@ export class Workbench {
   }
 
   static async use<T>(
-    {
-      context,
-      vault,
-      entry,
-      preset,
-    }: { context: Context; vault: Vault; entry: SessionEntry; preset?: string | undefined },
+    { context, vault, entry, choices }: { context: Context; vault: Vault; entry: SessionEntry; choices?: Choices },
     work: (bench: Workbench) => Promise<T>,
   ): Promise<T> {
-    const bench = new Workbench(context, vault, entry, preset)
+    const bench = new Workbench(context, vault, entry, choices)
     try {
       return await work(bench)
     } finally {

@@ -10,6 +10,7 @@ import { callMismatch } from './kinds/call-mismatch.ts'
 import { childCatalog } from './kinds/child-catalog.ts'
 import { chunkCitation } from './kinds/chunk-citation.ts'
 import { compactionRecord } from './kinds/compaction-record.ts'
+import { contextOverflow } from './kinds/context-overflow.ts'
 import { danglingPreset } from './kinds/dangling-preset.ts'
 import { deliveryMarker } from './kinds/delivery-marker.ts'
 import { dualFormat } from './kinds/dual-format.ts'
@@ -24,8 +25,10 @@ import { invalidSetting } from './kinds/invalid-setting.ts'
 import { messageBeforeStep } from './kinds/message-before-step.ts'
 import { messageShape } from './kinds/message-shape.ts'
 import { misplacedSession } from './kinds/misplaced-session.ts'
+import { missingAgentPreset } from './kinds/missing-agent-preset.ts'
 import { missingCwd } from './kinds/missing-cwd.ts'
 import { missingMember } from './kinds/missing-member.ts'
+import { missingProvider } from './kinds/missing-provider.ts'
 import { modelOverride } from './kinds/model-override.ts'
 import { newerFormat } from './kinds/newer-format.ts'
 import { newerSyntax } from './kinds/newer-syntax.ts'
@@ -106,6 +109,9 @@ const PROBLEMS = [
   extraMember,
   messageShape,
   badPayload,
+  missingAgentPreset,
+  missingProvider,
+  contextOverflow,
   staleCache,
   unlistedSession,
   missingCwd,

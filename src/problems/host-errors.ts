@@ -39,7 +39,8 @@ const NOT_DAMAGE: readonly NotDamage[] = [
     pattern: /Unknown agent preset/,
     title: "The session's agent preset is not installed",
     cause: 'The plugin or profile that defined it has been removed.',
-    remedy: 'Install that preset again. `export` and `recall` read the conversation meanwhile.',
+    remedy:
+      'Install that preset again, or choose another with `repair --agent-preset <name>`. `doctor` reports this as `missing-agent-preset`.',
   },
   {
     name: 'child-opened-alone',
@@ -77,7 +78,8 @@ const NOT_DAMAGE: readonly NotDamage[] = [
     pattern: /Content Exists Risk|maximum context length|context_length_exceeded/i,
     title: 'The provider rejects what is in the conversation',
     cause: 'The log is sound, but every request sends the same history again.',
-    remedy: '`rewind <session> --to-turn <n>` drops the turn that it rejects.',
+    remedy:
+      '`rewind <session> --to-turn <n>` drops the turn that it rejects. Where the cause is size, see `context-overflow`.',
   },
 ]
 

@@ -7,7 +7,7 @@ import type { LogEvent, SeqRange } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
 import type { Header } from '../log/header.ts'
 import type { Layout } from '../log/layout.ts'
-import type { Facts } from '../log/replay/facts.ts'
+import type { Facts, Route } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
 import type { Damage, Flaw, Place, Row } from '../log/rows.ts'
 import type { ShapeIssue } from '../log/shape/index.ts'
@@ -88,13 +88,19 @@ export interface Settlement {
   notes: string[]
 }
 
+/** What the user chose for a repair. Without a choice, nothing is granted. */
+export interface Choices {
+  preset?: string | undefined
+  agentPreset?: string | undefined
+  /** The edits that take a session from its route to the chosen one, if it may have that. */
+  reroute?: (replay: Replay, current: Route) => Promise<{ route: Route; edits: Edit[] } | undefined>
+}
+
 /** What a diagnosis is measured against. */
-export interface Surroundings {
+export interface Surroundings extends Choices {
   home: Home
   host: Host
   entry: SessionEntry
-  /** The preset that the user chose for a repair. */
-  preset?: string | undefined
   /** Leave out what depends on this machine or on the home's other files. */
   portable?: boolean
   /** Another session of this home, if it is there and can be read. */

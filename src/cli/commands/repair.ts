@@ -17,6 +17,8 @@ export const repair = command<RepairOptions>({
     parsed
       .option('--only <code,...>', 'mend only these problems', commaList)
       .option('--preset <name>', 'the preset for a session whose own is gone (default: no wider than workspace-write)')
+      .option('--agent-preset <name>', 'the agent preset for a session whose own is gone')
+      .option('--model <provider/model>', 'the route for a session whose provider or model is gone')
       .option('--truncate-frames', 'cut at the first damage or hole, and do not salvage what is behind it')
       .option('--cwd <dir>', 'the project folder, for a header that has to be rebuilt')
       .option('--older-generation', 'set the newest generation aside and go back to the one before it'),

@@ -1,4 +1,5 @@
 import { SurgeonError } from '../../errors.ts'
+import { lacking, offerOf } from '../../home/offer.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { type Facts, type Route, routeName, sameRoute } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
@@ -94,6 +95,9 @@ async function planModel(bench: Workbench, text: string | undefined, options: Se
     notes.push(
       `The conductor plugin forced ${describeRoute(effectiveRoute(context, entry.id, facts))}. Its override changes too.`,
     )
+  const gone = lacking(await offerOf(context.home, context.host), route)
+  if (gone)
+    notes.push(`This home shows no such ${gone}. Unless the host has it from elsewhere, every prompt will fail.`)
   if (header.isSeeded && edits.length > 0 && !sameRoute(route, facts.route)) notes.push(FORK_WARNING)
   const part = await editLog(bench, before, 'set-model', edits, notes)
   if (overriding.length > 0 && part.outcome) Object.assign(part.outcome, { status: 'changed', applied: ['set-model'] })

@@ -1,12 +1,11 @@
 import { SurgeonError } from '../../errors.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
-import { presetMeaning } from '../../members/presets.ts'
 import { problemFor } from '../../problems/catalogue.ts'
 import type { Finding, Observation } from '../../problems/collector.ts'
 import { inspectHome, inspectSession } from '../../problems/diagnose.ts'
 import { currentRevision } from '../../surgery/disk.ts'
 import type { Vault } from '../../surgery/vault.ts'
-import { type Context, isLocalFailure } from '../context.ts'
+import { isLocalFailure } from '../context.ts'
 import { unexamined } from '../doctor.ts'
 import { Workbench } from '../staged-log.ts'
 import { findInOneHome, type Targets } from '../targets.ts'
@@ -19,14 +18,13 @@ import {
   type WriteReport,
   write,
 } from '../write.ts'
+import { type ChoiceOptions, checkChoices, choicesFor } from './choices.ts'
 import { type MendOptions, mendLog, wantedBy } from './mend-log.ts'
 import { goBack, olderGenerationOffer } from './older-generation.ts'
 import { diagnoseRound } from './rounds.ts'
 import { partFor, settle } from './settle.ts'
 
-export interface RepairOptions extends WriteOptions, MendOptions {
-  /** The preset for a session whose own is gone. */
-  preset?: string | undefined
+export interface RepairOptions extends WriteOptions, MendOptions, ChoiceOptions {
   /** Set the newest generation aside and use the one before it. */
   olderGeneration?: boolean | undefined
 }
@@ -57,7 +55,7 @@ async function repairSession(
 }
 
 async function planSession(
-  context: Context,
+  { context, entries }: Targets,
   vault: Vault,
   entry: SessionEntry,
   options: RepairOptions,
@@ -70,9 +68,12 @@ async function planSession(
     unwritten = context.findings(observations, entry)
   }
   try {
-    const part = await Workbench.use({ context, vault, entry, preset: options.preset }, (bench) =>
+    const declined = new Set<string>()
+    const choices = choicesFor(context, options, entries, declined)
+    const part = await Workbench.use({ context, vault, entry, choices }, (bench) =>
       repairSession(bench, options, claimed, found),
     )
+    part.outcome?.notes.push(...declined)
     return { ...part, unwritten: unwritten ?? [] }
   } catch (error) {
     if (!isLocalFailure(error)) throw error
@@ -83,13 +84,9 @@ async function planSession(
   }
 }
 
-async function planHome(
-  { context, entries }: Targets,
-  vault: Vault,
-  options: RepairOptions,
-  whole: boolean,
-): Promise<Proposal> {
-  if (options.preset !== undefined) presetMeaning(context.home.config.catalog, options.preset)
+async function planHome(targets: Targets, vault: Vault, options: RepairOptions, whole: boolean): Promise<Proposal> {
+  const { context, entries } = targets
+  await checkChoices(context, options)
   const collector = await inspectHome(context.home, context.host, whole ? wantedBy(options) : () => false)
   const { settlement, left } = settle(collector)
   // The sessions' own entries are planned, and later written, on top of the mended stores.
@@ -101,7 +98,7 @@ async function planHome(
     parts.push(
       options.olderGeneration
         ? await goBack(context, vault, entry)
-        : await planSession(context, vault, entry, options, claimed, !whole && entries.length === 1),
+        : await planSession(targets, vault, entry, options, claimed, !whole && entries.length === 1),
     )
   }
   const changes = settlement.remove.map((path) => ({ path, expected: currentRevision(path) }))

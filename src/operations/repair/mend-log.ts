@@ -194,10 +194,14 @@ export class Mender implements MendedLog {
   }
 }
 
+/** Any cut or recovery can bring an earlier route, preset or size to light. The log is no worse for that. */
+const LEFT_TO_THE_USER = ['missing-agent-preset', 'missing-provider', 'context-overflow']
+
 /** The errors that `after` has and `before` did not, or the loss of a log that opened. */
 export function harmDone(before: Round, after: Round): Observation | undefined {
   const errors = [...after.collector.observations.values()].filter(({ severity }) => severity === 'error')
-  const isNew = ({ code, rule }: Observation): boolean => !before.collector.keys.has(`${code} ${rule}`)
+  const isNew = ({ code, rule }: Observation): boolean =>
+    !before.collector.keys.has(`${code} ${rule}`) && !LEFT_TO_THE_USER.includes(code)
   const wasBroken = [...before.collector.observations.values()].some(isStructural)
   return errors.find(
     (error) =>

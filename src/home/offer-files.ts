@@ -1,0 +1,63 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { errno, SurgeonError } from '../errors.ts'
+import { name, parseJson, valueAt } from '../json.ts'
+import { PATCH_FILE, profileDirs } from './layers.ts'
+import { readTextFile, type TextFile } from './yaml-file.ts'
+
+/** Their clients bring a route of their own and compose no agent preset. */
+const WITHOUT_PAGE = /^(@deepseek-ai\/dsh-)?(sdk|sdk-minimal|acp|headless)(-app)?$/
+
+/** The files that decide which providers and agent presets a home has. `undefined` stands for one that we cannot read. */
+export interface OfferFiles {
+  /** The patch files of each profile in the host's order. A home that shows no profile has one that is assumed. */
+  profiles: { hasPage: boolean; patches: (TextFile | undefined)[] }[]
+  /** Hosts before v4 read it, and v4 imports it at its next start. */
+  settings: TextFile | undefined
+  /** The folders in `.agent-presets`, which only hosts before v4 read. */
+  presetFolders: string[]
+}
+
+function orUnseen<T>(read: () => T): T | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if (error instanceof SurgeonError || errno(error) !== undefined) return undefined
+    throw error
+  }
+}
+
+const textOf = (...parts: string[]): TextFile | undefined => orUnseen(() => readTextFile(path.join(...parts)))
+const names = (value: unknown): string[] => [value].flat().flatMap((item) => name(item) ?? [])
+
+function bundlePatches(profile: string, bundle: string): (TextFile | undefined)[] {
+  // None of the host's own bundles adds a provider or a preset to those that we know.
+  if (bundle.startsWith('@deepseek-ai/')) return []
+  const dir = [profile, path.dirname(profile)]
+    .map((anchor) => path.join(anchor, 'node_modules', bundle))
+    .find((candidate) => fs.existsSync(candidate))
+  if (dir === undefined) return [undefined]
+  const declared = valueAt(parseJson(textOf(dir, 'package.json')?.text ?? ''), ['dsh', 'bundle', 'patch'])
+  return names(declared ?? PATCH_FILE).map((file) => textOf(dir, file))
+}
+
+function profileFiles(dir: string, shared: TextFile | undefined): OfferFiles['profiles'][number] {
+  const manifest = textOf(dir, 'package.json')
+  const declared = valueAt(parseJson(manifest?.text ?? ''), ['dsh', 'profile', 'bundles'])
+  const bundles = names(declared)
+  const unseen = manifest?.text === '' || Array.isArray(declared) ? [] : [undefined]
+  return {
+    hasPage: !(declared ? bundles : [path.basename(dir)]).some((word) => WITHOUT_PAGE.test(word)),
+    patches: [...unseen, ...bundles.flatMap((bundle) => bundlePatches(dir, bundle)), textOf(dir, PATCH_FILE), shared],
+  }
+}
+
+export function readOfferFiles(home: string): OfferFiles {
+  const shared = textOf(home, PATCH_FILE)
+  const dirs = (orUnseen(() => profileDirs(home)) ?? []).filter((dir) => orUnseen(() => fs.statSync(dir).isDirectory()))
+  return {
+    profiles: dirs.length > 0 ? dirs.map((dir) => profileFiles(dir, shared)) : [{ hasPage: true, patches: [shared] }],
+    settings: textOf(home, 'settings.yaml'),
+    presetFolders: orUnseen(() => fs.readdirSync(path.join(home, '.agent-presets'))) ?? [],
+  }
+}

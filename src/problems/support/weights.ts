@@ -1,0 +1,93 @@
+import { dict, isCount, list } from '../../json.ts'
+import { dataOf, isHumanMessage, type LogEvent, messageOf, resultContent, textOf } from '../../log/events.ts'
+import type { Replay } from '../../log/replay/index.ts'
+
+/** The host cuts a longer tool result down by itself before it gives up on a request. */
+const PRUNED_RESULT = 8192
+/** The first words of smaller messages are kept only while they are the largest, which bounds the memory. */
+const NOTABLE = 16_384
+const FIRST_WORDS = 48
+const KINDS: Readonly<Record<string, string>> = { 'assistant/message': 'reply', 'tool/result': 'tool result' }
+
+export interface Heavy {
+  seq: number
+  turn: number | undefined
+  characters: number
+  kind: string
+  words: string | undefined
+}
+
+/** A turn's start, and the weight that a rewind to the turn before it leaves. */
+export interface TurnStart {
+  turn: number
+  seq: number
+  before: number
+}
+
+function charactersIn(content: unknown): number {
+  if (typeof content === 'string') return content.length
+  let sum = 0
+  for (const block of list(content)) {
+    const text = dict(block).text ?? dict(block).arguments ?? block
+    if (typeof text === 'string') sum += text.length
+  }
+  return sum
+}
+
+/** How many characters of conversation the model is sent, message by message. The system prompt counts for nothing. */
+export class Weights {
+  total = 0
+  /** All that was ever added, whether or not it is still there. */
+  added = 0
+  readonly starts: TurnStart[] = []
+  /** Parallel to the surface's nodes. */
+  private readonly sizes: number[] = []
+  private readonly notable = new Map<number, Pick<Heavy, 'kind' | 'words' | 'characters'>>()
+  private largest = 0
+
+  constructor(private readonly replay: Replay) {}
+
+  startTurn(event: LogEvent, seq: number): void {
+    const { turn } = dataOf(event)
+    if (isCount(turn) && turn > 0) this.starts.push({ turn, seq, before: this.total })
+  }
+
+  /** Follows the surface, which has just taken this event in. */
+  advance(event: LogEvent, seq: number): void {
+    const { surface, format } = this.replay
+    const span = surface.replacement
+    if (span?.rewrite === 'not-a-result') return
+    const isResult = event.type === 'tool/result'
+    const content = isResult ? resultContent(event, format) : messageOf(event).content
+    const characters = event.type === 'system/message' ? 0 : charactersIn(content)
+    const size = isResult ? Math.min(characters, PRUNED_RESULT) : characters
+    if (span && span.nodes.length > 0) {
+      for (const old of this.sizes.splice(span.index, span.nodes.length, size)) this.total -= old
+      for (const node of span.nodes) this.notable.delete(node)
+      if (span.nodes.length > 1) this.largest = 0
+    } else {
+      this.sizes.push(size)
+      this.added += size
+    }
+    this.total += size
+    if (size <= this.largest && size < NOTABLE) return
+    this.largest = Math.max(this.largest, size)
+    const start = textOf(content).slice(0, 4 * FIRST_WORDS)
+    // Joining makes a copy. A slice would keep the whole message alive.
+    const words = [...start.replace(/\s+/g, ' ').trim()].slice(0, FIRST_WORDS).join('').toWellFormed()
+    const kind = isHumanMessage(event) ? 'prompt' : (KINDS[event.type] ?? 'message')
+    this.notable.set(seq, { kind, words: words || undefined, characters })
+  }
+
+  /** The largest message that the model still sees, from a seq on. */
+  heaviest(from: number): Heavy | undefined {
+    let [seq, size] = [-1, 0]
+    for (const [index, node] of this.replay.surface.nodes.entries()) {
+      const own = this.sizes[index] ?? 0
+      if (node >= from && own > size) [seq, size] = [node, own]
+    }
+    if (size === 0) return undefined
+    const turn = this.starts.findLast((start) => start.seq < seq)?.turn
+    return { seq, turn, characters: size, kind: 'message', words: undefined, ...this.notable.get(seq) }
+  }
+}
