@@ -21,23 +21,6 @@ export interface Stored {
   data: Readonly<Dict>
 }
 
-/** Why a turn failed, and on which route. */
-export interface Failure {
-  code: string | undefined
-  status: unknown
-  message: string
-  route: Route | undefined
-}
-
-/** Enough for any provider's reason, and a bound on the work of a pattern. */
-const MAX_ERROR = 1000
-
-function failureOf(reason: Readonly<Dict>, route: Route | undefined): Failure | undefined {
-  if (reason.kind !== 'error') return undefined
-  const { code, status, message } = dict(reason.error ?? reason.failure ?? reason)
-  return { code: name(code)?.slice(0, MAX_ERROR), status, message: (name(message) ?? '').slice(0, MAX_ERROR), route }
-}
-
 export function routeOf(value: unknown): Route | undefined {
   const [provider, model, effort] = [dict(value).provider, dict(value).model, dict(value).reasoningEffort].map(name)
   return provider && model ? { provider, model, ...(effort ? { reasoningEffort: effort } : {}) } : undefined
@@ -63,8 +46,6 @@ export class Facts {
   pendingRoute: Route | undefined
   /** The event that set `pendingRoute`, or else `lastRoute`. */
   routeAt: Place | undefined
-  /** Set if the last turn that ended did so with an error. */
-  lastFailure: Failure | undefined
   /** The last `agent-preset/selected`, which beats the header. */
   agentPreset: Stored | undefined
   /** One came before the descriptor. A child without that runs on its parent's preset, whatever its log says. */
@@ -88,9 +69,6 @@ export class Facts {
     const data = dataOf(event)
     const own = place.seq >= (seedLength ?? 0)
     switch (event.type) {
-      case 'turn/end':
-        this.lastFailure = failureOf(dict(data.reason), this.pendingRoute ?? this.lastRoute)
-        break
       case 'session/title':
         this.title = name(data.title) ?? this.title
         break

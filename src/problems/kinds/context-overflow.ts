@@ -1,9 +1,10 @@
 import { brief, dict, isCount } from '../../json.ts'
 import { dataOf, isSurfaceType } from '../../log/events.ts'
-import { type Failure, sameRoute } from '../../log/replay/facts.ts'
+import { sameRoute } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import { grouped, plural } from '../../words.ts'
 import { type Fault, problem } from '../problem.ts'
+import { type Failure, failureOf } from '../support/failures.ts'
 import { THIS_SESSION, takesPrompts } from '../support/going-on.ts'
 import { type TurnStart, Weights } from '../support/weights.ts'
 
@@ -142,8 +143,8 @@ export const contextOverflow = problem({
           const { contextWindow } = dataOf(event)
           window = isCount(contextWindow) && contextWindow >= MIN_WINDOW ? contextWindow : Number.POSITIVE_INFINITY
         },
-        'turn/end'() {
-          const last = facts.lastFailure
+        'turn/end'(event) {
+          const last = failureOf(event, replay)
           if (!last || !isAboutSize(last)) return
           const firstIsHeavy = weights.added - addedBeforeTurn > weights.total / 4
           const start = refusals ?? { count: 0, first: weights.starts.at(-1), firstIsHeavy }

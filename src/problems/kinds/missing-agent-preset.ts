@@ -3,6 +3,7 @@ import { brief } from '../../json.ts'
 import { draft } from '../../log/drafts.ts'
 import { append } from '../../plan/edits.ts'
 import { type Check, problem } from '../problem.ts'
+import { lastFailure, watchFailures } from '../support/failures.ts'
 import { choices, THIS_SESSION, takesPrompts } from '../support/going-on.ts'
 
 /** The preset that the host looks up on resume; `undefined` where it takes its default or the parent's. */
@@ -27,6 +28,7 @@ export const missingAgentPreset = problem({
     'which tools the agent has, so `repair` never picks one for you.',
   hostErrors: [/Unknown agent preset|agent-preset\/not-found/],
   phase: 'tail',
+  watch: watchFailures,
   async relate(check, report) {
     const { home, host, replay, agentPreset: chosen } = check
     const preset = presetOf(check)
@@ -36,7 +38,7 @@ export const missingAgentPreset = problem({
     const offered = offer.presets.has(preset)
     if (offered && !(inFolder && host.format < 4)) return
     const hostError = `Unknown agent preset: ${brief(preset)}`
-    const doubt = offered || replay.facts.lastFailure?.message.includes(hostError) ? undefined : offer.doubt
+    const doubt = offered || lastFailure(replay)?.message.includes(hostError) ? undefined : offer.doubt
     const where = inFolder ? 'is a folder in .agent-presets, which the v4 host does not read' : 'is not in this home'
     const others = [...offer.presets].filter((other) => !offered || !offer.presetFolders.includes(other))
     report({

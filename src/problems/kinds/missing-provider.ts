@@ -2,6 +2,7 @@ import { lacking, type Offer, offerOf } from '../../home/offer.ts'
 import { brief } from '../../json.ts'
 import { type Route, routeName, routeOf, sameRoute } from '../../log/replay/facts.ts'
 import { problem } from '../problem.ts'
+import { lastFailure, watchFailures } from '../support/failures.ts'
 import { choices, THIS_SESSION, takesPrompts } from '../support/going-on.ts'
 
 const NO_PROVIDER = /no adapter registered for provider|adapter does not own provider|\bNO_ADAPTER\b/
@@ -39,6 +40,7 @@ export const missingProvider = problem({
     '`repair --model <provider/model>` does that for every session with this problem, and for no other.',
   hostErrors: [NO_PROVIDER, NO_MODEL],
   phase: 'tail',
+  watch: watchFailures,
   async relate({ home, host, entry, replay, format, reroute }, report) {
     const { header, facts } = replay
     const forced = routeOf(home.stores.override(entry.id))
@@ -46,7 +48,8 @@ export const missingProvider = problem({
     const route = forced ?? (header.isChild ? facts.declaredRoute : (facts.pendingRoute ?? facts.lastRoute))
     if (!route || !takesPrompts(replay)) return
     const offer = await offerOf(home, host)
-    const failure = sameRoute(facts.lastFailure?.route, route) ? facts.lastFailure : undefined
+    const last = lastFailure(replay)
+    const failure = sameRoute(last?.route, route) ? last : undefined
     const failedWith = (pattern: RegExp): boolean => pattern.test(`${failure?.code} ${failure?.message}`)
     const lacks = lacking(offer, route)
     // Where no file lists a provider's models, only a failed turn can show that one is gone.
