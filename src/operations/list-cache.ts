@@ -3,6 +3,7 @@ import path from 'node:path'
 import { errno } from '../errors.ts'
 import { fingerprint } from '../frames/checksum.ts'
 import { handToOwnerOf } from '../home/lock.ts'
+import { readOfferFiles } from '../home/offer-files.ts'
 import { makeFolder } from '../surgery/disk.ts'
 import { VERSION } from '../version.ts'
 import type { Context } from './context.ts'
@@ -36,6 +37,7 @@ export class ListCache {
       host.release,
       home.encoding,
       [...home.config.catalog.keys()],
+      home.dir && fingerprint(JSON.stringify(readOfferFiles(home.dir))),
     ])
   }
 
