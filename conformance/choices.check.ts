@@ -1,0 +1,150 @@
+// Sessions that need a choice of the user's, before and after it, on the real host.
+import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import path from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { type TestContext, test } from 'node:test'
+import { emitting, GONE, onRoute, talk, writeOwnRows } from '../fixtures/builder/choice-cases.ts'
+import { writeLog } from '../fixtures/builder/files.ts'
+import { ROUTE } from '../fixtures/builder/story.ts'
+import { dsh } from '../test/support/run.ts'
+import { copyOf, emptyHome } from './host.ts'
+import { hostTool, judgeHome } from './real-host.ts'
+
+const CHOICES = ['--agent-preset', 'standard', '--model', 'deepseek-official/deepseek-flash']
+const LIMIT = 600_000
+const doctor = async (home: string): Promise<any[]> => (await dsh(home, 'doctor', '--host', 'v4')).sessions
+
+/** The scripted model, behind a limit on the size of a request. Resolves to its address. */
+async function limitedModel(t: TestContext): Promise<string> {
+  const model = await (await hostTool('mock-model')).startModel()
+  const server = createServer(async (request, response) => {
+    const body = await buffer(request)
+    const { messages = [] } = body.length > 0 ? JSON.parse(String(body)) : {}
+    if (JSON.stringify(messages).length > LIMIT) {
+      const error = { type: 'invalid_request_error', message: 'The input exceeds the context window.' }
+      response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error }))
+      return
+    }
+    const answer = await fetch(model.url + request.url?.split('?')[0], { method: 'POST', body })
+    response.writeHead(answer.status, { 'content-type': 'text/event-stream' }).end(await answer.text())
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => [server.close().closeAllConnections(), model.close()])
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+}
+
+/** As the web app, with the home's own patch file. */
+async function judged(home: string) {
+  const keep = emptyHome('judged')
+  const patch = path.join(home, 'cordis.patch.yml')
+  if (fs.existsSync(patch)) fs.copyFileSync(patch, path.join(keep, 'cordis.patch.yml'))
+  return new Map((await judgeHome(home, { web: true, keep })).sessions.map((verdict) => [verdict.id, verdict]))
+}
+
+test("doctor's error is the host's, and each session goes on after the choice", async (t) => {
+  const home = emptyHome()
+  writeOwnRows(home, await limitedModel(t))
+  const stories = [
+    ...[0, 2, 3, 4].flatMap((format) => [
+      talk(`preset-v${format}`, format, { agentPreset: 'gone' }),
+      talk(`code-v${format}`, format, { agentPreset: 'code' }),
+      onRoute(talk(`provider-v${format}`, format), GONE),
+    ]),
+    emitting(talk('selected-gone', 4, { agentPreset: 'ptc' }), 'agent-preset/selected', { agentPreset: 'gone' }),
+    emitting(talk('selected-well', 4, { agentPreset: 'gone' }), 'agent-preset/selected', { agentPreset: 'minimal' }),
+    talk('own-preset', 4, { agentPreset: 'mine' }),
+    emitting(talk('pending-gone'), 'model/selection', GONE),
+    emitting(onRoute(talk('pending-well'), GONE), 'model/selection', ROUTE),
+    onRoute(talk('own-model'), { provider: 'gateway', model: 'small' }),
+    onRoute(talk('model-gone'), { provider: 'gateway', model: 'large' }),
+    onRoute(talk('any-model'), { ...ROUTE, model: 'next' }),
+    onRoute(talk('both', 4, { agentPreset: 'gone' }), GONE).fork('fork-of-both', { agentPreset: 'gone' }),
+  ]
+  for (const story of stories) writeLog(home, story)
+  const before = await judged(home)
+  for (const { id, findings } of await doctor(home)) {
+    const errors = findings.filter(({ severity }) => severity === 'error')
+    const { continues, error } = before.get(id) ?? {}
+    assert.equal(errors.length === 0, continues === true, `${id}: ${error}`)
+    if (error)
+      assert.ok(
+        errors.some(({ hostError }) => error.includes(hostError)),
+        `${id}: ${error}`,
+      )
+  }
+  assert.equal((await dsh(home, 'repair', '--yes', '--host', 'v4', ...CHOICES)).exit, 0)
+  const after = [...(await judged(home)).values()]
+  assert.equal(after.length, stories.length)
+  for (const { id, continues, replayed, error } of after)
+    assert.deepEqual([continues, replayed], [true, 0], `${id}: ${error}`)
+})
+
+for (const [folder, code] of [
+  ['agent-preset-gone', 'missing-agent-preset'],
+  ['provider-gone', 'missing-provider'],
+]) {
+  test(`stuck/${folder} goes on after the choice`, async () => {
+    const home = copyOf(`stuck/${folder}`)
+    const [{ id, findings }] = await doctor(home)
+    assert.ok(findings.some((finding) => finding.code === code && finding.severity === 'error'))
+    assert.equal((await dsh(home, 'repair', '--yes', '--host', 'v4', ...CHOICES)).exit, 0)
+    const verdict = (await judged(home)).get(id)
+    assert.ok(verdict?.continues, verdict?.error)
+  })
+}
+
+test('what the host cannot compact is an error, and the rewind on offer makes it fit', async (t) => {
+  const home = copyOf('stuck/context-overflow')
+  const modelUrl = await limitedModel(t)
+  const { driveHost } = await hostTool('drive')
+  const overflows = async () =>
+    (await doctor(home)).flatMap(({ id, findings }) =>
+      findings.filter(({ code }) => code === 'context-overflow').map((finding) => ({ id, ...finding })),
+    )
+  const [warned] = await overflows()
+  assert.equal(warned.severity, 'warning')
+  // The host goes on only in a project folder that exists.
+  const project = emptyHome('project')
+  assert.equal((await dsh(home, 'relocate', '/tmp/demo-project', project)).exit, 0)
+
+  const prompts = {
+    [warned.id]: ['Go on.'],
+    'one-prompt': ['Hello.', 'word '.repeat(LIMIT / 4), 'Hello?'],
+    // The host compacts this one by itself.
+    gradual: Array.from({ length: 4 }, () => 'word '.repeat(LIMIT / 15)),
+  }
+  const first = await driveHost({ home, modelUrl, cwd: project })
+  try {
+    await first.call('session/resume', { sessionId: warned.id })
+    for (const [id, texts] of Object.entries(prompts))
+      for (const text of texts) await first.say(id, text).catch(() => {})
+  } finally {
+    await first.stop()
+  }
+  const found = await overflows()
+  assert.deepEqual(found.map(({ id, severity }) => `${id} ${severity}`).sort(), [
+    'one-prompt error',
+    `${warned.id} error`,
+  ])
+  assert.equal(found.find(({ id }) => id === warned.id).fix, warned.fix)
+  for (const { fix } of found) assert.equal((await dsh(home, ...fix.split(' ').slice(1, 5))).exit, 0)
+
+  const second = await driveHost({ home, modelUrl, cwd: project })
+  try {
+    for (const sessionId of Object.keys(prompts)) {
+      await second.call('session/resume', { sessionId })
+      await second.say(sessionId, 'Are you there?')
+    }
+  } finally {
+    await second.stop()
+  }
+  assert.deepEqual(await overflows(), [])
+  for (const id of Object.keys(prompts)) {
+    const { user, assistant } = (await dsh(home, 'recall', id)).rounds.at(-1)
+    assert.deepEqual([user, assistant], ['Are you there?', 'Noted.'], id)
+  }
+})
