@@ -1,4 +1,3 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { team } from '../fixtures/builder/cases.ts'
@@ -164,8 +163,8 @@ describe('missing-provider', () => {
 
   test('a redacted copy gains no such fault', async () => {
     const out = path.join(scratch(), 'copy')
-    await dsh(homeWith(onRoute(withPreset('ptc'), ROUTE, 1_000_000)), 'redact', 'session-talk', '--out', out)
-    expect([fs.existsSync(out), await verdict(out)]).toEqual([true, []])
+    await dsh(homeWith(onRoute(withPreset('code', 2), ROUTE, 1_000_000)), 'redact', 'session-talk', '--out', out)
+    expect(await verdict(out)).toEqual([])
   })
 })
 

@@ -8,6 +8,9 @@ import { readTextFile, type TextFile } from './yaml-file.ts'
 /** Their clients bring a route of their own and compose no agent preset. */
 const WITHOUT_PAGE = /^(@deepseek-ai\/dsh-)?(sdk|sdk-minimal|acp|headless)(-app)?$/
 
+/** Where `redact` records what the original home offered. The host does not read it. */
+export const REDACTED_OFFER = 'redacted-offer.json'
+
 /** The files that decide which providers and agent presets a home has. `undefined` stands for one that we cannot read. */
 export interface OfferFiles {
   /** The patch files of each profile in the host's order. A home that shows no profile has one that is assumed. */
@@ -16,6 +19,8 @@ export interface OfferFiles {
   settings: TextFile | undefined
   /** The folders in `.agent-presets`, which only hosts before v4 read. */
   presetFolders: string[]
+  /** Only in a copy that `redact` made. */
+  redacted?: unknown
 }
 
 function orUnseen<T>(read: () => T): T | undefined {
@@ -59,5 +64,6 @@ export function readOfferFiles(home: string): OfferFiles {
     profiles: dirs.length > 0 ? dirs.map((dir) => profileFiles(dir, shared)) : [{ hasPage: true, patches: [shared] }],
     settings: textOf(home, 'settings.yaml'),
     presetFolders: orUnseen(() => fs.readdirSync(path.join(home, '.agent-presets'))) ?? [],
+    redacted: parseJson(textOf(home, REDACTED_OFFER)?.text ?? ''),
   }
 }

@@ -1,5 +1,5 @@
 import { SurgeonError } from '../errors.ts'
-import { type Dict, dict, list, name } from '../json.ts'
+import { type Dict, dict, isDict, list, name } from '../json.ts'
 import type { Home } from './home.ts'
 import type { Host } from './host.ts'
 import { patchRows } from './layers.ts'
@@ -30,8 +30,19 @@ export interface Offer {
   /** Each with its models, or `undefined` if the files do not limit them. */
   providers: Map<string, Set<string> | undefined>
   presetFolders: string[]
+  /** Logs from the first builds name this provider. Clients that bring a route go on with them, and only the apps fail. */
+  earlyProvider: string
   /** Why the host may have more than this, as a clause. */
   doubt: string | undefined
+}
+
+/** An offer as a redacted copy stores it. */
+export interface StoredOffer {
+  presets: string[]
+  providers: Record<string, string[] | null>
+  presetFolders: string[]
+  earlyProvider: string
+  inDoubt: boolean
 }
 
 const UNREADABLE = 'some of its configuration cannot be read'
@@ -72,11 +83,25 @@ function addRow(offer: Offer, { name: plugin, config }: Readonly<Dict>): void {
   } else if (plugin !== undefined && !HOST_PACKAGE.test(String(plugin))) offer.doubt ??= 'a plugin may supply it'
 }
 
+function restored(stored: Readonly<Dict>): Offer {
+  const names = (value: unknown): string[] => list(value).flatMap((item) => name(item) ?? [])
+  const providers = Object.entries(dict(stored.providers))
+  return {
+    presets: new Set(names(stored.presets)),
+    providers: new Map(providers.map(([id, models]) => [id, models ? new Set(names(models)) : undefined])),
+    presetFolders: names(stored.presetFolders),
+    earlyProvider: name(stored.earlyProvider) ?? '',
+    doubt: stored.inDoubt ? 'the home that it was copied from may have it' : undefined,
+  }
+}
+
 async function offerIn(files: OfferFiles): Promise<Offer> {
+  if (isDict(files.redacted)) return restored(files.redacted)
   const offer: Offer = {
     presets: new Set(),
     providers: new Map(),
     presetFolders: files.presetFolders,
+    earlyProvider: 'deepseek',
     doubt: undefined,
   }
   for (const { patches } of files.profiles) {

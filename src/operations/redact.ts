@@ -2,10 +2,14 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { SurgeonError } from '../errors.ts'
 import { loadEncoder } from '../frames/encode.ts'
+import { parseHost } from '../home/host.ts'
 import { decodeId, encodeId, logFileName, NO_PROJECT, projectKey } from '../home/names.ts'
+import { offerOf } from '../home/offer.ts'
+import { REDACTED_OFFER } from '../home/offer-files.ts'
 import type { Generation, SessionEntry } from '../home/sessions.ts'
 import { withLog } from '../log/file.ts'
 import { redactLog } from '../transcript/redact/log.ts'
+import { redactedOffer } from '../transcript/redact/offer.ts'
 import { redactedStores } from '../transcript/redact/stores.ts'
 import { Redactor } from '../transcript/redact/values.ts'
 import { type Context, commandLine, type Options } from './context.ts'
@@ -78,11 +82,11 @@ async function writeHome(
       })
     }
   }
-  for (const [file, content] of redactedStores(
-    context.home,
-    family.map(({ id }) => id),
-    redactor,
-  )) {
+  const ids = family.map(({ id }) => id)
+  const hasOldLogs = family.some(({ log }) => (log.format ?? 0) < 3)
+  const offer = redactedOffer(await offerOf(context.home, parseHost('v4')), hasOldLogs, redactor)
+  const files = [...redactedStores(context.home, ids, redactor), [REDACTED_OFFER, JSON.stringify(offer)] as const]
+  for (const [file, content] of files) {
     const fd = create(file)
     fs.writeFileSync(fd, content)
     fs.closeSync(fd)

@@ -8,9 +8,6 @@ import { choices, THIS_SESSION, takesPrompts } from '../support/going-on.ts'
 const NO_PROVIDER = /no adapter registered for provider|adapter does not own provider|\bNO_ADAPTER\b/
 const NO_MODEL = /has no configured model|\bUNKNOWN_MODEL\b|\bmodel_not_found\b|\bModel Not Exist/i
 
-/** Logs from the first builds name this provider. Clients that bring a route go on with them, and only the apps fail. */
-const EARLY_PROVIDER = 'deepseek'
-
 function wordsFor(gone: 'provider' | 'model', route: Route, { providers }: Offer): [string, string, string] {
   const [provider, model] = [brief(route.provider), brief(route.model)]
   if (gone === 'provider') {
@@ -56,7 +53,7 @@ export const missingProvider = problem({
     const gone = lacks ?? (failedWith(NO_MODEL) && !offer.providers.get(route.provider) ? 'model' : undefined)
     if (!gone) return
     const proven = failedWith(gone === 'provider' ? NO_PROVIDER : NO_MODEL)
-    const early = route.provider === EARLY_PROVIDER && format === 0 && gone === 'provider'
+    const early = route.provider === offer.earlyProvider && format === 0 && gone === 'provider'
     const doubt = proven ? undefined : (offer.doubt ?? (early ? 'only the web and desktop apps need it' : undefined))
     const [fact, advice, hostError] = wordsFor(gone, route, offer)
     const rerouted = await reroute?.(replay, route)

@@ -39,7 +39,7 @@ export const KEYS: ReadonlySet<string> = new Set([
 /** Members that hold one of the host's own words. */
 export const WORD_KEYS = words(`
   type op origin role kind plugin form name code blockType reason target outcome policy mode preset source context
-  phase status delivery rating stopReason dialect operation mediaType action provider agentProvider agentPreset`)
+  phase status delivery rating stopReason dialect operation mediaType action`)
 
 export const WORDS: ReadonlySet<string> = new Set([
   ...HOST_SOURCE_NAMES,
@@ -53,6 +53,5 @@ export const WORDS: ReadonlySet<string> = new Set([
     snapshot notice relay recall allowed-once rejected cancelled unavailable positive negative claude-code codex create
     edit pause complete block clear paused delete dispatch at after every set remove goal/change web_search
     web_search_20250305 image/png image/jpeg image/webp image/gif ToolNotStartedError ToolOutcomeUnknownError
-    TOOL_NOT_STARTED TOOL_OUTCOME_UNKNOWN CONTEXT_WINDOW_EXCEEDED NO_ADAPTER UNKNOWN_MODEL deepseek deepseek-official
-    deepseek-account standard minimal ptc code cordis`),
+    TOOL_NOT_STARTED TOOL_OUTCOME_UNKNOWN CONTEXT_WINDOW_EXCEEDED NO_ADAPTER UNKNOWN_MODEL`),
 ])
