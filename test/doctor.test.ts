@@ -114,7 +114,7 @@ describe('doctor', () => {
   test('warns of a type that an old release would refuse only while the host is a guess', async () => {
     const home = scratch()
     const story = richStory(0)
-    story.emit('model/selection', { provider: 'p', model: 'm' })
+    story.emit('model/selection', { provider: 'deepseek-official', model: 'm' })
     writeLog(home, story)
     const severities = async (...argv: string[]) =>
       (await dsh(home, 'doctor', ...argv)).sessions[0].findings.map(({ severity }) => severity)

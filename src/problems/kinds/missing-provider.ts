@@ -42,8 +42,9 @@ export const missingProvider = problem({
     const { header, facts } = replay
     const forced = routeOf(home.stores.override(entry.id))
     // A child resumes from its descriptor alone.
-    const route = forced ?? (header.isChild ? facts.declaredRoute : (facts.pendingRoute ?? facts.lastRoute))
-    if (!route || !takesPrompts(replay)) return
+    const route = header.isChild ? facts.declaredRoute : (facts.pendingRoute ?? facts.lastRoute)
+    // An override that contradicts the log is a problem of its own, and takes the log's route out of use.
+    if (!route || !takesPrompts(replay) || (forced && !sameRoute(forced, route))) return
     const offer = await offerOf(home, host)
     const last = lastFailure(replay)
     const failure = sameRoute(last?.route, route) ? last : undefined
