@@ -5,7 +5,8 @@ import { writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import type { Log } from '../fixtures/builder/story.ts'
 import { caseNumbers, corpusLogs } from './host.ts'
-import { type Case, describeTrial, type Trial, tryCases } from './trial.ts'
+import { type Obstacle, secondLook } from './second-look.ts'
+import { type Case, describeTrial, quotesHost, type Trial, tryCases } from './trial.ts'
 
 const HOMES = ['host-v0', 'host-v1', 'host-v2', 'host-v3', 'host-v4', 'recorded-v0', 'recorded-v2-v4'].map((home) =>
   corpusLogs(home).filter(({ events }) => events.length < 700),
@@ -14,7 +15,7 @@ const HOMES = ['host-v0', 'host-v1', 'host-v2', 'host-v3', 'host-v4', 'recorded-
 const FORMATS = [0, 1, 2, 3, 4, 4, 4, 4]
 
 /** A real log under an id of its own, with one edit. Its parent or its children come with it, unedited. */
-function editedLog(seed: number): Case {
+function editedLog(seed: number): Case & { log: Log } {
   const random = new Random(seed)
   const format = random.pick(FORMATS)
   const original = random.pick(HOMES.flat().filter(({ header }) => header.version === format))
@@ -26,24 +27,45 @@ function editedLog(seed: number): Case {
   const [log, ...others] = JSON.parse(JSON.stringify([original, ...relatives]).replace(ids, `$&-${seed}`))
   const edit = editLog(log, random)
   return {
+    log,
     id: log.header.id,
     label: `case ${seed} v${format} ${edit}`,
     write: (home) => [log, ...others].map((member) => writeLog(home, member)),
   }
 }
 
-const CLAIMS: Record<string, (trial: Trial) => boolean> = {
+/** A prompt that a cut left in the queue has never run, so the host is right to run it. */
+function promptsNeverRun({ events }: Log): number {
+  const sent = new Set(events.filter(({ type }) => type === 'user/message').map(({ data }) => data?.id))
+  const queued = events.flatMap(({ data }) => (Array.isArray(data?.inserted) ? data.inserted : []))
+  return queued.filter((message) => message?.source?.kind === 'user' && !sent.has(message.id)).length
+}
+
+type Judged = Trial & { seed: number; obstacle: Obstacle }
+
+const CLAIMS: Record<string, (trial: Judged) => boolean> = {
   '`opens` is the verdict of the host': ({ ours, before }) => ours.opens === before.opens,
-  'doctor has an error exactly when the host cannot continue': ({ errors, before, ours }) =>
-    (errors.length === 0) === Boolean(before.continues) && ours.continues === Boolean(before.continues),
-  'after repair it continues, with no old prompt run again': ({ before, after }) =>
-    after.continues === true && (after === before || !after.replayed),
+  'doctor has an error exactly when the host cannot continue': ({ errors, before, obstacle }) =>
+    (errors.length === 0) === (before.continues === true && !obstacle),
+  '`continues` is the verdict of the host': ({ ours, before, obstacle }) =>
+    ours.continues === (before.continues === true && (!obstacle || obstacle === 'drops events')),
+  'after repair it continues, with no old prompt run again': ({ seed, after }) =>
+    after.continues === true && (!after.replayed || after.replayed <= promptsNeverRun(editedLog(seed).log)),
 }
 
 test('the real host agrees on randomly edited logs, and goes on after their repair', async (t) => {
-  const trials = await tryCases(caseNumbers(300), editedLog)
+  const seeds = caseNumbers(300)
+  const tried = (await tryCases(seeds, editedLog)).map((trial, at) => ({ ...trial, seed: seeds[at] as number }))
+  const disputed = tried.filter(({ before, errors }) => before.continues && errors.length > 0)
+  const obstacles = await secondLook(disputed.map(({ seed }) => editedLog(seed).log))
+  const trials = tried.map((trial): Judged => ({ ...trial, obstacle: obstacles[trial.before.id] ?? null }))
   const dead = trials.filter(({ before }) => !before.continues)
-  t.diagnostic(`${trials.length} cases, of which the host cannot continue ${dead.length}`)
+  t.diagnostic(
+    `${trials.length} cases. The host cannot continue ${dead.length}, and we quote its error for ${dead.filter(quotesHost).length}`,
+  )
+  t.diagnostic(
+    `The judge passes ${disputed.length} that have an error. A second look: ${Object.values(obstacles).sort().join()}`,
+  )
   for (const [claim, holds] of Object.entries(CLAIMS)) {
     const misses = trials.filter((trial) => !holds(trial))
     t.diagnostic(`${trials.length - misses.length}: ${claim}`)
@@ -53,5 +75,6 @@ test('the real host agrees on randomly edited logs, and goes on after their repa
   const broken = trials.filter(({ before, after }) => before.continues && !after.continues)
   assert.deepEqual(broken.map(describeTrial), [], 'no repair breaks a session that continued')
   const right = trials.filter((trial) => Object.values(CLAIMS).every((holds) => holds(trial)))
-  assert.ok(right.length >= 0.99 * trials.length, `${right.length} of ${trials.length} cases are right in every way`)
+  t.diagnostic(`${right.length} are right in every way`)
+  assert.ok(right.length >= 0.99 * trials.length)
 })

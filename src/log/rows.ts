@@ -41,7 +41,7 @@ export interface Damage extends Place, ByteRange {
   faultAt: number
   uncheckedFrom?: number | undefined
   /** The line is a JSON object with the right seq, and lacks only a usable type. */
-  untyped?: boolean
+  untyped?: 'missing' | 'wrong' | undefined
 }
 
 /** Something that an editor or the zstd tool did, which costs no event. */
@@ -216,7 +216,8 @@ export class RowReader {
   private badLine(text: string, length: number, fault: 'line' | 'torn'): void {
     const start = this.offset
     const end = this.plain ? start + length : start
-    const untyped = text.startsWith('{') && dict(parseJson(text)).seq === this.seq
+    const { seq, type } = dict(text.startsWith('{') && parseJson(text))
+    const untyped = seq === this.seq ? (type === undefined ? 'missing' : 'wrong') : undefined
     const damage = (): number =>
       this.queue.push({ kind: 'damage', fault, faultAt: start, start, end, untyped, ...this.place() })
     const rows = embeddedRows(text)

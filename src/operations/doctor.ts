@@ -223,6 +223,8 @@ export function hasErrors({
     .some(({ severity }) => severity === 'error')
 }
 
+const NEEDS_A_CHOICE = ['missing-agent-preset', 'missing-provider', 'context-overflow']
+
 /** Reports every problem of the named sessions, or of the whole home. Never writes. */
 export async function doctor(sessions: readonly string[] = [], options: Options = {}): Promise<DoctorReport> {
   const groups = await findTargets(sessions, options)
@@ -242,7 +244,7 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
   const casualties = report.sessions.filter(({ findings }) => findings.some((finding) => finding.upgrade)).length
   const named = sessions.length === 0 ? [] : entries.map((entry) => context.nameOf(entry))
   const mendable = report.sessions.filter(({ findings }) =>
-    findings.some(({ severity, fix }) => severity === 'error' && fix),
+    findings.some(({ severity, fix, code }) => severity === 'error' && fix && !NEEDS_A_CHOICE.includes(code)),
   )
   if (mendable.length > 1 && groups.length === 1) report.fix = context.command(['repair', ...named])
   if (casualties > 0)

@@ -26,6 +26,7 @@ const MAX_PASTED = 20_000
 /** These need arguments that only the diagnosis knows, or have no repair. */
 const DIAGNOSE_FIRST = [
   'missing-cwd',
+  'missing-member',
   'foreign-path',
   'newer-format',
   'unauthorised-route',

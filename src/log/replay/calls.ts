@@ -22,6 +22,8 @@ export interface Call {
   /** The block that announced the call, unless there was none. */
   block?: { message: Advertiser; position: number; streamed: StreamBlock | undefined }
   started?: Place
+  /** The row of an assistant message that came while the call still had no result. */
+  overtakenAt?: number
   result?: { place: Place; synthetic: boolean }
 }
 
@@ -70,6 +72,7 @@ export class Calls {
   advertise(event: LogEvent, row: Row, stream: Stream): void {
     const message: Advertiser = { place: placeOf(row), event, stream, added: 0 }
     const streamedCalls = stream.blocks.filter((block) => block.type === 'tool-call')
+    for (const call of this.pending > 0 ? this.advertised : []) if (call.started) call.overtakenAt = row.row
     this.message = message
     this.advertised = []
     list(messageOf(event).content).forEach((item, position) => {

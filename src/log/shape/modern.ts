@@ -88,7 +88,7 @@ function streamRecords(block: Schema): Schema {
       (type) => type !== 'tool-addition' && type !== 'tool-removal',
       'format v4 tool-change blocks require developer role',
     )
-  const chunk = tagged('type', { 'block-end': open({ block }), 'block-start': open({}, { blockType }) }, anything)
+  const chunk = tagged('type', { 'block-end': open({}, { block }), 'block-start': open({}, { blockType }) }, anything)
   return arrayOf(tagged('type', { chunk: open({ chunk }) }, anything))
 }
 
@@ -166,7 +166,11 @@ export function v4Schemas(format: number): Schemas {
         ...stream(),
       }),
     'assistant/attempt': () => open(stream()),
-    'agent/inbox/spliced': () => open({ inserted: arrayOf(message) }),
+    'agent/inbox/spliced': () => {
+      const splice = open({ inserted: arrayOf(message) })
+      // The reader passes over data that is no object, and the replay of the inbox then fails on it.
+      return choose((_, value) => (isDict(value) || !native ? splice : anything))
+    },
     'session/title-llm-request': () => open({ messages: arrayOf(message) }),
     'team/message/queued': () => open({}, { message: open({}, { content }) }),
     'compaction/summary': () => open({}, { summary: content, rawOutput: content }),

@@ -31,7 +31,7 @@ function settlement(): Schema {
 
 function requestHeader(format: number): Schema {
   // On resume the host takes back each tool that it no longer has, by its name.
-  const tools = arrayOf(worded(open({ name: nonEmpty }), 'format v4 tool-change block requires a nonempty toolName'))
+  const tools = arrayOf(worded(open({ name: nonEmpty }), 'tool-removal requires a nonempty toolName'))
   return restoredHeader(format).and(open({ header: open({}, { tools: tools.nullable() }) }))
 }
 

@@ -9,7 +9,7 @@ import { isDisposable } from '../support/legalise.ts'
 
 /** The types, beside messages, whose data the v4 host takes apart when it checks how events relate. */
 const NEEDS_OBJECT =
-  /^(turn|step|command|compaction|request)\/|^(assistant\/attempt|tool\/(call|ptc-dispatch)|llm\/retry|session\/(title|end-seed)|agent\/inbox|session-log-deepseek|subagent\/catalog)/
+  /^(turn|step|command|compaction|request)\/|^(assistant\/attempt|tool\/(call|ptc-dispatch)|llm\/retry|session\/(title|end-seed)|session-log-deepseek|subagent\/catalog)/
 
 export const badPayload = problem({
   code: 'bad-payload',
@@ -20,7 +20,7 @@ export const badPayload = problem({
     '`repair` corrects or removes the value. It drops an event that holds no conversation if nothing honest can stand in, ' +
     'and never guesses a permission, a tool filter or a route.',
   hostErrors: [
-    /lacks required (member|field)|must be (a JSON object|an array|a string|a non-empty string|a boolean|positive|one of|non-empty|a (non-negative )?safe integer)/,
+    /lacks required (member|field)|requires data and header|must be (an object|a JSON object|an array|a string|a non-empty string|a boolean|positive|one of|non-empty|a (non-negative )?safe integer)/,
     /lacks provider\/model|invalid (reasoningEffort|reason|adapterDefaults|startsSeries)|must omit empty|retired header\.system|deferLoading/,
     /unreachable sandbox mode|malformed pre-react-loop|reason "fallback"|requires (an object|an array|a nonempty string)|empty optional header fields/,
   ],

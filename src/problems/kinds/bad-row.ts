@@ -1,6 +1,6 @@
-import { isCount, isDict, list, name, type Patch } from '../../json.ts'
+import { brief, isCount, isDict, list, name, type Patch } from '../../json.ts'
 import { dataOf, isSurfaceType, type LogEvent, replacementKeys } from '../../log/events.ts'
-import { packedMembers } from '../../log/packed.ts'
+import { isPacked, packedMembers } from '../../log/packed.ts'
 import type { Row } from '../../log/rows.ts'
 import type { Edit } from '../../plan/edits.ts'
 import { type Check, type Fault, problem } from '../problem.ts'
@@ -83,6 +83,12 @@ function repacked(event: LogEvent, { row }: Row, { replay }: Check): Edit[] {
   return [{ kind: 'patch', row, patches: [{ path: [], value }] }]
 }
 
+/** In v0 and v1 the reader checks only packed rows. The next layer calls an event by its type. */
+function rowName({ row, event }: Row, { format }: Check): string {
+  if (format >= 2) return `released v2 row ${row}`
+  return isPacked(event, format) ? `released ${event.type} row ${row}` : brief(event.type)
+}
+
 export const badRow = problem({
   code: 'bad-row',
   title: 'A line that is not a well-formed event',
@@ -93,7 +99,8 @@ export const badRow = problem({
   hostErrors: [
     /unparsable committed event|row \d+ is not valid JSON|complete frame contains a torn JSONL record|malformed \S+ storage row/,
     /released (v2|Session) row \d+ (must be|lacks|has unexpected|type must|time must|ignorable must)|released \S+-chunks row \d+ (payload|dt|has)/,
-    /invalid event envelope|not surface-eligible|requires a surfaceOp marker|requires surfaceOp|invalid (replace )?surfaceOp|requires exact replace fields/,
+    /(^|: )\S+\/\S+ (has unexpected field|lacks required field (time|data)|time must be|ignorable must be)/,
+    /invalid event envelope|not surface-eligible|requires a surfaceOp marker|requires surfaceOp|surfaceOp (must be|requires) an object|invalid (replace )?surfaceOp|requires exact replace fields/,
   ],
   phase: 'types',
   watch(check, report) {
@@ -106,14 +113,17 @@ export const badRow = problem({
           .slice(0, 3)
           .join(' ')}`,
         message: `The row of ${row.event.type} ${text.replace(/^".*" /, '')}`,
-        hostError: `released ${format <= 1 ? 'Session' : 'v2'} row ${row.row} ${text}`,
+        hostError: `${rowName(row, check)} ${row.event.time === undefined && text.startsWith('time') ? 'lacks required field time' : text}`,
         ...fault,
       })
     return {
       reads: true,
       damage(damage) {
         if (damage.fault !== 'line' || check.file.source.hasUnreadable(damage.start, damage.end)) return
-        const hostError = `corrupt session log: unparsable committed event at line ${damage.row + 1}`
+        const hostError =
+          damage.untyped && format >= 2
+            ? `released v2 row ${damage.row} ${damage.untyped === 'missing' ? 'lacks required field type' : 'type must be a string'}`
+            : `corrupt session log: unparsable committed event at line ${damage.row + 1}`
         report({
           rule: 'unparsable',
           message: 'A line is not an event in JSON',

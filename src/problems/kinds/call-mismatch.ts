@@ -129,8 +129,11 @@ export const callMismatch = problem({
               drop(row.row),
             ])
           else if (!call.block)
-            raise('unadvertised', `No assistant message announced the call ${id}`, hostError, () =>
-              announcer.edits(call, row),
+            raise(
+              'unadvertised',
+              `No assistant message announced the call ${id}`,
+              check.host.format === 4 ? `tool/call ${id} has no advertised tool lifecycle` : hostError,
+              () => announcer.edits(call, row),
             )
           else if (ran !== call.name || input !== call.arguments || (malformed && ran !== '')) {
             raise(

@@ -1,3 +1,4 @@
+import { brief, isDict, list } from '../../json.ts'
 import { plural, seqRange } from '../../words.ts'
 import { type Fault, problem } from '../problem.ts'
 import { watchBridges } from '../support/bridges.ts'
@@ -11,7 +12,7 @@ export const seqGap = problem({
   remedy:
     '`repair` drops repeats and stale closers, and bridges holes. Where two branches both hold conversation it keeps the one ' +
     'that continues and saves the other as a fork.',
-  hostErrors: [/seq gap|non-dense seq|is not contiguous; expected|is not dense/],
+  hostErrors: [/seq gap|lacks required field seq|non-dense seq|is not contiguous; expected|is not dense/],
   watch(check, report) {
     const { host, layout, format } = check
     const bridges = check.bridges.length > 0 ? watchBridges(check, report) : undefined
@@ -28,7 +29,15 @@ export const seqGap = problem({
         if (row.seq === expected && row.numbered) return
         const quiet = resumesAt.includes(row.seq)
         resumesAt = quiet ? [] : [expected, expected + row.count]
-        const got = row.numbered ? row.seq : JSON.stringify(event.seq)
+        const got = row.numbered
+          ? row.seq
+          : brief(
+              isDict(event.seq)
+                ? '[object Object]'
+                : list(event.seq).length > 0
+                  ? list(event.seq).map(brief).join()
+                  : event.seq,
+            )
         const fault: Pick<Fault, 'rule' | 'message'> = !row.numbered
           ? { rule: 'unnumbered', message: `${event.type} has no usable seq` }
           : row.seq > expected
@@ -42,7 +51,9 @@ export const seqGap = problem({
           hostError:
             host.format === 0
               ? `corrupt session log: seq gap in committed region at line ${row.row + 1} (expected ${expected}, got ${got})`
-              : `released ${format <= 1 ? 'Session' : 'v2'} row ${row.row} has seq gap (expected ${expected}, got ${got})`,
+              : format >= 2 && event.seq === undefined
+                ? `released v2 row ${row.row} lacks required field seq`
+                : `released ${format <= 1 ? 'Session' : 'v2'} row ${row.row} has seq gap (expected ${expected}, got ${got})`,
           place: { row: row.row, seq: Math.min(expected, row.seq), offset: row.offset, frame: row.frame },
           reader: 'bad-row',
           quiet: quiet && layout.damage.length === 0,

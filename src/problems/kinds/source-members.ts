@@ -10,7 +10,10 @@ export const sourceMembers = problem({
     'A plugin gave its message source an extra member, or a form such as `notice` without the member that goes with it.',
   cost: 'A newer host refuses to migrate the session.',
   remedy: '`repair` makes the smallest change to the source that is legal. The message keeps every word.',
-  hostErrors: [/\d+ (\S+ ){0,2}source (has unexpected|lacks required|\w+(\[\d+\])? (must|require))/],
+  hostErrors: [
+    /message source at seq \d+ requires/,
+    /\d+ (\S+ ){0,2}source (has unexpected|lacks required|\w+(\[\d+\])? (must|require))/,
+  ],
   shape: {
     claims(issue, event) {
       const source = sourcePath(issue, event)

@@ -40,8 +40,13 @@ export const titleCitation = problem({
   watch(check, report) {
     const raise = (rule: string, message: string, hostError: string, edit: Edit): void =>
       report({ rule, message, hostError, since: check.strict, echo: check.replay.everBlind, mend: () => [edit] })
-    const miscited = (type: string): string =>
-      `${type} messageSeqs must cite distinct earlier human user/message events`
+    const miscited = (event: LogEvent): string => {
+      const { messageSeqs: cited } = dataOf(event)
+      if (check.format >= 3 && !Array.isArray(cited)) return 'title messageSeqs requires an array'
+      if (check.format >= 3 && list(cited).some((seq) => isCount(seq) && seq >= check.replay.nextSeq - 1))
+        return 'title messageSeqs must name an earlier event'
+      return `${event.type} messageSeqs must cite distinct earlier human user/message events`
+    }
     return {
       on: {
         'session/title'(event, { row }) {
@@ -53,9 +58,7 @@ export const titleCitation = problem({
             byUser || seqs.length === 0
               ? { messageSeqs: [], source: { kind: 'user' } }
               : { messageSeqs: seqs, source: isDict(source) ? source : { kind: 'fallback' } }
-          const hostError = sound
-            ? 'session/title messageSeqs must be empty exactly for a user title'
-            : miscited(event.type)
+          const hostError = sound ? 'session/title messageSeqs must be empty exactly for a user title' : miscited(event)
           raise(
             'title',
             'The title does not cite the human messages that it was made from',
@@ -68,9 +71,7 @@ export const titleCitation = problem({
           const { sound, seqs } = citable(messageSeqs, check)
           const framed = isFramedRequest(event, check.format)
           if (sound && framed && list(messageSeqs).length > 0) return
-          const hostError = sound
-            ? 'session/title-llm-request messages do not represent messageSeqs'
-            : miscited(event.type)
+          const hostError = sound ? 'session/title-llm-request messages do not represent messageSeqs' : miscited(event)
           const edit = framed && seqs.length > 0 ? patchData(row, { messageSeqs: seqs }) : drop(row)
           raise('request', 'The request for a title does not match the messages that it cites', hostError, edit)
         },

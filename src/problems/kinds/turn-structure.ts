@@ -9,7 +9,7 @@ export const turnStructure = problem({
   remedy: '`repair` inserts or drops the boundary, and numbers turns and steps again.',
   hostErrors: [
     /turn\/start (\S+ )?does not (open|close)|turn\/end (\S+ )?(has no matching|does not match|crosses an open step)/,
-    /step\/start does not match|(turn|step) must be positive|(step\/end|assistant\/\w+|tool\/(call|result)) does not match an open turn and step/,
+    /step\/start does not match|(turn|step) must be (positive|a non-negative)|(step\/end|assistant\/\w+|tool\/(call|result)) does not match an open turn and step/,
     /llm\/retry does not match the current turn/,
   ],
   watch: (check, report) => watchSlips('turn-structure', check, report),

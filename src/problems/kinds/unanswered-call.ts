@@ -28,7 +28,7 @@ export const unansweredCall = problem({
           place: { ...place, row: before },
           turn: position.turn,
           echo: replay.blind,
-          mend: () => [insert(before, unansweredResult(format, position, id, call.started?.seq))],
+          mend: () => [insert(call.overtakenAt ?? before, unansweredResult(format, position, id, call.started?.seq))],
         })
       }
     }

@@ -52,6 +52,9 @@ function hostErrorFor(event: LogEvent, { host, replay }: Check): string {
   const { type } = event
   const { turn } = dataOf(event)
   const v4 = host.format === 4
+  const uncounted = ['turn', 'step'].find((level) => level in dataOf(event) && !isCount(dataOf(event)[level]))
+  if (uncounted && !replay.isChunk)
+    return `${type}${replay.format <= 2 ? ` ${replay.nextSeq - 1}` : ''} ${uncounted} must be a non-negative safe integer`
   if (type === 'turn/start')
     return v4
       ? 'turn/start does not open the expected turn'
