@@ -2,8 +2,11 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { writeLog } from '../fixtures/builder/files.ts'
 import { writeImage } from '../fixtures/builder/image.ts'
-import { STUCK } from '../fixtures/builder/stuck.ts'
+import { BAD_PAGES, STUCK } from '../fixtures/builder/stuck.ts'
 import { editedStory, RULES } from '../fixtures/builder/v4-rules.ts'
+import { repair } from '../src/index.ts'
+import { emptyHome } from './host.ts'
+import { judgeHome } from './real-host.ts'
 import { describeTrial, quotesHost, type Trial, tryCases } from './trial.ts'
 
 /** The judge publishes a migration without the host's check of it. */
@@ -34,4 +37,14 @@ test('the real host goes on where a rule is kept, stops where it is broken, and 
   t.diagnostic(`${twins.length} logs`)
   assert.deepEqual(trials.filter((trial, index) => !isRight(trial, index)).map(describeTrial), [])
   assert.deepEqual(trials.filter((trial) => !trial.before.continues && !quotesHost(trial)).map(describeTrial), [])
+})
+
+test('the web app stops at each bad value of a page, and goes on after the repair', async () => {
+  const home = emptyHome()
+  for (const [name, edit] of Object.entries(BAD_PAGES)) writeLog(home, editedStory(4, edit, `session-${name}`))
+  const goingOn = async () =>
+    (await judgeHome(home, { web: true })).sessions.filter(({ continues }) => continues).length
+  assert.equal(await goingOn(), 0)
+  await repair([], { home })
+  assert.equal(await goingOn(), Object.keys(BAD_PAGES).length)
 })

@@ -49,6 +49,11 @@ const DELIBERATE: { reason: string; holds(host: string, ours: Finding[], theirs:
     holds: (host, ours, theirs) => host === 'v4' && theirs !== undefined && ours.some(({ dropsRest }) => dropsRest),
   },
   {
+    reason: 'we open it: the step to v4 closes a turn that was left open, or the fault shows only at resume',
+    holds: (host, ours, theirs) =>
+      host === 'v4' && /does not open expected turn/.test(theirs ?? '') && ours.every(({ blocks }) => !blocks),
+  },
+  {
     reason: 'we refuse it: the judge runs neither session restore nor the v4 rules',
     holds: (host, ours, theirs) =>
       host !== 'v0' && theirs === undefined && ours.every(({ blocks, rule }) => !blocks || NOT_IN_THE_JUDGE.test(rule)),

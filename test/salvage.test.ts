@@ -390,11 +390,8 @@ describe('no cut or hole widens access or runs a prompt again', () => {
     expect((await dsh(home, 'rewind', 'a', '--to-turn', '9')).exit).toBe(2)
     await dsh(home, 'rewind', 'a', '--to-turn', '1')
     const { events } = readLog(file)
-    expect([wordsOf(events), lastMode(file), events.at(-1).data.outcome]).toEqual([
-      ['one', '1'],
-      'read-only',
-      'canceled',
-    ])
+    const queued = events.flatMap(({ data }) => data.inserted ?? []).map(({ content }) => content[0].text)
+    expect([wordsOf(events), lastMode(file), queued]).toEqual([['one', '1'], 'read-only', ['one']])
   })
 })
 

@@ -2,11 +2,12 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { readLog, writeLog } from '../fixtures/builder/files.ts'
+import { BASE, writeProfile } from '../fixtures/builder/home-cases.ts'
 import { IMAGE, writeImage } from '../fixtures/builder/image.ts'
 import { renumber } from '../fixtures/builder/patient.ts'
 import { pluginSource, ROUTE, replacing, richStory, Story, text } from '../fixtures/builder/story.ts'
-import { hide, visible } from '../fixtures/builder/stuck.ts'
-import { APPEND, user } from '../fixtures/builder/v4-rules.ts'
+import { BAD_PAGES, hide, visible } from '../fixtures/builder/stuck.ts'
+import { APPEND, editedStory, user } from '../fixtures/builder/v4-rules.ts'
 import { codesOf, dsh, scratch } from './support/harness.ts'
 
 async function repaired(story: Story, prepare: (home: string) => unknown = () => {}) {
@@ -210,3 +211,16 @@ test('a line of 70 MB is read', async () => {
   fs.renameSync(file, file.replace('.zstd', ''))
   expect((await dsh(home, 'doctor')).sessions).toMatchObject([{ continues: true, findings: [] }])
 })
+
+test.each(Object.entries(BAD_PAGES))(
+  'a bad %s is an error where the web app is in use, and a warning elsewhere',
+  async (_, edit) => {
+    const story = editedStory(4, edit)
+    const web = await repaired(story, (home) => writeProfile(home, 'web', [BASE]))
+    const sdk = await repaired(story)
+    expect([web, sdk].map(({ before }) => [before.continues, before.findings.map(({ code }) => code)])).toEqual([
+      [false, ['bad-payload']],
+      [true, ['bad-payload']],
+    ])
+  },
+)

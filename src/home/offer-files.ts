@@ -67,3 +67,9 @@ export function readOfferFiles(home: string): OfferFiles {
     redacted: parseJson(textOf(home, REDACTED_OFFER)?.text ?? ''),
   }
 }
+
+/** Whether the web or desktop app has started on this home. */
+export function showsPage(home: string | undefined): boolean {
+  if (home === undefined || !orUnseen(() => profileDirs(home))?.length) return false
+  return readOfferFiles(home).profiles.some(({ hasPage }) => hasPage)
+}

@@ -24,11 +24,10 @@ export function wordsIn(value: unknown): string[] {
 const SENDABLE = {
   user: ['text', 'reasoning', 'tool-call', 'image', 'file'],
   assistant: ['text', 'reasoning', 'tool-call', 'file'],
-  developer: ['text', 'tool-addition', 'tool-removal'],
   system: ['text'],
 } satisfies Record<string, string[]>
 
-export type Role = keyof typeof SENDABLE
+export type Role = keyof typeof SENDABLE | 'developer'
 
 /** A tool result follows the rules of a user message. */
 export function roleOf(type: string): Role {
@@ -49,6 +48,8 @@ export function isUnmeasurable(block: unknown): boolean {
 
 export function isSendable(block: unknown, role: Role): boolean {
   const { type, text, attachment } = dict(block)
+  // The host leaves the rest of a developer message out of a request.
+  if (role === 'developer') return !isUnmeasurable(block)
   if (!SENDABLE[role].includes(type as string)) return false
   if (type === 'text' || type === 'reasoning') return typeof text === 'string'
   if (type === 'image' || type === 'file') return isDict(attachment)

@@ -136,7 +136,7 @@ function issuesUnder({ rule, since, atResume = false, schemaFor }: Contract, eve
 /** The issue as the host would print it. */
 export function hostWording(issue: ShapeIssue, event: LogEvent, seq: number): string {
   const { rule, path, kind, text } = issue
-  if (/^(format v|cannot safely|Cannot read|tool-removal)/.test(text)) return text
+  if (/^(format v|cannot safely|Cannot read|tool-removal|with the unsupported)/.test(text)) return text
   if (text.startsWith('requires toolCallId')) return `format v4 tool/result at seq ${seq} ${text}`
   if (rule === 'session-shape') return `session event at seq ${seq} ${text}`
   if (rule !== 'payload') return `format ${rule.slice(0, 2)} ${event.type} at seq ${seq} ${text}`

@@ -63,6 +63,10 @@ function result(format: number): Schema {
   return where(flat, namesCall, 'requires toolCallId matching its tool source', 'toolCallId')
 }
 
+function notFallback(message: string): Schema {
+  return z.any().refine((reason) => reason !== 'fallback', message)
+}
+
 export function restoredHeader(format: number): Schema {
   const effort = worded(nonEmpty, 'has an invalid reasoningEffort')
   const named = { provider: worded(nonEmpty, 'lacks provider/model'), model: worded(nonEmpty, 'lacks provider/model') }
@@ -73,15 +77,8 @@ export function restoredHeader(format: number): Schema {
     'has invalid adapterDefaults',
     'adapterDefaults',
   )
-  if (format === 0) {
-    return open({
-      header,
-      reason: z
-        .any()
-        .refine((reason) => reason !== 'fallback', 'uses unsupported legacy request/header reason "fallback"')
-        .optional(),
-    })
-  }
+  if (format === 0)
+    return open({ header }, { reason: notFallback('uses unsupported legacy request/header reason "fallback"') })
   const reason = worded(oneOf('initial', 'resume', 'change', 'series'), 'has an invalid reason')
   return open({ header, reason }, { startsSeries: worded(oneOf(true), 'has an invalid startsSeries marker') })
 }
@@ -120,7 +117,10 @@ export function sessionSchemas(format: number): (type: string) => Schema | undef
     },
     'assistant/attempt': () => open(stream),
     'tool/result': () => open({ message: result(format) }),
-    ...(format <= 2 && { 'request/header': () => restoredHeader(format) }),
+    'request/header': () =>
+      format <= 2
+        ? restoredHeader(format)
+        : open({}, { reason: notFallback('with the unsupported legacy reason "fallback"') }),
     ...(format === 0 && {
       'turn/end': () => ifObject(oldTurnEnd()),
       'turn/start': () =>

@@ -1,11 +1,12 @@
+import { showsPage } from '../../home/offer-files.ts'
 import { brief, isDict } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
-import { routeOf } from '../../log/replay/facts.ts'
 import { type Place, placeOf } from '../../log/rows.ts'
 import { SANDBOX_MODES } from '../../log/vocabulary.ts'
 import { drop, patch, patchData } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
 import { isDisposable } from '../support/legalise.ts'
+import { PageViews } from '../support/page-views.ts'
 
 /** The types, beside messages, whose data the v4 host takes apart when it checks how events relate. */
 const NEEDS_OBJECT =
@@ -22,12 +23,13 @@ export const badPayload = problem({
   hostErrors: [
     /lacks required (member|field)|requires data and header|must be (an object|a JSON object|an array|a string|a non-empty string|a boolean|positive|one of|non-empty|a (non-negative )?safe integer)/,
     /lacks provider\/model|invalid (reasoningEffort|reason|adapterDefaults|startsSeries)|must omit empty|retired header\.system|deferLoading/,
-    /unreachable sandbox mode|malformed pre-react-loop|reason "fallback"|requires (an object|an array|a nonempty string)|empty optional header fields/,
+    /Session projection read failed|unreachable sandbox mode|malformed pre-react-loop|reason "fallback"|requires (an object|an array|a nonempty string)|empty optional header fields/,
   ],
   phase: 'shape',
   shape: { claims: () => true },
-  watch({ replay, format, strict }, report) {
+  watch({ replay, format, strict, home, portable }, report) {
     if (format <= 2) return undefined
+    const views = new PageViews()
     let sandbox: { place: Place; mode: unknown } | undefined
     return {
       event({ type, data }, { row }) {
@@ -41,26 +43,34 @@ export const badPayload = problem({
         })
       },
       on: {
-        'model/selection'(event, { row }) {
-          if (routeOf(event.data) && dataOf(event).reasoningEffort !== '') return
-          report({
-            rule: 'selection',
-            effect: 'unusable',
-            message: 'model/selection names no usable route',
-            mend: () => [drop(row)],
-          })
-        },
+        ...views.on,
         'sandbox/mode'(event, row) {
           sandbox = { place: placeOf(row), mode: dataOf(event).mode }
         },
       },
       end() {
+        const { bad } = views
+        // Other clients go on with such a session, so it is an error only where the app is in use.
+        const effect = bad.length > 0 && !portable && showsPage(home.dir) ? 'unusable' : 'warning'
+        for (const { place, type, member, edit } of bad) {
+          report({
+            rule: type === 'model/selection' ? 'selection' : 'page',
+            effect,
+            since: 4,
+            message: `The web and desktop apps cannot show the session, since ${member} of ${type} is not what they expect`,
+            ...(member !== 'reasoningEffort' && { hostError: 'Session projection read failed' }),
+            place,
+            phase: 'streams',
+            mend: () => [edit],
+          })
+        }
         // The host reads only the last, and takes none at all for its default.
         if (sandbox?.mode === undefined || SANDBOX_MODES.includes(sandbox.mode)) return
         const { place, mode } = sandbox
         report({
           rule: 'sandbox',
-          effect: 'unusable',
+          // The host takes null for its default, which may be wider than what was meant.
+          effect: mode === null ? 'warning' : 'unusable',
           message: `The sandbox mode is ${brief(mode)}, which the host does not have`,
           hostError: `unreachable sandbox mode: ${brief(mode)}`,
           place,

@@ -135,6 +135,7 @@ function replacementFault(event: LogEvent, place: Row, span: Replacement, check:
   return {
     ...common,
     rule: 'result-rewrite',
+    ...(format >= 3 && { effect: 'unusable' }),
     message: 'A replacing tool result changes more than the content of one result',
     hostError,
   }

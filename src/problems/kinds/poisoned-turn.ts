@@ -7,7 +7,9 @@ import { problem } from '../problem.ts'
 
 function illFormed(value: unknown, path: Path): Patch[] {
   if (typeof value === 'string') return value.isWellFormed() ? [] : [{ path, value: value.toWellFormed() }]
-  if (Array.isArray(value)) return value.flatMap((item, index) => illFormed(item, [...path, index]))
+  // A bare string in a list may be one half of a character that was split, and joining those mends it.
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => (typeof item === 'string' ? [] : illFormed(item, [...path, index])))
   return isDict(value) ? Object.entries(value).flatMap(([key, item]) => illFormed(item, [...path, key])) : []
 }
 

@@ -18,6 +18,15 @@ function streamEdits(records: readonly unknown[], row: number): Edit[] {
   })
 }
 
+/** Such a block never reaches a request, since the log does not open. That is a `message-shape`. */
+function isRefusedOnRead(block: unknown, format: number): boolean {
+  const { type } = dict(block)
+  return (
+    type === 'tool-result' ||
+    (format === 3 ? typeof type !== 'string' : type === 'tool-addition' || type === 'tool-removal')
+  )
+}
+
 function refusal(block: unknown, role: Role, format: number): string | undefined {
   const { type, text } = dict(block)
   if (block === null) return "Cannot read properties of null (reading 'type')"
@@ -43,7 +52,8 @@ export const unsendableContent = problem({
   watch({ replay, format }, report) {
     // Migration refuses such content in older formats, which makes it a `message-shape`.
     if (format <= 2) return undefined
-    const messages = new SentMessages(replay, (block, role) => !isSendable(block, role))
+    const isBad = (block: unknown, role: Role): boolean => !isSendable(block, role) && !isRefusedOnRead(block, format)
+    const messages = new SentMessages(replay, isBad)
     const streams = new Map<number, Edit[]>()
     return {
       event(event, row) {
@@ -55,7 +65,7 @@ export const unsendableContent = problem({
         for (const { copies, isSent } of messages.all()) {
           const [{ place, turn, type, blocks }] = copies
           const role = roleOf(type)
-          const bad = blocks.filter((block) => !isSendable(block, role))
+          const bad = blocks.filter((block) => isBad(block, role))
           const fatal = bad.findIndex(isUnmeasurable)
           if (!isSent && fatal < 0) continue
           const block = bad[Math.max(fatal, 0)]

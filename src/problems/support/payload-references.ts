@@ -8,7 +8,7 @@ type Raise = (
   message: string,
   hostError: string,
   edit: Edit,
-  more?: { since?: number; quiet?: boolean },
+  more?: { since?: number; quiet?: boolean; effect?: 'unusable' },
 ) => void
 
 function commands({ replay, format }: Check, raise: Raise): Record<string, Handler> {
@@ -125,9 +125,9 @@ function imageOffloads({ replay }: Check, raise: Raise): Record<string, Handler>
       raise(
         'image-offload',
         'image/offload names an image that is not in the conversation',
-        'image/offload: target is not a current surface node',
+        `image/offload: target seq ${brief(dict(targets.find((target) => !sound.includes(target))).seq)} is not a current surface node`,
         edit,
-        { since: 0 },
+        { since: 0, effect: 'unusable' },
       )
     },
   }
