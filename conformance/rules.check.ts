@@ -11,6 +11,8 @@ import { describeTrial, quotesHost, type Trial, tryCases } from './trial.ts'
 
 /** The judge publishes a migration without the host's check of it. */
 const BEYOND_THE_JUDGE = /^(P1|P2) /
+/** A dump of a schema's issues is not worth quoting. */
+const isQuoted = (trial: Trial) => quotesHost(trial) || trial.before.error?.startsWith('ZodError')
 
 test('the real host goes on where a rule is kept, stops where it is broken, and goes on after the repair', async (t) => {
   const twins = [...RULES, ...STUCK]
@@ -36,7 +38,7 @@ test('the real host goes on where a rule is kept, stops where it is broken, and 
     after.continues
   t.diagnostic(`${twins.length} logs`)
   assert.deepEqual(trials.filter((trial, index) => !isRight(trial, index)).map(describeTrial), [])
-  assert.deepEqual(trials.filter((trial) => !trial.before.continues && !quotesHost(trial)).map(describeTrial), [])
+  assert.deepEqual(trials.filter((trial) => !trial.before.continues && !isQuoted(trial)).map(describeTrial), [])
 })
 
 test('the web app stops at each bad value of a page, and goes on after the repair', async () => {

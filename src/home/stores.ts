@@ -139,7 +139,7 @@ function loadStore(file: string): { exists: boolean; document: unknown } {
     const text = ifPresent(() => fs.readFileSync(file, 'utf8'))
     return { exists: text !== undefined, document: text === undefined ? undefined : parseJson(text) }
   } catch (error) {
-    if (errno(error) === 'EIO') return { exists: true, document: undefined }
+    if (isMediaError(error)) return { exists: true, document: undefined }
     throw error
   }
 }

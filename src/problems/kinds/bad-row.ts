@@ -83,10 +83,13 @@ function repacked(event: LogEvent, { row }: Row, { replay }: Check): Edit[] {
   return [{ kind: 'patch', row, patches: [{ path: [], value }] }]
 }
 
-/** In v0 and v1 the reader checks only packed rows. The next layer calls an event by its type. */
-function rowName({ row, event }: Row, { format }: Check): string {
-  if (format >= 2) return `released v2 row ${row}`
-  return isPacked(event, format) ? `released ${event.type} row ${row}` : brief(event.type)
+/** The reader names a row by its number. The layers behind it, which in v0 and v1 do most checks, name its type. */
+function refusal(flaw: string, { row, event }: Row, format: number): string {
+  const text = event.time === undefined && flaw.startsWith('time') ? 'lacks required field time' : flaw
+  if (text.startsWith('"')) return `session event ${text}`
+  if (format === 4 && text.includes('surfaceOp')) return `session event "${brief(event.type)}" ${text}`
+  if (format >= 2) return `released v2 row ${row} ${text}`
+  return `${isPacked(event, format) ? `released ${event.type} row ${row}` : brief(event.type)} ${text}`
 }
 
 export const badRow = problem({
@@ -113,7 +116,7 @@ export const badRow = problem({
           .slice(0, 3)
           .join(' ')}`,
         message: `The row of ${row.event.type} ${text.replace(/^".*" /, '')}`,
-        hostError: `${rowName(row, check)} ${row.event.time === undefined && text.startsWith('time') ? 'lacks required field time' : text}`,
+        hostError: refusal(text, row, format),
         ...fault,
       })
     return {

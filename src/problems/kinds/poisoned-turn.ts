@@ -63,6 +63,7 @@ export const poisonedTurn = problem({
           report({
             rule: 'no-reason',
             message: 'The turn ended with no reason',
+            ...(format > 2 && { hostError: `Cannot read properties of ${reason} (reading 'kind')` }),
             ...(format <= 2 ? { since: format === 0 ? 0 : strict, earlier: 'unusable' } : { effect: 'unusable' }),
             mend: () => [patchData(row, { reason: { kind: 'interrupted' } })],
           })

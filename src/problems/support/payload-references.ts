@@ -76,7 +76,7 @@ function toolAdditions(raise: Raise): Record<string, Handler> {
       if (defines(headerSeq)) return
       const better = [...defined.keys()].findLast(defines)
       const hostError = defined.has(headerSeq)
-        ? `developer/message tool-addition must name exactly one tool in headerSeq ${headerSeq}`
+        ? `developer/message tool-addition "${brief(added.find((block) => !defined.get(headerSeq)?.has(block.toolName))?.toolName)}" must name exactly one tool in headerSeq ${headerSeq}`
         : 'developer/message headerSeq must reference an earlier request/header'
       raise(
         'tool-addition',
