@@ -115,8 +115,10 @@ class Application {
 
   movedSeedLength(): number | undefined {
     const cut = this.layout.header?.seedLength
-    if (!cut || this.keepSeqs || this.writer.map.isIdentity) return undefined
-    const moved = Math.min(this.writer.map.nearest(cut - 1, 'before') + 1, this.writer.nextSeq)
+    const { map, nextSeq } = this.writer
+    if (!cut || map.isIdentity) return undefined
+    const anyLeft = map.ranges(0, cut - 1).length > 0
+    const moved = anyLeft ? Math.min(map.nearest(cut - 1, 'before') + 1, nextSeq) : 0
     return moved === cut ? undefined : moved
   }
 

@@ -12,6 +12,7 @@ export class Renumbering implements SeqMap {
   /** No seq has moved or gone so far. */
   isIdentity = true
   private readonly shifts: Shift[] = []
+  private droppedEnd = 0
 
   /** `pinned` seqs keep their number whatever happens around them. */
   constructor(private readonly pinned: (seq: number) => boolean) {}
@@ -28,16 +29,26 @@ export class Renumbering implements SeqMap {
       )
   }
 
+  /** Events were dropped up to, but without, `end`. Until a later one is added, only this tells them from events to come. */
+  droppedBefore(end: number): void {
+    this.isIdentity = false
+    this.droppedEnd = end
+  }
+
   ranges(first: number, last: number): SeqRange[] {
     if (first === last && this.pinned(first)) return [[first, first]]
     const ranges: SeqRange[] = []
-    for (let index = this.indexAt(first); index < this.shifts.length; index++) {
-      const { from, to, length } = this.shifts[index] as Shift
-      if (from > last) break
-      // A reference to a later event is a fault of its own, which must not be hidden by vanishing here.
-      const reach = index === this.shifts.length - 1 ? last : Math.min(last, from + length - 1)
-      if (reach >= first) extendRanges(ranges, to + Math.max(first - from, 0), to + reach - from)
+    const take = ({ from, to }: Shift, start: number, end: number): void => {
+      if (start <= end) extendRanges(ranges, to + start - from, to + end - from)
     }
+    for (let index = this.indexAt(first); index < this.shifts.length; index++) {
+      const shift = this.shifts[index] as Shift
+      if (shift.from > last) break
+      take(shift, Math.max(first, shift.from), Math.min(last, shift.from + shift.length - 1))
+    }
+    // A reference to a later event is a fault of its own, which must not be hidden by vanishing here.
+    const latest = this.shifts.at(-1)
+    if (latest) take(latest, Math.max(first, latest.from + latest.length, this.droppedEnd), last)
     return ranges
   }
 
@@ -46,16 +57,13 @@ export class Renumbering implements SeqMap {
     if (exact) return exact[0]
     const index = this.indexAt(seq)
     const [before, after] = [this.shifts[index - 1], this.shifts[index]]
-    return side === 'before' && before ? before.to + before.length - 1 : (after?.to ?? seq)
+    if (!before) return after?.to ?? seq
+    const next = before.to + before.length
+    return side === 'before' ? next - 1 : (after?.to ?? next)
   }
 
+  /** The shift that holds `seq`, or else the first one behind it. */
   private indexAt(seq: number): number {
-    return Math.max(
-      0,
-      Math.min(
-        firstIndex(this.shifts, ({ from, length }) => from + length > seq),
-        this.shifts.length - 1,
-      ),
-    )
+    return firstIndex(this.shifts, ({ from, length }) => from + length > seq)
   }
 }

@@ -82,7 +82,8 @@ export class EventWriter {
 
   drop(seq: number, count: number, why: DropReason): void {
     if (count <= 0 || why === 'repeat') return
-    if (why !== 'stale') this.map.isIdentity = false
+    if (why === 'unwanted') this.map.droppedBefore(seq + count)
+    if (why === 'moved') this.map.isIdentity = false
     for (const { origin, length, hole } of why === 'moved' ? [] : this.previous.storiesOf(seq, count)) {
       this.bridging = hole ?? this.bridging
       if (origin === undefined) continue

@@ -1,18 +1,12 @@
 import fs from 'node:fs'
-import { tmpdir } from 'node:os'
 import path from 'node:path'
 import { onTestFinished } from 'vitest'
 import { loadLock } from '../../src/home/lock.ts'
 import { ROOT } from './run.ts'
+import { scratch } from './scratch.ts'
 
 export * from './run.ts'
-
-/** An empty folder that lasts as long as the test. */
-export function scratch(): string {
-  const dir = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), 'dsh-test-')))
-  onTestFinished(() => fs.rmSync(dir, { recursive: true, force: true }))
-  return dir
-}
+export { scratch }
 
 export function copyOfFixture(name: string): string {
   const home = scratch()
