@@ -1,25 +1,30 @@
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
+import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
-import { SCENARIOS } from '../fixtures/builder/scenarios.ts'
-import { checkAfterCrash, prepare } from '../test/support/after-crash.ts'
-import { BIN, snapshot } from '../test/support/run.ts'
+import { checkAfterCrash, checkRerun, contentsOf, copyHome, listIsDown, prepare } from '../test/support/after-crash.ts'
+import { argvIn, CRASH_SCENARIOS } from '../test/support/crash-scenarios.ts'
+import { BIN, dsh, snapshot } from '../test/support/run.ts'
 import { emptyHome, judge, refusal, WITH_FAULTS } from './host.ts'
 
 /** The Node that users have, which need not be the one that the judge needs. */
 const NODE = process.env.PRODUCT_NODE ?? process.execPath
 
 for (const fault of ['FAULT_KILL', 'FAULT_ENOSPC']) {
-  test(`${fault} at each write, sync and rename of each command loses nothing`, async (t) => {
+  test(`${fault} at each write, sync and rename of each command loses nothing, and one rerun finishes`, async (t) => {
     let points = 0
-    for (const scenario of SCENARIOS) {
+    for (const scenario of CRASH_SCENARIOS) {
       const home = emptyHome()
       const list = () => refusal(() => judge.withHost(path.join(home, 'sessions'), (host) => host.list()))
+      const argv = argvIn(home, scenario)
+      await prepare(home, scenario)
+      await dsh(home, ...argv)
+      const done = contentsOf(home)
       for (let point = 1; ; point++) {
         const baseline = await prepare(home, scenario)
         const env = { PATH: process.env.PATH, FAULT_UNDER: home, [fault]: String(point) }
-        const { status, signal, stderr } = spawnSync(WITH_FAULTS, [NODE, BIN, ...scenario.argv, '--home', home], {
+        const { status, signal, stderr } = spawnSync(WITH_FAULTS, [NODE, BIN, ...argv, '--home', home], {
           env,
           encoding: 'utf8',
         })
@@ -31,10 +36,14 @@ for (const fault of ['FAULT_KILL', 'FAULT_ENOSPC']) {
         points++
         if (fault === 'FAULT_KILL') assert.equal(signal, 'SIGKILL', where)
         else assert.deepEqual([status, snapshot(home)], [4, baseline.files], where)
-        if (!baseline.codes.includes('dual-format')) assert.equal(await list(), undefined, where)
-        await checkAfterCrash(home, baseline).catch((error) => assert.fail(`${where} ${error.message}`))
+        if (!listIsDown(baseline) && !scenario.newerFormats) assert.equal(await list(), undefined, where)
+        const fail = (error: Error) => assert.fail(`${where} ${error.message}`)
+        const copy = copyHome(home, `${home}-copy`)
+        await checkAfterCrash(copy, baseline).catch(fail)
+        fs.rmSync(copy, { recursive: true })
+        await checkRerun(home, scenario, baseline, done).catch(fail)
       }
     }
-    t.diagnostic(`${points} points in ${SCENARIOS.length} runs`)
+    t.diagnostic(`${points} points in ${CRASH_SCENARIOS.length} runs`)
   })
 }

@@ -1,54 +1,108 @@
 import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { broken } from '../fixtures/builder/cases.ts'
 import { encode, readLog, writeLog } from '../fixtures/builder/files.ts'
 import { SCENARIOS } from '../fixtures/builder/scenarios.ts'
 import { richStory } from '../fixtures/builder/story.ts'
-import { checkAfterCrash, prepare } from './support/after-crash.ts'
+import { checkAfterCrash, checkRerun, contentsOf, copyHome, prepare } from './support/after-crash.ts'
+import { argvIn, CRASH_SCENARIOS, type CrashScenario } from './support/crash-scenarios.ts'
+import { before, CHANGES, WRITES } from './support/disk-hooks.ts'
 import { BIN, cli, copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
 
-const WRITES = ['writeSync', 'writeFileSync']
-const CHANGES = [...WRITES, 'renameSync', 'linkSync', 'unlinkSync', 'rmSync']
-
-/** Calls `hook` before each of these file operations, but not for those that the hook itself makes. */
-async function before<T>(names: string[], hook: (count: number) => void, work: () => Promise<T>): Promise<T> {
-  const originals = names.map((name) => fs[name])
-  let count = 0
-  let inside = false
-  for (const [index, name] of names.entries()) {
-    fs[name] = (...args: unknown[]) => {
-      if (inside) return originals[index](...args)
-      inside = true
-      try {
-        hook(++count)
-        return originals[index](...args)
-      } finally {
-        inside = false
-      }
-    }
-  }
-  try {
-    return await work()
-  } finally {
-    for (const [index, name] of names.entries()) fs[name] = originals[index]
-  }
+/** Runs a command, and returns a copy of the home from before each of its changes to the disk. */
+async function crashesOf(home: string, argv: string[]): Promise<string[]> {
+  const folder = scratch()
+  const crashes: string[] = []
+  const crash = (count: number) => crashes.push(copyHome(home, path.join(folder, String(count))))
+  expect((await before(CHANGES, crash, () => dsh(home, ...argv))).exit).toBe(0)
+  return crashes
 }
 
-test.each(SCENARIOS)('$argv survives a crash before each of its changes to the disk', async (scenario) => {
-  const folder = scratch()
-  const home = path.join(folder, 'home')
+async function crashing(scenario: CrashScenario) {
+  const home = path.join(scratch(), 'home')
   const baseline = await prepare(home, scenario)
-  const crashes: string[] = []
-  const crash = (count: number) => {
-    crashes.push(path.join(folder, String(count)))
-    fs.cpSync(home, crashes.at(-1) as string, { recursive: true })
-  }
-  expect((await before(CHANGES, crash, () => dsh(home, ...scenario.argv))).exit).toBe(0)
+  return { baseline, crashes: await crashesOf(home, argvIn(home, scenario)), done: contentsOf(home) }
+}
+
+const scenarioFor = (command: string) => CRASH_SCENARIOS.findLast(({ argv }) => argv[0] === command) as CrashScenario
+const journalsIn = (home: string) => fs.readdirSync(path.join(home, 'surgeon'), { recursive: true }).join()
+
+test.each(CRASH_SCENARIOS)('$argv survives a crash before each of its changes to the disk', async (scenario) => {
+  const { baseline, crashes, done } = await crashing(scenario)
   const outcomes = new Set<string>()
-  for (const copy of crashes) outcomes.add(await checkAfterCrash(copy, baseline))
+  for (const copy of crashes) {
+    await checkRerun(copyHome(copy, `${copy}-rerun`), scenario, baseline, done)
+    outcomes.add(await checkAfterCrash(copy, baseline))
+  }
   expect([...outcomes]).toEqual(['old', 'new'])
+})
+
+test.each(['quarantine', 'undo'])('%s also survives a crash of the run that recovers', async (command) => {
+  const scenario = scenarioFor(command)
+  const { baseline, crashes, done } = await crashing(scenario)
+  const states = ['rollback.json', 'pending.json'].map((name) =>
+    crashes.findLast((copy) => journalsIn(copy).includes(name)),
+  )
+  for (const home of states as string[])
+    for (const copy of await crashesOf(home, argvIn(home, scenario))) await checkRerun(copy, scenario, baseline, done)
+})
+
+test.each(['quarantine', 'relocate'])(
+  'after a crash, %s --dry-run exits as a real run would and touches nothing',
+  async (command) => {
+    const scenario = scenarioFor(command)
+    for (const home of (await crashing(scenario)).crashes) {
+      const changes: string[] = []
+      const record = (_count: number, name: string, args: unknown[]) =>
+        String(args).includes(home) && changes.push(name)
+      const state = () => [snapshot(home), journalsIn(home)]
+      const crashed = state()
+      const { exit, operation } = await before(CHANGES, record, () => dsh(home, ...argvIn(home, scenario), '--dry-run'))
+      expect([exit, operation, changes, state()]).toEqual([0, null, [], crashed])
+    }
+  },
+)
+
+describe('an operation that was finished but never reported', () => {
+  const unreported = async (command: string) => (await crashing(scenarioFor(command))).crashes.at(-1) as string
+
+  test('is reported once, and then the same command is a new one', async () => {
+    const home = await unreported('undo')
+    const [{ id }] = (await dsh(home, 'history')).operations
+    expect(await dsh(home, 'undo')).toMatchObject({
+      operation: id,
+      undo: expect.stringContaining(id),
+      notes: [expect.stringContaining('cut short'), expect.stringContaining('This reverts')],
+    })
+    expect((await dsh(home, 'undo')).operation).not.toBe(id)
+  })
+
+  test('does not answer for other arguments, nor once another command has run', async () => {
+    const home = await unreported('add-member')
+    const adding = (name: string) => dsh(home, 'add-member', 'lead', name, '--description', 'Tests', '--host', 'v0')
+    expect((await adding('other')).member.name).toBe('other')
+    expect((await adding('tester')).exit).toBe(2)
+  })
+
+  test('does not answer for a file that someone has changed since', async () => {
+    const home = await unreported('routes')
+    const [{ folder }] = (await dsh(home, 'history')).operations
+    const settings = path.join(home, 'settings.yaml')
+    fs.copyFileSync(path.join(folder, '0-settings.yaml'), settings)
+    expect((await dsh(home, ...scenarioFor('routes').argv)).exit).toBe(0)
+    expect(fs.readFileSync(settings, 'utf8')).not.toContain('gone')
+  })
+})
+
+test('history --prune frees every backup when it is run again after a crash', async () => {
+  const home = copyOfFixture('demo')
+  await dsh(home, 'repair', '--yes')
+  for (const copy of await crashesOf(home, ['history', '--prune', '0s'])) {
+    expect((await dsh(copy, 'history', '--prune', '0s')).exit).toBe(0)
+    expect(journalsIn(copy)).toBe('operations,surgeon.lock')
+  }
 })
 
 test.each([0, 5, 8, 13].map((index) => SCENARIOS[index]))(

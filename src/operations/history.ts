@@ -1,8 +1,9 @@
 import fs from 'node:fs'
+import path from 'node:path'
 import { SurgeonError } from '../errors.ts'
-import { FINISHED, isUndone, type Operation, operationFolder, readOperations } from '../surgery/journal.ts'
+import { isUndone, type Operation, operationFolder, readOperations } from '../surgery/journal.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
-import { Vault } from '../surgery/vault.ts'
+import { Vault, WORK } from '../surgery/vault.ts'
 import type { Options } from './context.ts'
 import { openContext } from './targets.ts'
 import { asSurgeonError, type Outcome } from './write.ts'
@@ -66,7 +67,8 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
   const spared = options.force ? [] : old.filter(({ command, state }) => command === 'quarantine' && state === 'done')
   const pruned = old.filter((entry) => !spared.includes(entry))
   const dryRun = options.dryRun ?? false
-  if (pruned.length > 0 && !dryRun) await prune(new Vault(home, false), pruned)
+  const isLeft = options.prune !== undefined && fs.existsSync(path.join(home.vault, WORK))
+  if ((pruned.length > 0 || isLeft) && !dryRun) await prune(new Vault(home, false), pruned)
   return {
     schemaVersion: 1,
     operations: all.filter((entry) => !pruned.includes(entry)).reverse(),
@@ -80,10 +82,8 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
 async function prune(vault: Vault, entries: readonly HistoryEntry[]): Promise<void> {
   try {
     await vault.open()
-    for (const { folder } of entries) {
-      fs.rmSync(`${folder}/${FINISHED}`)
-      fs.rmSync(folder, { recursive: true })
-    }
+    // One rename takes an operation away whole, and the next run clears what a crash leaves in the work folder.
+    for (const { folder } of entries) fs.renameSync(folder, await vault.scratchFile())
   } catch (error) {
     throw asSurgeonError(error)
   } finally {

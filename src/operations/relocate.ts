@@ -13,7 +13,6 @@ import type { Vault } from '../surgery/vault.ts'
 import type { Context } from './context.ts'
 import { moving, removal } from './session-files.ts'
 import { StagedLog, Workbench } from './staged-log.ts'
-import { openContext } from './targets.ts'
 import { outcomeFor, type Part, type Proposal, type WriteOptions, type WriteReport, write } from './write.ts'
 
 /** The same frames behind a new header. `undefined` if the file is damaged, since a rewrite would drop its broken bytes. */
@@ -118,6 +117,7 @@ async function planRelocation(context: Context, vault: Vault, oldDir: string, ne
 
 /** Follows a project that has moved: headers, folder names, the workspace entry and the cache identity together. */
 export function relocate(oldDir: string, newDir: string, options: WriteOptions = {}): Promise<WriteReport> {
-  const open = async (): Promise<{ context: Context }> => ({ context: await openContext(options) })
-  return write('relocate', options, open, ({ context }, vault) => planRelocation(context, vault, oldDir, newDir))
+  return write({ command: 'relocate', args: [oldDir, newDir] }, options, ({ context }, vault) =>
+    planRelocation(context, vault, oldDir, newDir),
+  )
 }

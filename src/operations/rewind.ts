@@ -9,7 +9,6 @@ import { diagnoseRound } from './repair/rounds.ts'
 import { isInSequence } from './repair/sequence.ts'
 import { partFor } from './repair/settle.ts'
 import { Workbench } from './staged-log.ts'
-import { findOne } from './targets.ts'
 import { outcomeFor, type Part, type WriteOptions, type WriteReport, write } from './write.ts'
 
 interface Splice {
@@ -98,9 +97,8 @@ async function planRewind(bench: Workbench, turn: number): Promise<Part> {
 export async function rewind(session: string, turn: number, options: WriteOptions = {}): Promise<WriteReport> {
   if (!isCount(turn)) throw new SurgeonError('usage', 'The turn must be a whole number, 0 or more.')
   return write(
-    'rewind',
+    { command: 'rewind', sessions: [session], args: [turn] },
     options,
-    () => findOne(session, options),
     async ({ context, entry }, vault) => ({
       parts: [await Workbench.use({ context, vault, entry }, (bench) => planRewind(bench, turn))],
     }),

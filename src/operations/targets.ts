@@ -33,6 +33,26 @@ async function contextAround(target: string, options: Options): Promise<Context>
   return context
 }
 
+/** By its form alone, since a run that was cut short may have moved the file. */
+export function looksLikePath(text: string): boolean {
+  return /[\\/]|\.jsonl|\.zst|^\.\.?$/.test(text)
+}
+
+/** The home in which a session folder or a log would lie at this path. */
+function homeOfAbsent(target: string): string | undefined {
+  const project = [path.dirname(target), path.resolve(target, '../..')].find(
+    (dir) => path.basename(path.dirname(dir)) === 'sessions',
+  )
+  return project && fs.existsSync(path.dirname(project)) ? path.resolve(project, '../..') : undefined
+}
+
+/** The home that `<session>` arguments point to, whether or not the sessions are there. */
+export async function contextFor([first = '']: readonly string[], options: Options): Promise<Context> {
+  if (first && isPathArgument(first)) return contextAround(path.resolve(first), options)
+  const dir = looksLikePath(first) ? homeOfAbsent(path.resolve(first)) : undefined
+  return dir === undefined ? openContext(options) : new Context(await openHome(dir, options.presets), options, true)
+}
+
 function entryAt({ home }: Context, target: string): SessionEntry {
   const entry = home.sessions.find(
     ({ kind, dir, log, others }) =>
@@ -75,18 +95,19 @@ async function findSession(context: Context, text: string): Promise<SessionEntry
   throw new SurgeonError('ambiguous', `"${brief(text)}" matches ${found.length} sessions:${lines.join('')}${more}`)
 }
 
-/** Resolves `<session>` arguments, by home. With none, it is every session of the home. */
-export async function findTargets(sessions: readonly string[], options: Options): Promise<Targets[]> {
+/** Resolves `<session>` arguments, by home. With none, it is every session of the home. `first` saves opening the first one's home again. */
+export async function findTargets(sessions: readonly string[], options: Options, first?: Context): Promise<Targets[]> {
   if (sessions.length === 0) {
-    const context = await openContext(options)
+    const context = first ?? (await openContext(options))
     return [{ context, entries: context.home.sessions }]
   }
   const byVault = new Map<string, Targets>()
   let named: Context | undefined
-  for (const session of sessions) {
+  for (const [index, session] of sessions.entries()) {
+    const known = index === 0 ? first : undefined
     const target = isPathArgument(session) ? path.resolve(session) : undefined
-    if (target === undefined) named ??= await openContext(options)
-    const opened = target === undefined ? (named as Context) : await contextAround(target, options)
+    if (target === undefined) named ??= known ?? (await openContext(options))
+    const opened = target === undefined ? (named as Context) : (known ?? (await contextAround(target, options)))
     const group = byVault.get(opened.home.vault) ?? { context: opened, entries: [] }
     const entry = target === undefined ? await findSession(group.context, session) : entryAt(group.context, target)
     if (!group.entries.includes(entry)) group.entries.push(entry)
@@ -96,8 +117,12 @@ export async function findTargets(sessions: readonly string[], options: Options)
 }
 
 /** The same for a command that writes: an operation belongs to one home. */
-export async function findInOneHome(sessions: readonly string[], options: Options): Promise<Targets> {
-  const [first, second] = await findTargets(sessions, options)
+export async function findInOneHome(
+  sessions: readonly string[],
+  options: Options,
+  context?: Context,
+): Promise<Targets> {
+  const [first, second] = await findTargets(sessions, options, context)
   if (second) throw new SurgeonError('usage', 'These sessions are not in one home. Give them one home at a time.')
   return first as Targets
 }

@@ -18,7 +18,6 @@ import type { Vault } from '../surgery/vault.ts'
 import { plural } from '../words.ts'
 import type { Context } from './context.ts'
 import { laterWork } from './later-work.ts'
-import { openContext } from './targets.ts'
 import { outcomeFor, type Part, type Proposal, type WriteOptions, type WriteReport, write } from './write.ts'
 
 export interface UndoOptions extends WriteOptions {
@@ -185,6 +184,7 @@ async function planUndo(
 
 /** Restores the exact bytes from before an operation: by default the latest that has not been undone. */
 export function undo(operation?: string, options: UndoOptions = {}): Promise<WriteReport> {
-  const open = async (): Promise<{ context: Context }> => ({ context: await openContext(options) })
-  return write('undo', options, open, ({ context }, vault) => planUndo(context, vault, operation, options))
+  return write({ command: 'undo', args: [operation] }, options, ({ context }, vault) =>
+    planUndo(context, vault, operation, options),
+  )
 }

@@ -1,15 +1,19 @@
 import path from 'node:path'
 import { type ErrorCode, errno, messageOf, SurgeonError } from '../errors.ts'
-import { runningHost } from '../home/running.ts'
+import type { SessionEntry } from '../home/sessions.ts'
 import type { StoreEdit } from '../home/store-edits.ts'
 import type { SeqRange } from '../log/events.ts'
 import type { Finding } from '../problems/collector.ts'
 import { type Change, commit, secure } from '../surgery/commit.ts'
 import type { Operation } from '../surgery/journal.ts'
-import { recover, unfinishedOperations } from '../surgery/recover.ts'
+import { recover } from '../surgery/recover.ts'
 import { stageStores } from '../surgery/stage-stores.ts'
 import { Vault } from '../surgery/vault.ts'
 import { type Context, type HostFields, hostFields, type Options } from './context.ts'
+import { hostGuard } from './host-guard.ts'
+import { recoverFirst } from './recover-first.ts'
+import { type Request, requestKey } from './request.ts'
+import { contextFor, findInOneHome, type Targets } from './targets.ts'
 
 export interface WriteOptions extends Options {
   /** Plan and report, and touch nothing. */
@@ -73,14 +77,19 @@ export interface Part {
   unwritten?: Finding[]
 }
 
-export interface Proposal {
+export interface Proposal<Extra = unknown> {
   parts: Part[]
   findings?: Finding[]
   /** A part that is locked or has changed drops out, and the others go ahead. */
   partial?: boolean
   asks?: boolean
   undoes?: Operation['undoes']
+  /** What the command adds to the common report. */
+  extra?: Extra
 }
+
+/** `entry` is the first of the `entries`, for a command that names one session. */
+type Planner<Extra> = (targets: Targets & { entry: SessionEntry }, vault: Vault) => Promise<Proposal<Extra>>
 
 export function outcomeFor(id: string, members: Partial<Outcome> = {}): Outcome {
   const ranges = { lost: [], dropped: [], invented: [], unverified: [], changed: [] }
@@ -95,21 +104,6 @@ export function asSurgeonError(error: unknown): SurgeonError {
 
 export function refusedOutcome(id: string, { code, message, exitCode }: SurgeonError, findings: Finding[]): Outcome {
   return outcomeFor(id, { status: exitCode === 3 ? 'locked' : 'failed', findings, error: { code, message } })
-}
-
-/** Refuses what a running host would undo or be hurt by. The processes are looked at once. */
-function hostGuard(context: Context, options: WriteOptions): (touchesStores: boolean) => void {
-  let running: string | undefined | null = null
-  return (touchesStores) => {
-    const lockless = context.detected.format === 0
-    if (options.hostStopped || context.home.dir === undefined || !(lockless || touchesStores)) return
-    if (running === null) running = runningHost(context.home.dir)
-    if (!running) return
-    const danger = lockless
-      ? 'A v0 host takes no lock, so a write now could damage the log'
-      : 'It would write its storages back over this change'
-    throw new SurgeonError('host-running', `${running}. ${danger}. Stop it, or pass --host-stopped if none is running.`)
-  }
 }
 
 function touchesStores(context: Context, { changes, storeEdits }: Part): boolean {
@@ -144,68 +138,88 @@ function writes({ changes, storeEdits }: Part): boolean {
   return changes.length > 0 || storeEdits.length > 0
 }
 
-/**
- * The one way in which a command writes: finish what an earlier run left, plan, ask, lock, commit.
- * `open` runs again after a recovery, because that changes the home.
- */
-export async function write<T extends { context: Context }>(
-  command: string,
+/** A report as it is known before the commit. */
+type Planned = Omit<WriteReport, 'operation' | 'dryRun' | 'undo'>
+
+function reportOf(context: Context, planned: Planned, operation: string | null, dryRun = false): WriteReport {
+  const { schemaVersion, ...rest } = planned
+  const undo = operation && `${context.command(['undo'])} ${operation}`
+  return { schemaVersion, operation, dryRun, ...rest, ...(undo && { undo }) }
+}
+
+async function carryOut(
+  request: Request,
   options: WriteOptions,
-  open: () => Promise<T>,
-  plan: (opened: T, vault: Vault) => Promise<Proposal>,
+  { context, vault, notes }: { context: Context; vault: Vault; notes: string[] },
+  proposal: Proposal,
 ): Promise<WriteReport> {
-  let opened = await open()
-  const vault = new Vault(opened.context.home, options.dryRun ?? false)
-  const guard = hostGuard(opened.context, options)
-  try {
-    const notes: string[] = []
-    const refused: SurgeonError[] = []
-    const left = unfinishedOperations(vault.home.vault)
-    if (left.length > 0 && options.dryRun) notes.push('A real run would first finish an operation that was cut short.')
-    else if (left.length > 0) {
-      guard(left.some(({ files }) => files.some((file) => file.path.startsWith('storages/'))))
-      notes.push(...(await recover(vault)))
-      opened = await open()
-    }
-    const { context } = opened
-    const proposal = await plan(opened, vault)
-    const { parts } = proposal
-    const report = (operation: string | null): WriteReport => ({
-      schemaVersion: 1,
-      operation,
-      ...hostFields(context.host),
-      dryRun: options.dryRun ?? false,
-      sessions: parts.flatMap((part) => part.outcome ?? []),
-      notes: [...notes, ...parts.flatMap((part) => part.notes ?? []), ...refused.map(({ message }) => message)],
-      ...(refused[0] && { notWritten: { code: refused[0].code, message: refused[0].message } }),
-      findings: proposal.findings ?? [],
-      ...(operation && { undo: `${context.command(['undo'])} ${operation}` }),
-    })
-    await screen(proposal, refused, async (part) => {
-      guard(touchesStores(context, part))
-      for (const { lock } of [...part.changes, ...(part.reads ?? [])]) if (lock) await vault.probeSession(lock)
-    })
-    if (!parts.some(writes) || options.dryRun) return report(null)
-    if (proposal.asks && options.confirm && !(await options.confirm(report(null)))) {
-      throw new SurgeonError('confirmation-required', 'You did not agree, so nothing was changed.')
-    }
-    // The answer may have taken a while, so the host is looked for afresh.
-    const guardNow = proposal.asks ? hostGuard(context, options) : guard
-    notes.push(...(await recover(vault)))
-    await screen(proposal, refused, async (part) => {
-      guardNow(touchesStores(context, part))
-      await secure(vault, [...part.changes, ...(part.reads ?? [])])
-    })
-    const edits = parts.flatMap(({ storeEdits, outcome }) =>
-      storeEdits.map((edit) => ({ session: outcome?.id, ...edit })),
-    )
-    const changes = [...parts.flatMap((part) => part.changes), ...(await stageStores(vault, edits))]
-    if (changes.length === 0) return report(null)
-    await context.pace.breathe(1)
-    const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))
-    return report(await commit(vault, changes, { command, sessions, undoes: proposal.undoes }))
-  } catch (error) {
+  const { parts } = proposal
+  const refused: SurgeonError[] = []
+  const planned = (earlier: string[]): Planned => ({
+    schemaVersion: 1,
+    ...hostFields(context.host),
+    sessions: parts.flatMap((part) => part.outcome ?? []),
+    notes: [...earlier, ...parts.flatMap((part) => part.notes ?? []), ...refused.map(({ message }) => message)],
+    ...(refused[0] && { notWritten: { code: refused[0].code, message: refused[0].message } }),
+    findings: proposal.findings ?? [],
+    ...(proposal.extra as object | undefined),
+  })
+  const report = (operation: string | null): WriteReport => reportOf(context, planned(notes), operation, options.dryRun)
+  const guard = hostGuard(context, options.hostStopped)
+  await screen(proposal, refused, async (part) => {
+    guard(touchesStores(context, part))
+    for (const { lock } of [...part.changes, ...(part.reads ?? [])]) if (lock) await vault.probeSession(lock)
+  })
+  if (!parts.some(writes) || options.dryRun) return report(null)
+  if (proposal.asks && options.confirm && !(await options.confirm(report(null)))) {
+    throw new SurgeonError('confirmation-required', 'You did not agree, so nothing was changed.')
+  }
+  // The answer may have taken a while, so the host is looked for afresh, and so is another run that died meanwhile.
+  const guardNow = proposal.asks ? hostGuard(context, options.hostStopped) : guard
+  notes.push(...(await recover(vault)))
+  await screen(proposal, refused, async (part) => {
+    guardNow(touchesStores(context, part))
+    await secure(vault, [...part.changes, ...(part.reads ?? [])])
+  })
+  const edits = parts.flatMap(({ storeEdits, outcome }) =>
+    storeEdits.map((edit) => ({ session: outcome?.id, ...edit })),
+  )
+  const changes = [...parts.flatMap((part) => part.changes), ...(await stageStores(vault, edits))]
+  if (changes.length === 0) return report(null)
+  await context.pace.breathe(1)
+  const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))
+  const receipt = { request: requestKey(request, options, context.home.base), report: planned([]) }
+  return report(await commit(vault, changes, { command: request.command, sessions, undoes: proposal.undoes }, receipt))
+}
+
+/** The one way in which a command writes: settle what an earlier run left, find the sessions, plan, ask, lock, commit. */
+export async function write<Extra = unknown>(
+  request: Request,
+  options: WriteOptions,
+  plan: Planner<Extra>,
+): Promise<WriteReport & Extra> {
+  const { sessions = [] } = request
+  let context = await contextFor(sessions, options)
+  const vault = new Vault(context.home, options.dryRun ?? false)
+  const key = request.repeatable ? undefined : requestKey(request, options, context.home.base)
+  const { notes, changed, done } = await recoverFirst(context, key, options).catch((error) => {
     throw asSurgeonError(error)
+  })
+  if (done) {
+    const planned = done.report as Planned
+    const again = { ...planned, notes: [...notes, ...planned.notes] }
+    return reportOf(context, again, options.dryRun ? null : done.id, options.dryRun) as WriteReport & Extra
+  }
+  try {
+    if (changed) context = await contextFor(sessions, options)
+    const targets = await findInOneHome(sessions, options, context)
+    const proposal = await plan({ ...targets, entry: targets.entries[0] as SessionEntry }, vault)
+    return (await carryOut(request, options, { context, vault, notes }, proposal)) as WriteReport & Extra
+  } catch (error) {
+    const failure = asSurgeonError(error)
+    // What was recovered has happened all the same, and may be the reason.
+    if (notes.length > 0) failure.message = [...notes, failure.message].join(' ')
+    throw failure
   } finally {
     vault.close()
   }

@@ -24,6 +24,7 @@ import {
   ROLLBACK,
 } from './journal.ts'
 import { Publication } from './publish.ts'
+import { type Receipt, receiptFile, writeReceipt } from './receipt.ts'
 import type { Vault } from './vault.ts'
 
 /** One file to create, replace or remove. Changes are made in the order given. */
@@ -94,6 +95,7 @@ export async function commit(
   vault: Vault,
   changes: readonly Change[],
   about: Pick<Operation, 'command' | 'sessions' | 'undoes'>,
+  receipt: Receipt,
 ): Promise<string> {
   await vault.open()
   const now = new Date()
@@ -118,11 +120,13 @@ export async function commit(
       storeEdits: change.storeEdits,
     }))
     publication.writeJournal()
+    writeReceipt(vault.home.vault, operation.id, receipt)
     for (const [index, file] of operation.files.entries())
       putBeside(changes[index] as Change, file, publication.waiting(file))
     publication.enter(PENDING)
     for (const file of operation.files) publish(publication, file)
     publication.complete()
+    vault.removeOnClose(receiptFile(vault.home.vault, operation.id))
     return operation.id
   } catch (error) {
     throw rolledBack(publication, error)

@@ -10,6 +10,7 @@ import {
   operationFolder,
   ROLLBACK,
 } from './journal.ts'
+import { receiptFile } from './receipt.ts'
 import type { Vault } from './vault.ts'
 
 /** The steps between a journal that is written and one that is closed. Commit and recovery share them. */
@@ -65,6 +66,8 @@ export class Publication {
   /** Puts the old files back, but never over bytes that the host has added. False if that left a change in place. */
   rollBack(): boolean {
     this.enter(ROLLBACK)
+    const receipt = receiptFile(this.vault.home.vault, this.operation.id)
+    for (const file of [receipt, `${receipt}.tmp`]) fs.rmSync(file, { force: true })
     const kept = this.operation.files.toReversed().filter((file) => !this.revert(file))
     this.tidy()
     if (kept.length > 0) {

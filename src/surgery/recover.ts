@@ -1,4 +1,5 @@
 import fs from 'node:fs'
+import { ifPresent } from '../errors.ts'
 import { compare } from './disk.ts'
 import {
   FINISHED,
@@ -11,10 +12,28 @@ import {
   readOperations,
 } from './journal.ts'
 import { Publication } from './publish.ts'
+import { unreportedIds } from './receipt.ts'
 import type { Vault } from './vault.ts'
 
 export function unfinishedOperations(vault: string): Operation[] {
   return [...readOperations(vault, PENDING), ...readOperations(vault, ROLLBACK)]
+}
+
+/** A run that died before its journal leaves links to files that are still in their places. Anything else stays. */
+function spareFolders(vault: string): string[] {
+  return operationIds(vault)
+    .map((id) => operationFolder(vault, id))
+    .filter((folder) => {
+      const isSpare = (name: string): boolean =>
+        name === `${ROLLBACK}.tmp` ||
+        (![FINISHED, PENDING, ROLLBACK].includes(name) && fs.statSync(`${folder}/${name}`).nlink > 1)
+      // A run that is still alive may remove the folder meanwhile.
+      return ifPresent(() => fs.readdirSync(folder).every(isSpare))
+    })
+}
+
+export function needsRecovery(vault: string): boolean {
+  return [unfinishedOperations, unreportedIds, spareFolders].some((find) => find(vault).length > 0)
 }
 
 /** Completes or rolls back what an earlier run left unfinished, and says which it did. */
@@ -32,13 +51,7 @@ export async function recover(vault: Vault): Promise<string[]> {
       notes.push(`The unfinished ${operation.command} ${operation.id} was ${outcome}.`)
     }
   }
-  // A run that died before its journal leaves links to files that are still in their places. Anything else stays.
-  for (const id of operationIds(vault.home.vault)) {
-    const folder = operationFolder(vault.home.vault, id)
-    const isSpare = (name: string): boolean => name === `${ROLLBACK}.tmp` || fs.statSync(`${folder}/${name}`).nlink > 1
-    const names = fs.readdirSync(folder)
-    if (!names.includes(FINISHED) && names.every(isSpare)) fs.rmSync(folder, { recursive: true })
-  }
+  for (const folder of spareFolders(vault.home.vault)) fs.rmSync(folder, { recursive: true })
   return notes
 }
 

@@ -6,11 +6,12 @@ import type { Home } from '../home/home.ts'
 import { loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
 import { makeFolder } from './disk.ts'
 
-const WORK = 'work'
+export const WORK = 'work'
 
 /** Our own folder in a home, and every lock that one command holds. Nothing is created until it is needed. */
 export class Vault {
   private readonly releases = new Map<string, Release>()
+  private readonly last: string[] = []
   private work: string | undefined
   private files = 0
 
@@ -66,11 +67,20 @@ export class Vault {
     return path.relative(this.home.base, file).replaceAll(path.sep, '/')
   }
 
+  /** Makes the removal of `file` this run's last change to the disk, still under its locks. */
+  removeOnClose(file: string): void {
+    this.last.push(file)
+  }
+
   close(): void {
-    if (this.work) fs.rmSync(this.work, { recursive: true, force: true })
-    for (const release of this.releases.values()) release()
-    this.releases.clear()
-    this.work = undefined
+    try {
+      if (this.work) fs.rmSync(this.work, { recursive: true, force: true })
+      for (const file of this.last.splice(0)) fs.rmSync(file, { force: true })
+    } finally {
+      for (const release of this.releases.values()) release()
+      this.releases.clear()
+      this.work = undefined
+    }
   }
 
   private async hold(file: string, mode: 'take' | 'probe'): Promise<boolean> {

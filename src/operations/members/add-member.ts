@@ -10,7 +10,6 @@ import { parseRoute, withEffort } from '../../members/routes.ts'
 import { append } from '../../plan/edits.ts'
 import { editLog } from '../edit-log.ts'
 import { Workbench } from '../staged-log.ts'
-import { findOne } from '../targets.ts'
 import { type Part, type WriteOptions, write } from '../write.ts'
 import { effectiveRoute, knowsRouteEvents, requireAuthorised } from './family.ts'
 import { diagnoseLead, type MemberWriteReport, publishing } from './new-member.ts'
@@ -107,15 +106,14 @@ export async function addMember(lead: string, name: string, options: AddMemberOp
     throw new SurgeonError('usage', `The description must have 1 to ${MAX_DESCRIPTION} characters.`)
   }
   const id = randomUUID()
-  const report = await write(
-    'add-member',
+  return write(
+    { command: 'add-member', sessions: [lead], args: [name] },
     options,
-    () => findOne(lead, options),
     async ({ context, entry }, vault) => ({
       parts: await Workbench.use({ context, vault, entry }, (bench) =>
         planMember(bench, id, name, { ...options, description }),
       ),
+      extra: { member: { id, name } },
     }),
   )
-  return { ...report, member: { id, name } }
 }

@@ -15,7 +15,6 @@ import type { Vault } from '../../surgery/vault.ts'
 import { plural } from '../../words.ts'
 import { diagnoseSound, editLog, errorsOf } from '../edit-log.ts'
 import { Workbench } from '../staged-log.ts'
-import { findOne } from '../targets.ts'
 import { type Part, type WriteOptions, write } from '../write.ts'
 import { carryingOverride, effectiveRoute, logOf, requireAuthorised } from './family.ts'
 import { diagnoseLead, type MemberWriteReport, publishing } from './new-member.ts'
@@ -177,17 +176,14 @@ export async function renameMember(
     throw new SurgeonError('usage', '--in-place changes only the name. Use `set-model` for the model.')
   }
   if (options.label?.trim() === '') throw new SurgeonError('usage', 'The label is empty.')
-  let renaming!: Renaming
-  const report = await write(
-    'rename-member',
+  return write(
+    { command: 'rename-member', sessions: [lead], args: [from, to] },
     options,
-    () => findOne(lead, options),
     async ({ context, entry }, vault) => {
-      renaming = await Workbench.use({ context, vault, entry }, (bench) =>
+      const { parts, id, verified } = await Workbench.use({ context, vault, entry }, (bench) =>
         options.inPlace ? renameInPlace(bench, from, to) : renameByCopy(bench, vault, from, to, options),
       )
-      return { parts: renaming.parts }
+      return { parts, extra: { member: { id, name: to }, verified } }
     },
   )
-  return { ...report, member: { id: renaming.id, name: to }, verified: renaming.verified }
 }

@@ -71,9 +71,7 @@ export async function editRouteSettings(
   texts: readonly string[],
   options: WriteOptions & SettingOptions = {},
 ): Promise<WriteReport & SettingReport> {
-  let result!: RouteSettingValue & { file: string }
-  const open = async (): Promise<{ context: Context }> => ({ context: await openContext(options) })
-  const report = await write('routes settings', options, open, async ({ context }, vault) => {
+  return write({ command: 'routes settings', args: [action, ...texts] }, options, async ({ context }, vault) => {
     const setting = await read(context, options.profile)
     const { file, enabled, allowedModels, invalid } = setting
     if (invalid && !setting.rewritable)
@@ -86,11 +84,13 @@ export async function editRouteSettings(
       action,
       texts.map((text) => parseRoute(text, context.home.config.subagentProviders)),
     )
-    result = { file: file.path, ...value }
-    if (!invalid && sameJson(value, { enabled, allowedModels })) return { parts: [] }
+    const extra = { file: file.path, ...value }
+    if (!invalid && sameJson(value, { enabled, allowedModels })) return { parts: [], extra }
     const staged = await stageText(vault, await withRouteSetting(setting, value))
     const notes = ['New sessions start from this. One that exists keeps its recorded list: see `routes set`.']
-    return { parts: [{ changes: [{ path: file.path, expected: file.revision, staged }], storeEdits: [], notes }] }
+    return {
+      parts: [{ changes: [{ path: file.path, expected: file.revision, staged }], storeEdits: [], notes }],
+      extra,
+    }
   })
-  return { ...report, ...result }
 }

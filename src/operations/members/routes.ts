@@ -113,9 +113,8 @@ async function planPolicy(bench: Workbench, routes: readonly Route[], isRoot: bo
 /** The user's explicit decision: records or rewrites the list, in the session and in all its descendants. */
 export function setRoutes(session: string, texts: readonly string[], options: WriteOptions = {}): Promise<WriteReport> {
   return write(
-    'routes set',
+    { command: 'routes set', sessions: [session], args: texts },
     options,
-    () => findOne(session, options),
     async ({ context, entry }, vault) => {
       const routes = parseRoutes(context, texts)
       const family = new Set<SessionEntry>([entry])

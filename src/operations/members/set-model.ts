@@ -7,7 +7,6 @@ import { parseRoute, settingRoute, withEffort } from '../../members/routes.ts'
 import type { Context } from '../context.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
 import type { Workbench } from '../staged-log.ts'
-import { findOne } from '../targets.ts'
 import { type Part, type WriteOptions, type WriteReport, write } from '../write.ts'
 import {
   carryingOverride,
@@ -118,9 +117,8 @@ export async function setModel(
   if (route === undefined && !options.followLead && options.effort === undefined)
     throw new SurgeonError('usage', 'Give provider/model, --follow-lead or --effort.')
   return write(
-    'set-model',
+    { command: 'set-model', sessions: [session], args: [route] },
     options,
-    () => findOne(session, options),
     async ({ context, entry }, vault) => {
       return { parts: await planEach({ context, vault, entry }, options, (bench) => planModel(bench, route, options)) }
     },

@@ -1,7 +1,6 @@
 import { presetAccess, settingAccess } from '../../members/presets.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
 import type { Workbench } from '../staged-log.ts'
-import { findOne } from '../targets.ts'
 import { type Part, type WriteOptions, type WriteReport, write } from '../write.ts'
 import { type MemberChoice, planEach } from './family.ts'
 
@@ -24,9 +23,8 @@ async function planPreset(bench: Workbench, preset: string): Promise<Part> {
 /** Appends a preset with its sandbox mode and approval policy. No existing byte changes. */
 export function setPreset(session: string, preset: string, options: SetPresetOptions = {}): Promise<WriteReport> {
   return write(
-    'set-preset',
+    { command: 'set-preset', sessions: [session], args: [preset] },
     options,
-    () => findOne(session, options),
     async ({ context, entry }, vault) => {
       return { parts: await planEach({ context, vault, entry }, options, (bench) => planPreset(bench, preset)) }
     },

@@ -8,7 +8,7 @@ import type { Vault } from '../../surgery/vault.ts'
 import { isLocalFailure } from '../context.ts'
 import { unexamined } from '../doctor.ts'
 import { Workbench } from '../staged-log.ts'
-import { findInOneHome, type Targets } from '../targets.ts'
+import type { Targets } from '../targets.ts'
 import {
   asSurgeonError,
   type Part,
@@ -117,10 +117,8 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
   if (sessions.length === 0 && (options.olderGeneration || options.cwd !== undefined)) {
     throw new SurgeonError('usage', '--older-generation and --cwd are for sessions that you name.')
   }
-  return write(
-    'repair',
-    options,
-    () => findInOneHome(sessions, options),
-    (targets, vault) => planHome(targets, vault, options, sessions.length === 0),
+  const whole = sessions.length === 0
+  return write({ command: 'repair', sessions, repeatable: whole }, options, (targets, vault) =>
+    planHome(targets, vault, options, whole),
   )
 }
