@@ -6,9 +6,10 @@ import { broken } from '../fixtures/builder/cases.ts'
 import { encode, readLog, writeLog } from '../fixtures/builder/files.ts'
 import { SCENARIOS } from '../fixtures/builder/scenarios.ts'
 import { richStory } from '../fixtures/builder/story.ts'
-import { checkAfterCrash, checkRerun, contentsOf, copyHome, prepare } from './support/after-crash.ts'
+import { checkAfterCrash, checkRerun, contentsOf, prepare } from './support/after-crash.ts'
+import { copyHome } from './support/copy-home.ts'
 import { argvIn, CRASH_SCENARIOS, type CrashScenario } from './support/crash-scenarios.ts'
-import { before, CHANGES, WRITES } from './support/disk-hooks.ts'
+import { beforeCalls, CHANGES, WRITES } from './support/disk-hooks.ts'
 import { BIN, cli, copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
 
 /** Runs a command, and returns a copy of the home from before each of its changes to the disk. */
@@ -16,7 +17,7 @@ async function crashesOf(home: string, argv: string[]): Promise<string[]> {
   const folder = scratch()
   const crashes: string[] = []
   const crash = (count: number) => crashes.push(copyHome(home, path.join(folder, String(count))))
-  expect((await before(CHANGES, crash, () => dsh(home, ...argv))).exit).toBe(0)
+  expect((await beforeCalls(CHANGES, crash, () => dsh(home, ...argv))).exit).toBe(0)
   return crashes
 }
 
@@ -59,7 +60,9 @@ test.each(['quarantine', 'relocate'])(
         String(args).includes(home) && changes.push(name)
       const state = () => [snapshot(home), journalsIn(home)]
       const crashed = state()
-      const { exit, operation } = await before(CHANGES, record, () => dsh(home, ...argvIn(home, scenario), '--dry-run'))
+      const { exit, operation } = await beforeCalls(CHANGES, record, () =>
+        dsh(home, ...argvIn(home, scenario), '--dry-run'),
+      )
       expect([exit, operation, changes, state()]).toEqual([0, null, [], crashed])
     }
   },
@@ -115,7 +118,7 @@ test.each([0, 5, 8, 13].map((index) => SCENARIOS[index]))(
         if (count >= full)
           throw Object.assign(new Error('ENOSPC: no space left on device'), { code: 'ENOSPC', syscall: 'write' })
       }
-      const { exit } = await before(WRITES, fail, () => dsh(home, ...scenario.argv))
+      const { exit } = await beforeCalls(WRITES, fail, () => dsh(home, ...scenario.argv))
       if (exit === 0) return expect(full).toBeGreaterThan(2)
       expect([exit, snapshot(home)]).toEqual([4, baseline.files])
     }
@@ -130,7 +133,7 @@ test('a move whose waiting file was deleted after the crash is rolled back', asy
     if (names.every((name) => name.endsWith('.tmp')))
       fs.cpSync(home, crashed, { recursive: true, filter: (name) => !name.endsWith('.tmp') })
   }
-  await before(['renameSync'], crash, () => dsh(home, 'repair', '--yes'))
+  await beforeCalls(['renameSync'], crash, () => dsh(home, 'repair', '--yes'))
   expect((await dsh(crashed, 'repair', '--yes', '--only', 'missing-cwd')).notes).toEqual([
     expect.stringContaining('rolled back'),
   ])
@@ -144,7 +147,7 @@ test('a rename that fails half-way through an operation rolls the others back', 
     const fail = (count: number) => {
       if (count === failing) throw Object.assign(new Error('EIO'), { code: 'EIO', syscall: 'rename' })
     }
-    const { exit } = await before(['renameSync'], fail, () => dsh(home, 'repair', '--yes'))
+    const { exit } = await beforeCalls(['renameSync'], fail, () => dsh(home, 'repair', '--yes'))
     if (exit === 0) return expect(failing).toBeGreaterThan(6)
     expect([exit, snapshot(home), (await dsh(home, 'history')).operations]).toEqual([4, original, []])
   }
@@ -161,7 +164,7 @@ test('what a host with no lock appends at any moment of a repair stays in the lo
       if (count === moment) fs.appendFileSync(file, appended)
       reached ||= count === moment
     }
-    exits.add((await before([...CHANGES, 'fsyncSync'], append, () => dsh(home, 'repair', 'rich'))).exit)
+    exits.add((await beforeCalls([...CHANGES, 'fsyncSync'], append, () => dsh(home, 'repair', 'rich'))).exit)
     expect(fs.readFileSync(file).includes(appended), `at change ${moment}`).toBe(reached)
   }
   expect([...exits]).toEqual([3, 0])

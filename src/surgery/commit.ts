@@ -141,6 +141,8 @@ function publish(publication: Publication, file: FileRecord): void {
   publication.apply(file)
   if (file.before && sizeOf(publication.backup(file)) !== file.before.size) throw changedUnderUs(target)
   if (compare(target, file.after) === 'other') {
+    // A rollback would take these bytes for someone else's, and leave them.
+    if (file.after) publication.restore(file)
     throw new SurgeonError('verification-failed', `${target} does not read back as it was written.`)
   }
 }

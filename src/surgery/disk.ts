@@ -115,16 +115,12 @@ export function makeFolder(dir: string): void {
   syncFolder(parent)
 }
 
-export function renameDurably(from: string, to: string): void {
-  fs.renameSync(from, to)
-  syncFolder(path.dirname(to))
-}
-
 export function writeDurably(file: string, text: string): void {
   const temporary = `${file}.tmp`
   fs.writeFileSync(temporary, text, { mode: 0o600 })
   takeAttributes(temporary, undefined)
-  renameDurably(temporary, file)
+  fs.renameSync(temporary, file)
+  syncFolder(path.dirname(file))
 }
 
 /** Removes the folders below `root` that a move has left with nothing but a lock file. */

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { compare, linkOrCopy, makeFolder, pruneEmptied, renameDurably, syncFolder, writeDurably } from './disk.ts'
+import { compare, linkOrCopy, makeFolder, pruneEmptied, syncFolder, writeDurably } from './disk.ts'
 import {
   backupOf,
   FINISHED,
@@ -81,19 +81,34 @@ export class Publication {
     return true
   }
 
-  private revert(file: FileRecord): boolean {
+  /** Puts the old file back, whatever is in its place. */
+  restore(file: FileRecord): void {
     const target = this.target(file)
-    const [asNew, asOld] = [compare(target, file.after), compare(target, file.before)]
-    // An append starts with the old content and a cut is the start of it, so the longer match decides.
-    const longer = (file.after?.size ?? 0) > (file.before?.size ?? 0)
-    if (asNew !== 'same' || asOld === 'same') return asNew !== 'grown' || (asOld !== 'other' && !longer)
     if (file.before) {
       fs.rmSync(this.waiting(file), { force: true })
       makeFolder(path.dirname(target))
       linkOrCopy(this.backup(file), this.waiting(file))
-      renameDurably(this.waiting(file), target)
+      fs.renameSync(this.waiting(file), target)
     } else fs.unlinkSync(target)
+    syncFolder(path.dirname(target))
+  }
+
+  private revert(file: FileRecord): boolean {
+    const target = this.target(file)
+    const [asNew, asOld] = [compare(target, file.after), compare(target, file.before)]
+    if (asNew === 'other' && asOld === 'other') return !this.needsBackup(file)
+    // An append starts with the old content and a cut is the start of it, so the longer match decides.
+    const longer = (file.after?.size ?? 0) > (file.before?.size ?? 0)
+    if (asNew !== 'same' || asOld === 'same') return asNew !== 'grown' || (asOld !== 'other' && !longer)
+    this.restore(file)
     return true
+  }
+
+  /** For a file that is neither the old nor the new one: whether we replaced it, and hold all that is left of the old. */
+  private needsBackup(file: FileRecord): boolean {
+    // The host rewrites its stores all the time.
+    if (!file.before || file.storeEdits || fs.existsSync(this.waiting(file))) return false
+    return fs.statSync(this.backup(file), { throwIfNoEntry: false })?.nlink === 1
   }
 
   private tidy(): void {

@@ -20,21 +20,6 @@ export async function prepare(home: string, scenario: CrashScenario): Promise<Ba
   return { files: snapshot(home), operations: earlier.length, codes: codesOf(await dsh(home, 'doctor')) }
 }
 
-/** Keeps hard links, which `cp -r` does not: removing a backup's link changes the log's ctime. */
-export function copyHome(from: string, to: string, copies = new Map<number, string>()): string {
-  fs.mkdirSync(to)
-  for (const name of fs.readdirSync(from)) {
-    const [source, target] = [path.join(from, name), path.join(to, name)]
-    const stats = fs.statSync(source)
-    const twin = copies.get(stats.ino)
-    if (stats.isDirectory()) copyHome(source, target, copies)
-    else if (twin) fs.linkSync(twin, target)
-    else fs.copyFileSync(source, target)
-    copies.set(stats.ino, target)
-  }
-  return to
-}
-
 /** What a home holds, without the ids and times that differ from run to run. */
 export function contentsOf(home: string): string[] {
   const text = (file: string) =>
