@@ -1,3 +1,5 @@
+import { constants } from 'node:os'
+
 const EXIT_CODES = {
   usage: 2,
   'not-found': 2,
@@ -37,6 +39,16 @@ export class SurgeonError extends Error {
 
 export function errno(error: unknown): string | undefined {
   return error instanceof Error && 'syscall' in error ? (error as NodeJS.ErrnoException).code : undefined
+}
+
+const MEDIA_CODES = new Set(['EIO', 'EBADMSG', 'EUCLEAN', 'ENODATA'])
+/** Node has no names for EBADMSG and EUCLEAN: their `code` is "Unknown system error -74" and "… -117". */
+const MEDIA_ERRNOS = new Set([-constants.errno.EBADMSG, ...(process.platform === 'linux' ? [-117] : [])])
+
+/** Whether the disk could not give the bytes: a bad sector, or a checksum failure of ext4, XFS or btrfs. */
+export function isMediaError(error: unknown): boolean {
+  const code = errno(error)
+  return code !== undefined && (MEDIA_CODES.has(code) || MEDIA_ERRNOS.has((error as NodeJS.ErrnoException).errno ?? 0))
 }
 
 export function messageOf(error: unknown): string {

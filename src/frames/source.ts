@@ -1,5 +1,5 @@
 import fs from 'node:fs'
-import { errno, SurgeonError } from '../errors.ts'
+import { isMediaError, SurgeonError } from '../errors.ts'
 
 /** From `start` up to, but without, `end`. */
 export interface ByteRange {
@@ -13,8 +13,6 @@ export const MAX_SLICE = WINDOW_BYTES / 4
 /** The kernel fails buffered reads a page at a time, so finer probing only wears the disk. */
 const PAGE = 4096
 const TRIES = 3
-/** A bad sector, and the checksum failures of ext4, XFS and btrfs. */
-const MEDIA_ERRORS = new Set(['EIO', 'EBADMSG', 'EUCLEAN', 'ENODATA'])
 
 /** Changes whenever the file does. */
 export function revisionOf(stats: fs.BigIntStats): string {
@@ -134,7 +132,7 @@ export class ByteSource {
       if (count === 0) throw new SurgeonError('changed', 'The file shrank while it was being read.')
       return count
     } catch (error) {
-      if (MEDIA_ERRORS.has(errno(error) ?? '')) return undefined
+      if (isMediaError(error)) return undefined
       throw error
     }
   }
