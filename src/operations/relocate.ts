@@ -21,7 +21,10 @@ async function withCwd(bench: Workbench, log: Generation, cwd: string): Promise<
   const layout = await scanLog(original.file)
   if (!layout.header || layout.damage.length > 0) return undefined
   const header = { ...layout.header.stored, cwd }
-  return original.apply(layout, { edits: [{ kind: 'header', header }], keepSeqs: true }, log.encoding)
+  const staged = await original.apply(layout, { edits: [{ kind: 'header', header }], keepSeqs: true }, log.encoding)
+  const copy = await scanLog(staged.file)
+  if (copy.damage.length === 0 && copy.rows === layout.rows) return staged
+  throw new SurgeonError('verification-failed', `${log.path} could not be copied exactly, so nothing was moved.`)
 }
 
 async function moveSession(bench: Workbench, header: Header, cwd: string): Promise<Part> {
