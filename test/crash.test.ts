@@ -11,6 +11,7 @@ import { copyHome } from './support/copy-home.ts'
 import { argvIn, CRASH_SCENARIOS, type CrashScenario } from './support/crash-scenarios.ts'
 import { beforeCalls, CHANGES, WRITES } from './support/disk-hooks.ts'
 import { BIN, cli, copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
+import { startHost } from './support/stand-in-host.ts'
 
 /** Runs a command, and returns a copy of the home from before each of its changes to the disk. */
 async function crashesOf(home: string, argv: string[]): Promise<string[]> {
@@ -89,6 +90,25 @@ describe('an operation that was finished but never reported', () => {
     expect((await adding('tester')).exit).toBe(2)
   })
 
+  test('is named by a command that then fails on its result', async () => {
+    const { exit, error } = await dsh(await unreported('quarantine'), 'rewind', 'rich', '--to-turn', '1')
+    expect([exit, error.message]).toEqual([2, expect.stringMatching(/^quarantine .* was cut short.* No session/)])
+  })
+
+  test('answers for an undo even if the session has gone on since', async () => {
+    const home = await unreported('undo')
+    const [{ id }] = (await dsh(home, 'history')).operations
+    writeLog(home, richStory(0).turn('More.', 'Later.'))
+    expect((await dsh(home, 'undo')).operation).toBe(id)
+  })
+
+  test('does not keep a repair of the whole home from looking again', async () => {
+    const home = (await crashing(SCENARIOS[0] as CrashScenario)).crashes.at(-1) as string
+    writeLog(home, broken(richStory(0, 'session-later'), 'unanswered-call'))
+    await dsh(home, 'repair', '--yes', '--host', 'v0')
+    expect((await dsh(home, 'doctor', 'later')).exit).toBe(0)
+  })
+
   test('does not answer for a file that someone has changed since', async () => {
     const home = await unreported('routes')
     const [{ folder }] = (await dsh(home, 'history')).operations
@@ -97,6 +117,15 @@ describe('an operation that was finished but never reported', () => {
     expect((await dsh(home, ...scenarioFor('routes').argv)).exit).toBe(0)
     expect(fs.readFileSync(settings, 'utf8')).not.toContain('gone')
   })
+})
+
+test.runIf(process.platform === 'linux')('recovery waits for a running host that takes no lock', async () => {
+  const scenario = scenarioFor('set-preset')
+  const home = (await crashing(scenario)).crashes.find((copy) => journalsIn(copy).includes('pending.json')) as string
+  await startHost(home, '0.1.1-rc.2')
+  const crashed = snapshot(home)
+  expect([(await dsh(home, ...scenario.argv)).exit, snapshot(home)]).toEqual([3, crashed])
+  expect((await dsh(home, ...scenario.argv, '--host-stopped')).exit).toBe(0)
 })
 
 test('history --prune frees every backup when it is run again after a crash', async () => {
