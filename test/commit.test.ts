@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { withBadSectors } from '../fixtures/builder/bad-sector.ts'
 import { readOperations } from '../src/surgery/journal.ts'
 import { beforeCalls, replacing, systemError, withoutLinks } from './support/disk-hooks.ts'
@@ -66,6 +66,18 @@ test.runIf(process.getuid?.() === 0)("root gives a file its old owner, and a new
   expect(owners.map(({ uid, gid }) => `${uid}:${gid}`)).toEqual(['1234:1235', '1236:1237', '1236:1237'])
 })
 
+test.runIf(process.getuid?.() === 0)("any other user keeps a file's group if they are in it", async () => {
+  const home = homeWith(OLD)
+  fs.chownSync(fileIn(home, 'p/a/log'), 1234, 1235)
+  fs.chownSync(fileIn(home, 'p/b/log'), 1234, 1236)
+  vi.spyOn(process, 'getuid').mockReturnValue(1000)
+  vi.spyOn(process, 'getgroups').mockReturnValue([1235])
+  onTestFinished(() => void vi.restoreAllMocks())
+  await commitTo(home, NEW)
+  const owners = Object.keys(NEW).map((name) => fs.statSync(fileIn(home, name)))
+  expect(owners.map(({ uid, gid }) => `${uid}:${gid}`)).toEqual(['0:1235', `0:${process.getgid?.()}`])
+})
+
 test('a file with a name as long as our suffix allows is backed up under a shorter one', async () => {
   const name = `p/${'n'.repeat(225)}`
   const home = homeWith({ [name]: 'old' })
@@ -108,6 +120,14 @@ describe('the read-back', () => {
     )
     await expect(work).rejects.toMatchObject(failure('verification-failed', `${file} does not read back`))
     expect(filesIn(home)).toEqual(OLD)
+  })
+
+  test('leaves a file that someone has made in the place of a removed one', async () => {
+    const home = homeWith(OLD)
+    const remake = (real: (file: string) => void, file: string) => [real(file), fs.writeFileSync(file, 'his')]
+    const work = replacing('unlinkSync', remake, () => commitTo(home, { 'p/a/log': undefined }))
+    await expect(work).rejects.toMatchObject({ code: 'verification-failed' })
+    expect([filesIn(home)['p/a/log'], keptIn(home)]).toEqual(['his', ['*', '*/0-log', '*/operation.json']])
   })
 
   test('accepts what a host has appended to the new file', async () => {

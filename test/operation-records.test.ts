@@ -39,6 +39,7 @@ const undo = (id: string, of: string, session?: string) => record(id, { undoes: 
 
 test('a store counts for the sessions whose entries changed', () => {
   expect(sessionsOf(repair)).toEqual(['a', 'b'])
+  expect(sessionsOf(record('edit', { files: [{ session: 'c' }, {}] }))).toEqual(['c', undefined])
 })
 
 test.each([
