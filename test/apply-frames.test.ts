@@ -85,9 +85,9 @@ test('a restored frame goes back with its own bytes, and rescued lines in their 
   }
 })
 
-/** Two frames of one row each fill a span, which is copied unread or not at all. */
+/** A plain log is read a MiB at a time, so each row is a span of its own, which is copied unread or not at all. */
 function longLog(more: (seq: number) => object = () => ({})) {
-  const padding = 'x'.repeat(70_000)
+  const padding = 'x'.repeat(600_000)
   const rows = upTo(8).map((row) => ({ ...row, padding, ...more(row.seq) }))
   return Buffer.from([headerOf(4), ...rows].map((row) => `${spaced(row)}\n`).join(''))
 }
@@ -111,6 +111,19 @@ test.each(['turn', 'step'] as const)('a new %s number reaches the far end of a l
   const log = longLog(() => ({ type: 'tool/call', data: { [level]: 9 } }))
   const { events } = await applyToBytes(log, [{ kind: 'relabel', row: 0, level, from: 9, to: 1 }], plain)
   expect(events.map(({ data }) => data[level])).toEqual(Array(8).fill(1))
+})
+
+test('a replacing result finds its original far back in a long log', async () => {
+  const log = longLog((seq) => ({ type: 'tool/result', data: { message: { id: `m${seq}`, content: `c${seq}` } } }))
+  const { events } = await applyToBytes(log, [{ kind: 'rebase', row: 7, original: 3 }], plain)
+  expect(events[7].data.message).toEqual({ id: 'm3', content: 'c7' })
+})
+
+test('a cut leaves out every later span of a long log', async () => {
+  const log = longLog()
+  const offset = log.lastIndexOf('\n', log.indexOf('"seq":3')) + 1
+  const { bytes } = await applyToBytes(log, [{ kind: 'cut', offset }], { ...plain, keepSeqs: true })
+  expect(bytes.equals(log.subarray(0, offset))).toBe(true)
 })
 
 test('a long rewrite can be interrupted', async () => {
