@@ -50,6 +50,22 @@ test.each([
   expect(snapshot(home)).toEqual(before)
 })
 
+test('a mend that makes no progress is given up, and the user is told', async () => {
+  const home = scratch()
+  const bytes = fs.readFileSync(writeLog(home, broken(richStory(4), 'unanswered-call')))
+  expect(
+    await spoiling(
+      home,
+      () => bytes,
+      () => dsh(home, 'repair', 'rich'),
+    ),
+  ).toMatchObject({
+    exit: 1,
+    operation: null,
+    sessions: [{ notes: [expect.stringContaining('unanswered-call made no progress')] }],
+  })
+})
+
 test('a salvage that leaves the same kind of damage behind is not made', async () => {
   const home = scratch()
   const withJunk = (bytes: Buffer) => Buffer.concat([bytes, Buffer.from('no frame starts like this')])
