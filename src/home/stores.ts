@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { errno, ifPresent } from '../errors.ts'
+import { ifPresent, isMediaError } from '../errors.ts'
 import { type Dict, dict, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
 import { encodeId } from './names.ts'
 import { applyStoreEdit, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'

@@ -138,10 +138,12 @@ export function hostWording(issue: ShapeIssue, event: LogEvent, seq: number): st
   const { rule, path, kind, text } = issue
   if (/^(format v|cannot safely|Cannot read|tool-removal|with the unsupported)/.test(text)) return text
   if (text.startsWith('requires toolCallId')) return `format v4 tool/result at seq ${seq} ${text}`
-  if (text === 'message must have role "tool"') return `format v4 tool/result at seq ${seq} requires a tool-role message`
+  if (text === 'message must have role "tool"')
+    return `format v4 tool/result at seq ${seq} requires a tool-role message`
   if (text.startsWith('plugin source is not')) return text.replace(' is not', ` at seq ${seq} is not`)
   if (issue.atResume) return `seed ${event.type} at index ${seq} ${text}`
-  if (rule === 'session-shape' || (rule === 'v4-shape' && /^(must omit empty|message must have)/.test(text))) return `session event at seq ${seq} ${text}`
+  if (rule === 'session-shape' || (rule === 'v4-shape' && /^(must omit empty|message must have)/.test(text)))
+    return `session event at seq ${seq} ${text}`
   if (rule !== 'payload') return `format ${rule.slice(0, 2)} ${event.type} at seq ${seq} ${text}`
   const label = (keys: Path): string =>
     `${event.type} ${seq} ${

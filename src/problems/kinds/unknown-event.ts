@@ -56,7 +56,12 @@ function unknown(event: LogEvent, { row, seq }: Row, check: Check, report: Repor
   const mustGo =
     format <= 2 && (ignorable || host.format > format || type === 'mode/set' || type === 'request/header-delta')
   const fault = { message, plugin, reader: type.startsWith('tool/code-dispatch') ? ('hard' as const) : undefined }
-  const hostError = fault.reader && format === 4 ? `format v4 rejects retired event type ${type}` : host.format > format || ignorable ? migrationRefusal(type, seq, format) : refusal(type, seq, check)
+  const hostError =
+    fault.reader && format === 4
+      ? `format v4 rejects retired event type ${type}`
+      : host.format > format || ignorable
+        ? migrationRefusal(type, seq, format)
+        : refusal(type, seq, check)
   const narrowed = accessWithout(event, check)
   const mend = (): Edit[] => [
     mustGo ? drop(row) : patch(row, ['ignorable'], true),

@@ -33,7 +33,8 @@ function refusal(block: unknown, role: Role, format: number): string | undefined
   if (isUnmeasurable(block))
     return `Cannot read properties of ${text === null ? 'null' : 'undefined'} (reading 'length')`
   if (role === 'system') return 'DeepSeek Messages cannot represent non-text system message'
-  if (type === 'image' && role === 'assistant') return 'DeepSeek Messages supports images only in user messages and tool results'
+  if (type === 'image' && role === 'assistant')
+    return 'DeepSeek Messages supports images only in user messages and tool results'
   if (isSendable({ type, text: '', attachment: {}, name: '', arguments: '' }, role)) return undefined
   // Migration to v4 marks the types that it does not know.
   const shown = format < 4 ? `plugin:${brief(type)}` : brief(type)
@@ -48,7 +49,9 @@ export const unsendableContent = problem({
   cost: 'The session opens, and every prompt fails.',
   remedy:
     '`repair` flattens, wraps or joins the content. A block that is still unsendable becomes text, with every word kept.',
-  hostErrors: [/supports images only in user messages|cannot represent ((user\/tool-result|assistant|developer) content|non-text system)/],
+  hostErrors: [
+    /supports images only in user messages|cannot represent ((user\/tool-result|assistant|developer) content|non-text system)/,
+  ],
   phase: 'shape',
   watch({ replay, format }, report) {
     // Migration refuses such content in older formats, which makes it a `message-shape`.
