@@ -40,7 +40,7 @@ for (const { name, code, error } of DAMAGED) {
     const before = snapshot(home)
     const run = (...argv: string[]) => dsh(home, ...argv, '--host', 'v4')
     const diagnosis = await run('doctor')
-    assert.deepEqual([diagnosis.exit, errorCodes(diagnosis)], [1, [code]])
+    assert.deepEqual([diagnosis.exit, errorCodes(diagnosis)], [Number(!HOST_MENDS.includes(name)), [code]])
     assert.equal((await run('explain', error)).code, code)
     for (const flags of [[], ['--truncate-frames']]) {
       assert.equal((await run('repair', '--yes', ...flags)).exit, 0)

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { dsh } from '../test/support/run.ts'
-import { CORPUS, copyOf, DAMAGED, emptyHome } from './host.ts'
+import { CORPUS, copyOf, DAMAGED, emptyHome, HOST_MENDS } from './host.ts'
 import { judgeHome } from './real-host.ts'
 
 /** choices.check.ts and stores.check.ts judge these with the web app. */
@@ -16,7 +16,7 @@ for (const name of [...DAMAGED.map(({ name }) => `damaged/${name}`), ...STUCK.ma
   test(`${name} goes on on the real host after one repair`, async () => {
     const home = copyOf(name, emptyHome())
     const run = (...argv: string[]) => dsh(home, ...argv, '--host', 'v4')
-    assert.equal((await run('doctor')).exit, 1)
+    assert.equal((await run('doctor')).exit, Number(!HOST_MENDS.includes(path.basename(name))))
     assert.equal((await run('repair', '--yes')).exit, 0)
     const { root, sessions, requests } = await judgeHome(home)
     assert.ok(root.list && sessions.length > 0, root.error)

@@ -107,3 +107,6 @@ export const DAMAGED = Array.from(
 )
 if (DAMAGED.length !== fs.readdirSync(path.join(CORPUS, 'damaged')).length - 1)
   throw new Error('A damaged home is not in the list.')
+
+/** The published v3 rules refuse these, but the real v4 host mends them as it migrates, so they are only warnings. */
+export const HOST_MENDS = ['unclosed-turn']

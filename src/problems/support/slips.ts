@@ -94,13 +94,9 @@ export function watchSlips(own: Owner, check: Check, report: Report): Watcher {
         : []
     })
     if (edits.length === 0) return
-    // The steps to v2 and to v4 close such a turn by themselves. The step to v3 does not.
-    const tolerated =
-      restarted &&
-      (format !== 2 || check.host.format !== 3) &&
-      slips.every((slip) => slip.kind === 'missing') &&
-      !replay.blind
-    if (tolerated) return
+    // The steps to v2 and to v4 close such a turn by themselves. The rules of v3, and the step to it, refuse it.
+    const isClosedByHost = restarted && slips.every((slip) => slip.kind === 'missing') && !replay.blind
+    if (isClosedByHost && format <= 1) return
     const unreadableToV0 =
       format === 0 &&
       event.type === 'turn/end' &&
@@ -111,6 +107,7 @@ export function watchSlips(own: Owner, check: Check, report: Report): Watcher {
       message: news ? describe(news, event) : '',
       hostError: hostErrorFor(event, check),
       since: unreadableToV0 ? 0 : check.strict,
+      ...(isClosedByHost && check.host.format === 4 && { effect: 'warning' }),
       quiet: !news || last.owner !== own || repeats,
       echo: replay.blind,
       plugin: pluginOf(sourceOf(event)),
