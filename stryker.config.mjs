@@ -13,7 +13,7 @@ const SCOPES = {
     tests: ['commit', 'durability', 'operation-records', 'recover', 'vault'],
   },
   repair: {
-    mutate: 'src/operations/repair',
+    mutate: 'src/repair',
     tests: ['harm', 'safeguards', 'salvage', 'repair-*', 'cases'],
   },
 }

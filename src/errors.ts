@@ -1,4 +1,5 @@
 import { constants } from 'node:os'
+import { type Text, verbatim } from './text/text.ts'
 
 const EXIT_CODES = {
   usage: 2,
@@ -21,20 +22,31 @@ const EXIT_CODES = {
 
 export type ErrorCode = keyof typeof EXIT_CODES
 
-/** A failure with a message written for the user. */
+/** A failure with a message written for the user. `message` is English, and `text` has it in every language. */
 export class SurgeonError extends Error {
   override readonly name = 'SurgeonError'
   readonly exitCode: number
+  readonly text: Text
 
   constructor(
     readonly code: ErrorCode,
-    message: string,
+    text: Text | string,
     /** What would have been done, where the failure is that nobody agreed to it. */
     readonly plan?: object,
   ) {
-    super(message)
+    super(typeof text === 'string' ? text : text.en)
+    this.text = typeof text === 'string' ? verbatim(text) : text
     this.exitCode = EXIT_CODES[code]
   }
+}
+
+/** Our own failures are made here, where a missing language is a type error. */
+export function failure(code: ErrorCode, text: Text, plan?: object): SurgeonError {
+  return new SurgeonError(code, text, plan)
+}
+
+export function textOfError(error: unknown): Text {
+  return error instanceof SurgeonError ? error.text : verbatim(messageOf(error))
 }
 
 export function errno(error: unknown): string | undefined {

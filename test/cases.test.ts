@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { CATALOGUE } from '../src/problems/catalogue.ts'
+import { CATALOGUE } from '../src/rules/catalogue.ts'
 import { codesOf, copyOfFixture, dsh, ROOT, snapshot } from './support/harness.ts'
 
 const folder = path.join(ROOT, 'fixtures/cases')

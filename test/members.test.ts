@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest'
 import { team } from '../fixtures/builder/cases.ts'
 import { bytesOf, logPath, put, readLog, writeLog } from '../fixtures/builder/files.ts'
 import { ROUTE, richStory, type Story, text } from '../fixtures/builder/story.ts'
-import { StagedLog } from '../src/operations/staged-log.ts'
+import { StagedLog } from '../src/write/staged-log.ts'
 import { codesOf, copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
 
 const PRO = { provider: 'deepseek-official', model: 'deepseek-v4-pro' }

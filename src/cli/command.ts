@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import type { Options } from '../operations/context.ts'
-import type { WriteOptions } from '../operations/write.ts'
+import type { Options } from '../context/context.ts'
+import type { WriteOptions } from '../write/write.ts'
 import type { Terminal } from './terminal.ts'
 
 interface CommonFlags {

@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from 'commander'
 import { errno, messageOf, SurgeonError } from '../errors.ts'
+import { printableLines } from '../text/words.ts'
 import { VERSION } from '../version.ts'
-import { printableLines } from '../words.ts'
 import { type CommandSpec, callFor, commaList } from './command.ts'
 import { COMMANDS } from './commands/index.ts'
 import { type Io, Terminal } from './terminal.ts'

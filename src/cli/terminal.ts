@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream'
 import { Chalk, type ChalkInstance } from 'chalk'
 import { SurgeonError } from '../errors.ts'
 import type { Progress } from '../pace.ts'
-import { printable, printableJson } from '../words.ts'
+import { printable, printableJson } from '../text/words.ts'
 
 type Stream<T> = T & { isTTY?: boolean; columns?: number }
 

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
-import type { TextPiece } from './read.ts'
+import type { TextPiece } from './pieces.ts'
 import { Ring } from './ring.ts'
 import type { ByteRange, ByteSource } from './source.ts'
 

@@ -1,29 +1,11 @@
 import { LIMITS, mebibytes, pastLimit } from '../limits.ts'
 import { checkExpansion, Inflater } from './inflate.ts'
+import type { BadPiece, TextPiece } from './pieces.ts'
 import { prefetched } from './prefetch.ts'
 import { type ByteRange, type ByteSource, MAX_SLICE } from './source.ts'
-import { frameCandidates, skippableEnd, type WalkFault, walkFrame, windowBytes } from './walk.ts'
+import { frameCandidates, skippableEnd, walkFrame, windowBytes } from './walk.ts'
 
 export type Encoding = 'zstd' | 'plain'
-
-/** Verified text, valid until the next piece is asked for. */
-export interface TextPiece {
-  kind: 'text'
-  bytes: Buffer
-  /** Where the frame starts; in a plain file, where these bytes do. */
-  offset: number
-  /** Set on the last piece of a frame. */
-  frameEnd: number | undefined
-}
-
-/** Bytes between good frames. `faultAt` is the byte that the host names. */
-export interface BadPiece extends ByteRange {
-  kind: 'bad'
-  fault: WalkFault | 'checksum' | 'skippable'
-  faultAt: number
-  /** Start of the frame before, if that has no checksum: the flag that announces one may be what broke. */
-  uncheckedFrom?: number | undefined
-}
 
 /** Never throws on damage: yields good text and bad ranges in file order. `readsAhead` is for a reader that wants it all. */
 export function readPieces(

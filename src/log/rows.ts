@@ -1,4 +1,5 @@
-import { type BadPiece, readPieces, type TextPiece } from '../frames/read.ts'
+import type { BadPiece, TextPiece } from '../frames/pieces.ts'
+import { readPieces } from '../frames/read.ts'
 import type { ByteRange } from '../frames/source.ts'
 import { type Dict, dict, isCount, parseJson } from '../json.ts'
 import { LIMITS, pastLimit } from '../limits.ts'

@@ -1,5 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import type { Finding } from '../check/collector.ts'
+import { Context, type Options } from '../context/context.ts'
+import { openContext } from '../context/targets.ts'
 import { ifPresent, SurgeonError } from '../errors.ts'
 import { strayHome } from '../home/home.ts'
 import { parseHost } from '../home/host.ts'
@@ -8,11 +11,8 @@ import { parseLogName } from '../home/names.ts'
 import { folderEntry, type SessionEntry, strayEntry } from '../home/sessions.ts'
 import { isDict, parseJson, sameJson } from '../json.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
-import type { Finding } from '../problems/collector.ts'
-import { Context, type Options } from './context.ts'
+import { asSurgeonError } from '../write/write.ts'
 import { diagnoseSession } from './doctor.ts'
-import { openContext } from './targets.ts'
-import { asSurgeonError } from './write.ts'
 
 export interface CheckOptions extends Omit<Options, 'home' | 'host'> {
   /** Default: the newest. */

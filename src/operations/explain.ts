@@ -1,9 +1,9 @@
+import { commandLine, type Options } from '../context/context.ts'
 import { SurgeonError } from '../errors.ts'
 import { decodeId, encodeId } from '../home/names.ts'
 import { brief } from '../json.ts'
-import { CATALOGUE, problemFor } from '../problems/catalogue.ts'
-import { ALL_NOT_DAMAGE, readPastedError } from '../problems/host-errors.ts'
-import { commandLine, type Options } from './context.ts'
+import { CATALOGUE, problemFor } from '../rules/catalogue.ts'
+import { ALL_NOT_DAMAGE, readPastedError } from '../rules/host-errors.ts'
 
 export interface Explanation {
   schemaVersion: 1

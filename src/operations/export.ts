@@ -1,14 +1,14 @@
 import fs from 'node:fs'
+import type { Options } from '../context/context.ts'
+import { findOne } from '../context/targets.ts'
 import { errno, SurgeonError } from '../errors.ts'
+import { refuseInsideRoot } from '../home/outside.ts'
 import { type LogFile, withLog } from '../log/file.ts'
 import { replayLog } from '../log/replay/index.ts'
+import { printableJson } from '../text/words.ts'
 import { inline, markdownWriter } from '../transcript/markdown.ts'
 import { type Passage, readPassages } from '../transcript/read.ts'
-import { printableJson } from '../words.ts'
-import type { Options } from './context.ts'
-import { refuseInsideRoot } from './outside.ts'
-import { findOne } from './targets.ts'
-import { asSurgeonError } from './write.ts'
+import { asSurgeonError } from '../write/write.ts'
 
 export interface ExportOptions extends Options {
   /** Default: markdown, unless `out` ends in `.jsonl`. */

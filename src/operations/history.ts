@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import type { Options } from '../context/context.ts'
+import { openContext } from '../context/targets.ts'
 import { SurgeonError } from '../errors.ts'
 import { isUndone, type Operation, operationFolder, readOperations } from '../surgery/journal.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
 import { Vault, WORK } from '../surgery/vault.ts'
-import type { Options } from './context.ts'
-import { openContext } from './targets.ts'
-import { asSurgeonError, type Outcome } from './write.ts'
+import { asSurgeonError, type Outcome } from '../write/write.ts'
 
 export interface HistoryEntry {
   id: string

@@ -1,12 +1,12 @@
 import fs from 'node:fs'
+import { type Context, type HostFields, hostFields, isLocalFailure, type Options } from '../context/context.ts'
+import { openContext } from '../context/targets.ts'
 import { revisionOf } from '../frames/source.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import type { Surroundings } from '../problems/problem.ts'
+import { type Cached, ListCache } from '../report/list-cache.ts'
+import type { Surroundings } from '../rules/problem.ts'
 import { currentRevision } from '../surgery/disk.ts'
-import { type Context, type HostFields, hostFields, isLocalFailure, type Options } from './context.ts'
 import { examine, reportOn, type SessionReport, unexamined } from './doctor.ts'
-import { type Cached, ListCache } from './list-cache.ts'
-import { openContext } from './targets.ts'
 
 export type Health = 'ok' | 'warning' | 'error'
 

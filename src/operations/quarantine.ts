@@ -1,8 +1,8 @@
 import { SurgeonError } from '../errors.ts'
 import { listing } from '../home/stores.ts'
-import { plural } from '../words.ts'
-import { filesOf, removal } from './session-files.ts'
-import { outcomeFor, type WriteOptions, type WriteReport, write } from './write.ts'
+import { plural } from '../text/words.ts'
+import { filesOf, removal } from '../write/session-files.ts'
+import { outcomeFor, type WriteOptions, type WriteReport, write } from '../write/write.ts'
 
 /** Moves a session out of the root and into the backups, so that the others load. */
 export function quarantine(session: string, options: WriteOptions = {}): Promise<WriteReport> {

@@ -1,9 +1,9 @@
+import type { Options } from '../context/context.ts'
+import { findOne } from '../context/targets.ts'
 import { SurgeonError } from '../errors.ts'
 import { isCount } from '../json.ts'
 import { withLog } from '../log/file.ts'
 import { RECALL_DEFAULTS, type Recall, type RecallLimits, recallRounds } from '../transcript/recall.ts'
-import type { Options } from './context.ts'
-import { findOne } from './targets.ts'
 
 export type RecallOptions = Options & { [Limit in keyof RecallLimits]?: number | undefined }
 

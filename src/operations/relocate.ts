@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import type { Context } from '../context/context.ts'
 import { SurgeonError } from '../errors.ts'
 import { encodeId, projectKey } from '../home/names.ts'
 import { followed, isAbsoluteAnywhere, projectName, projectPath } from '../home/project-path.ts'
@@ -10,10 +11,9 @@ import { list } from '../json.ts'
 import type { Header } from '../log/header.ts'
 import { scanLog } from '../log/layout.ts'
 import type { Vault } from '../surgery/vault.ts'
-import type { Context } from './context.ts'
-import { moving, removal } from './session-files.ts'
-import { StagedLog, Workbench } from './staged-log.ts'
-import { outcomeFor, type Part, type Proposal, type WriteOptions, type WriteReport, write } from './write.ts'
+import { moving, removal } from '../write/session-files.ts'
+import { StagedLog, Workbench } from '../write/staged-log.ts'
+import { outcomeFor, type Part, type Proposal, type WriteOptions, type WriteReport, write } from '../write/write.ts'
 
 /** The same frames behind a new header. `undefined` if the file is damaged, since a rewrite would drop its broken bytes. */
 async function withCwd(bench: Workbench, log: Generation, cwd: string): Promise<StagedLog | undefined> {

@@ -1,3 +1,5 @@
+import type { Options } from '../context/context.ts'
+import { findOne } from '../context/targets.ts'
 import { SurgeonError } from '../errors.ts'
 import { isCount } from '../json.ts'
 import { dataOf, type LogEvent, NEWEST_FORMAT, type SeqRange } from '../log/events.ts'
@@ -5,8 +7,6 @@ import { type LogFile, withLog } from '../log/file.ts'
 import { newerFormat } from '../log/layout.ts'
 import { RowReader } from '../log/rows.ts'
 import { gist } from '../transcript/gist.ts'
-import type { Options } from './context.ts'
-import { findOne } from './targets.ts'
 
 export interface ShowOptions extends Options {
   /** Each is one number, or `first-last`, or `first-`. */

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import type { Context } from '../context/context.ts'
 import { SurgeonError } from '../errors.ts'
 import { parseLogName } from '../home/names.ts'
 import { inverseOf } from '../home/store-edits.ts'
@@ -15,10 +16,9 @@ import {
   undosOf,
 } from '../surgery/journal.ts'
 import type { Vault } from '../surgery/vault.ts'
-import { plural } from '../words.ts'
-import type { Context } from './context.ts'
-import { laterWork } from './later-work.ts'
-import { outcomeFor, type Part, type Proposal, type WriteOptions, type WriteReport, write } from './write.ts'
+import { plural } from '../text/words.ts'
+import { laterWork } from '../write/later-work.ts'
+import { outcomeFor, type Part, type Proposal, type WriteOptions, type WriteReport, write } from '../write/write.ts'
 
 export interface UndoOptions extends WriteOptions {
   /** Revert only this session of the operation. */

@@ -10,7 +10,7 @@ import {
   resultContent,
   textOf,
 } from '../log/events.ts'
-import { printable, printableLines, seqRange } from '../words.ts'
+import { printable, printableLines, seqRange } from '../text/words.ts'
 import { type Passage, Repeats } from './read.ts'
 
 /** In a fence longer than any that it contains, text from a log cannot become a link, an image or HTML. */

@@ -1,7 +1,7 @@
 import { isCount } from '../json.ts'
 import { dataOf, isHumanMessage, isReplacement, messageOf, textOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
-import { plural, printableLines } from '../words.ts'
+import { plural, printableLines } from '../text/words.ts'
 import { Repeats, readPassages } from './read.ts'
 
 export interface RecallLimits {

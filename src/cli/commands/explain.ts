@@ -1,5 +1,5 @@
 import type { Explanation } from '../../operations/explain.ts'
-import { printable } from '../../words.ts'
+import { printable } from '../../text/words.ts'
 import { type Call, command, show } from '../command.ts'
 import type { Terminal } from '../terminal.ts'
 

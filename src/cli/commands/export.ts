@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { Option } from 'commander'
 import type { ExportOptions } from '../../operations/export.ts'
-import { plural, printable, seqRange } from '../../words.ts'
+import { plural, printable, seqRange } from '../../text/words.ts'
 import { command } from '../command.ts'
 import type { Terminal } from '../terminal.ts'
 

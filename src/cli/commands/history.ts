@@ -1,5 +1,5 @@
 import type { HistoryEntry, HistoryReport } from '../../operations/history.ts'
-import { plural } from '../../words.ts'
+import { plural } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { byteSize } from '../render/findings.ts'
 import { table } from '../render/table.ts'

@@ -1,6 +1,6 @@
 import type { Route } from '../../log/replay/facts.ts'
-import type { MemberReport, MembersReport } from '../../operations/members/list-members.ts'
-import { printable } from '../../words.ts'
+import type { MemberReport, MembersReport } from '../../members/list-members.ts'
+import { printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { clipped, hostName, sessionHeading } from '../render/findings.ts'
 import { table } from '../render/table.ts'

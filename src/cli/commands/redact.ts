@@ -1,4 +1,4 @@
-import { plural, printable } from '../../words.ts'
+import { plural, printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 
 export const redact = command<{ out: string }>({

@@ -1,6 +1,6 @@
 import { SurgeonError } from '../../errors.ts'
-import type { RepairOptions } from '../../operations/repair/index.ts'
-import type { WriteReport } from '../../operations/write.ts'
+import type { RepairOptions } from '../../operations/repair.ts'
+import type { WriteReport } from '../../write/write.ts'
 import { commaList, command } from '../command.ts'
 import { exitCodeOf, reportLines, showWrite } from '../render/outcomes.ts'
 

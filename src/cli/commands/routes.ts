@@ -1,8 +1,8 @@
 import { SurgeonError } from '../../errors.ts'
 import type { Route } from '../../log/replay/facts.ts'
-import type { SettingAction, SettingReport } from '../../operations/members/route-settings.ts'
-import type { RoutesReport } from '../../operations/members/routes.ts'
-import { printable } from '../../words.ts'
+import type { RoutesReport } from '../../members/policy.ts'
+import type { SettingAction, SettingReport } from '../../members/route-settings.ts'
+import { printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { showWrite } from '../render/outcomes.ts'
 

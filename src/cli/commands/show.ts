@@ -1,6 +1,6 @@
 import { SurgeonError } from '../../errors.ts'
 import type { Shown, ShowOptions } from '../../operations/show.ts'
-import { plural, printable, seqRange } from '../../words.ts'
+import { plural, printable, seqRange } from '../../text/words.ts'
 import { commaList, command } from '../command.ts'
 import { clipped } from '../render/findings.ts'
 import { jsonText, type Terminal } from '../terminal.ts'

@@ -1,6 +1,6 @@
+import type { Finding } from '../../check/collector.ts'
 import type { CheckedLog, CheckReport } from '../../operations/check.ts'
-import type { Finding } from '../../problems/collector.ts'
-import { plural, printable } from '../../words.ts'
+import { plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 import { findingLines, placeOf } from './findings.ts'
 

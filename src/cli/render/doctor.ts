@@ -1,6 +1,6 @@
+import type { Finding } from '../../check/collector.ts'
 import type { DamageMap, DoctorReport, SessionReport } from '../../operations/doctor.ts'
-import type { Finding } from '../../problems/collector.ts'
-import { plural, printable } from '../../words.ts'
+import { plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 import { byteSize, findingLines, hostName, sessionHeading } from './findings.ts'
 

@@ -1,6 +1,6 @@
-import type { HostFields } from '../../operations/context.ts'
-import type { Finding } from '../../problems/collector.ts'
-import { grouped, printable } from '../../words.ts'
+import type { Finding } from '../../check/collector.ts'
+import type { HostFields } from '../../context/context.ts'
+import { grouped, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
 export function hostName({ host, hostRelease, hostOrigin }: HostFields): string {

@@ -1,5 +1,5 @@
-import type { Outcome, WriteReport } from '../../operations/write.ts'
-import { plural, printable, seqRange } from '../../words.ts'
+import { plural, printable, seqRange } from '../../text/words.ts'
+import type { Outcome, WriteReport } from '../../write/write.ts'
 import { type Call, show } from '../command.ts'
 import type { Terminal } from '../terminal.ts'
 import { findingLines, hostName, sessionHeading } from './findings.ts'

@@ -1,4 +1,4 @@
-import { printable } from '../../words.ts'
+import { printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
 const BORDERS =

@@ -25,6 +25,12 @@ import { Surface } from './surface.ts'
 import { Team } from './team.ts'
 import { Turns } from './turns.ts'
 
+/** Where rows are missing or numbered twice. */
+export interface Break {
+  /** The row after it. */
+  row: number
+}
+
 /** The state of a session after each row. Every check reads this one replay. */
 export class Replay {
   readonly format: number
@@ -47,10 +53,10 @@ export class Replay {
   isKnown = false
   /** Calls that the latest row shows to have been left unanswered. */
   abandoned: Abandoned | undefined
-  /** Rows were lost or repeated in this turn, so the state may not be what the writer's was. */
-  blind = false
+  /** Rows that were lost or repeated in this turn, so that the state may not be what the writer's was. */
+  breakInTurn: Break | undefined
   /** The same, anywhere earlier. */
-  everBlind = false
+  lastBreak: Break | undefined
   /** The row after the latest hole. */
   afterHole = 0
   nextSeq = 0
@@ -88,7 +94,7 @@ export class Replay {
     const stored = row.event
     if (turns.slips.length > 0) turns.slips = []
     turns.restarted = false
-    if (this.regainsSight) this.blind = this.regainsSight = false
+    if (this.regainsSight) [this.breakInTurn, this.regainsSight] = [undefined, false]
     if (row.seq !== this.nextSeq || this.nextBridge < this.bridges.length) this.noteBreak(row)
     this.nextSeq = row.seq + row.count
 
@@ -137,18 +143,22 @@ export class Replay {
     const bridge = this.bridges[this.nextBridge]
     if (row.seq !== this.nextSeq) {
       if (row.seq > this.nextSeq) this.noteHole([this.nextSeq, row.seq - 1], row.row)
-      this.blind = this.everBlind = true
+      this.breakAt(row.row)
     } else if (bridge && row.seq > bridge[1]) {
       this.nextBridge++
       this.noteHole(bridge, row.row)
-    } else if (bridge && row.seq >= bridge[0]) this.blind = this.everBlind = true
+    } else if (bridge && row.seq >= bridge[0]) this.breakAt(row.row)
   }
 
   private noteHole(hole: SeqRange, rowAfter: number): void {
     if (hole[0] > (this.holes.at(-1)?.[1] ?? -1)) this.holes.push(hole)
     this.turns.noteHole(rowAfter, hole[1] - hole[0] + 1)
     this.afterHole = rowAfter
-    this.blind = this.everBlind = true
+    this.breakAt(rowAfter)
+  }
+
+  private breakAt(row: number): void {
+    this.breakInTurn = this.lastBreak = { row }
   }
 
   private followSteps(): void {

@@ -1,5 +1,6 @@
 import type { Encoder } from '../../frames/encode.ts'
-import { type BadPiece, readPieces } from '../../frames/read.ts'
+import type { BadPiece } from '../../frames/pieces.ts'
+import { readPieces } from '../../frames/read.ts'
 import { MAGIC } from '../../frames/walk.ts'
 import { dict, parseJson } from '../../json.ts'
 import type { LogEvent } from '../../log/events.ts'

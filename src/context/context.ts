@@ -1,0 +1,201 @@
+import path from 'node:path'
+import type { Finding, Observation } from '../check/collector.ts'
+import { errno, SurgeonError } from '../errors.ts'
+import { type Home, logPathFor } from '../home/home.ts'
+import { guessHost, type Host, parseHost } from '../home/host.ts'
+import { encodeId } from '../home/names.ts'
+import { type Generation, isSameFolder, type SessionEntry } from '../home/sessions.ts'
+import { isCount } from '../json.ts'
+import { openLog, withLog } from '../log/file.ts'
+import { type Header, readHeader } from '../log/header.ts'
+import { type Replayed, replayLog } from '../log/replay/index.ts'
+import { readHeaderLine } from '../log/rows.ts'
+import { Pace, type Progress } from '../pace.ts'
+import type { Surroundings } from '../rules/problem.ts'
+import { THIS_SESSION } from '../rules/support/going-on.ts'
+import { type FileRecord, type Operation, readOperations } from '../surgery/journal.ts'
+import { printable, shellWord } from '../text/words.ts'
+
+export interface Options {
+  /** Default: `$DSH_HOME`, else `~/.dsh`. A session given as a path implies its own. */
+  home?: string | undefined
+  /** The host to satisfy: `v0`, `v2`, `v3`, `v4` or a release. Default: the installed one, else a guess. */
+  host?: string | undefined
+  /** The host's preset catalog. Default: read from the home. */
+  presets?: readonly string[] | undefined
+  /** The program name in suggested commands. */
+  program?: string | undefined
+  /** Where `DSH_HOME` is looked up. Default: the process's environment. */
+  env?: Readonly<Record<string, string | undefined>> | undefined
+  signal?: AbortSignal | undefined
+  onProgress?: ((progress: Progress) => void) | undefined
+}
+
+/** How every report names the host that it is for. */
+export interface HostFields {
+  host: string
+  hostRelease?: string
+  hostOrigin: Host['origin']
+}
+
+export function hostFields({ format, release, origin }: Host): HostFields {
+  return { host: `v${format}`, ...(release && { hostRelease: release }), hostOrigin: origin }
+}
+
+/** Whether the failure belongs to one file, so that work on the others can go on. */
+export function isLocalFailure(error: unknown): error is Error {
+  return errno(error) !== undefined || (error instanceof SurgeonError && error.code !== 'interrupted')
+}
+
+export function commandLine(
+  words: readonly string[],
+  { program = 'dsh-surgeon', home, host, presets }: Options,
+): string {
+  const flags = Object.entries({ '--home': home, '--host': host, '--presets': presets?.join() }).filter(
+    ([, value]) => value !== undefined,
+  )
+  // After `--`, a word from a log cannot pass for a flag.
+  const line = words.includes('--') ? [words[0], ...flags.flat(), ...words.slice(1)] : [...words, ...flags.flat()]
+  return [program, ...(line as string[])].map((word) => shellWord(printable(word))).join(' ')
+}
+
+type Relative = Awaited<ReturnType<Surroundings['relative']>>
+
+/** One home and one host, as a command sees them. */
+export class Context {
+  readonly host: Host
+  /** The host that the home itself points to, whatever `--host` says. */
+  readonly detected: Host
+  readonly pace: Pace
+  private readonly headers = new Map<string, Header | undefined>()
+  private readonly relatives = new Map<string, Relative>()
+  /** Ids that more than one folder has. */
+  private shared: Set<string> | undefined
+  private misplaced: SessionEntry[] | undefined
+  private backups: Map<string | undefined, ReturnType<Context['backupsOf']>> | undefined
+  private index: Map<string, SessionEntry> | undefined
+
+  /** `byPath` says that the user reached the home through a path and not through `--home`. */
+  constructor(
+    readonly home: Home,
+    readonly options: Options,
+    private readonly byPath = false,
+  ) {
+    this.pace = new Pace(options.signal, options.onProgress)
+    this.detected = home.installed ?? guessHost(home.sessions.map((entry) => this.formatOf(entry)))
+    this.host = options.host === undefined ? this.detected : parseHost(options.host)
+  }
+
+  session(id: string): SessionEntry | undefined {
+    this.index ??= new Map(this.home.sessions.map((entry) => [entry.id, entry]))
+    return this.index.get(id)
+  }
+
+  /** `undefined` if it cannot be read. */
+  headerOf(entry: SessionEntry): Header | undefined {
+    if (!this.headers.has(entry.log.path)) this.headers.set(entry.log.path, this.readHeaderOf(entry))
+    return this.headers.get(entry.log.path)
+  }
+
+  /** Other files of this session in the same format, which a repair is about to remove: its twin, and copied folders. */
+  twinsOf(entry: SessionEntry): Generation[] {
+    this.misplaced ??= this.home.sessions.filter(
+      (other) => other.kind !== 'stray' && this.headerOf(other) && !this.isInPlace(other),
+    )
+    const id = this.headerOf(entry)?.id ?? entry.id
+    const copies = this.misplaced.filter(
+      (other) => other.log.path !== entry.log.path && this.headerOf(other)?.id === id,
+    )
+    return [...entry.others.filter(({ format }) => format === entry.log.format), ...copies.map(({ log }) => log)]
+  }
+
+  /** The backups that earlier operations made of a session's files, newest first. */
+  backupsOf(id: string): { operation: Operation; file: FileRecord }[] {
+    if (!this.backups) {
+      this.backups = new Map()
+      for (const operation of readOperations(this.home.vault).reverse()) {
+        for (const file of operation.files)
+          this.backups.get(file.session)?.push({ operation, file }) ??
+            this.backups.set(file.session, [{ operation, file }])
+      }
+    }
+    return this.backups.get(id) ?? []
+  }
+
+  childrenOf(id: string): SessionEntry[] {
+    return this.home.sessions.filter((entry) => this.headerOf(entry)?.isChild && this.headerOf(entry)?.parentId === id)
+  }
+
+  replay(entry: SessionEntry, visit?: Parameters<typeof replayLog>[1]): Promise<Replayed> {
+    return withLog(entry.log, this.pace, (file) => replayLog(file, visit))
+  }
+
+  around(entry: SessionEntry): Surroundings {
+    const { home, host } = this
+    return { home, host, entry, relative: (id) => this.relative(id), isInPlace: (other) => this.isInPlace(other) }
+  }
+
+  /** What to call the session on a command line. Folder names hold only harmless characters. */
+  nameOf(entry: SessionEntry): string {
+    this.shared ??= new Set(this.home.sessions.filter((other) => this.session(other.id) !== other).map(({ id }) => id))
+    const shared = this.shared.has(entry.id)
+    if (entry.kind !== 'folder' || shared || entry.id.startsWith('-')) return entry.log.path
+    return encodeId(entry.id)
+  }
+
+  /** A command line that keeps the user's program name, home and host. */
+  command(words: readonly string[], host = this.options.host): string {
+    const found = this.home.dir ?? (words.length === 1 ? this.home.sessions[0]?.log.path : undefined)
+    return commandLine(words, { ...this.options, host, home: this.byPath ? found : this.options.home })
+  }
+
+  findings(observations: Iterable<Observation>, entry?: SessionEntry): Finding[] {
+    const rank = ({ takesDown, severity }: Finding): number => (takesDown ? 0 : severity === 'error' ? 1 : 2)
+    return Array.from(observations, ({ remedy, ...finding }): Finding => {
+      if (!remedy) return finding
+      const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
+      const escaped = words.some((word) => word.startsWith('-')) ? words.toSpliced(1, 0, '--') : words
+      const safe = entry && words[1] === THIS_SESSION ? words.with(1, this.nameOf(entry)) : escaped
+      return { ...finding, fix: this.command(safe, finding.upgrade ? 'v4' : undefined) }
+    }).sort((a, b) => rank(a) - rank(b) || (a.seq ?? -1) - (b.seq ?? -1))
+  }
+
+  private formatOf(entry: SessionEntry): number {
+    const version = entry.kind === 'folder' ? undefined : this.headerOf(entry)?.stored.version
+    return isCount(version) ? version : (entry.log.format ?? 0)
+  }
+
+  private readHeaderOf(entry: SessionEntry): Header | undefined {
+    try {
+      const file = openLog(entry.log, this.pace)
+      try {
+        const stored = readHeaderLine(file)
+        return stored && readHeader(stored)
+      } finally {
+        file.source.close()
+      }
+    } catch (error) {
+      if (isLocalFailure(error)) return undefined
+      throw error
+    }
+  }
+
+  private async relative(id: string): Promise<Relative> {
+    const entry = this.session(id)
+    if (entry && !this.relatives.has(id)) {
+      const replayed = await this.replay(entry).catch((error) =>
+        isLocalFailure(error) ? undefined : Promise.reject(error),
+      )
+      const { header, facts, format } = replayed?.replay ?? {}
+      this.relatives.set(id, header && facts && { header, facts, format: format as number })
+    }
+    return this.relatives.get(id)
+  }
+
+  private isInPlace(entry: SessionEntry): boolean {
+    const header = this.headerOf(entry)
+    return (
+      header?.id !== undefined && isSameFolder(entry.dir, path.dirname(logPathFor(this.home, header.id, header.cwd, 0)))
+    )
+  }
+}

@@ -1,0 +1,29 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { SurgeonError } from '../errors.ts'
+import type { Home } from './home.ts'
+import { holdsProjects } from './sessions.ts'
+
+/** The real path that a file would have, whether or not it exists yet. */
+function realPath(file: string): string {
+  const parent = path.dirname(file)
+  return fs.existsSync(file) || parent === file
+    ? fs.realpathSync(file)
+    : path.join(realPath(parent), path.basename(file))
+}
+
+function looksLikeRoot(dir: string): boolean {
+  return path.basename(dir) === 'sessions' && holdsProjects(dir)
+}
+
+/** Refuses a place inside the sessions root of this home or of any other, where a new file can take down the host's list. */
+export function refuseInsideRoot(home: Home, target: string, cure = 'Write it somewhere else'): void {
+  const own = home.dir === undefined ? undefined : realPath(home.root)
+  for (let dir = realPath(path.resolve(target)); dir !== path.dirname(dir); dir = path.dirname(dir)) {
+    if (dir !== own && !looksLikeRoot(dir)) continue
+    throw new SurgeonError(
+      'not-allowed',
+      `${target} is inside the sessions root ${dir}, where it could take down the host's whole list. ${cure}.`,
+    )
+  }
+}

@@ -1,0 +1,76 @@
+import type { Context } from '../context/context.ts'
+import { compare } from '../surgery/disk.ts'
+import { type Operation, PENDING, readOperations } from '../surgery/journal.ts'
+import { readReceipt, receiptFile, unreportedIds } from '../surgery/receipt.ts'
+import { needsRecovery, recover, unfinishedOperations } from '../surgery/recover.ts'
+import { Vault } from '../surgery/vault.ts'
+import { hostGuard } from './host-guard.ts'
+
+export interface Recovery {
+  notes: string[]
+  /** The home is no longer as the context saw it. */
+  changed: boolean
+  /** Set if the run that was cut short was this very command, whose job is now done. */
+  done?: { id: string; report: object } | undefined
+}
+
+/** A second undo would revert another operation, so an undo stands whatever has happened since. */
+function stands(vault: Vault, { undoes, files }: Operation): boolean {
+  // The host rewrites its stores all the time.
+  const own = files.filter(({ storeEdits }) => !storeEdits)
+  return undoes !== undefined || own.every((file) => compare(vault.absolute(file.path), file.after) === 'same')
+}
+
+function answerTo(key: string | undefined, dir: string, operations: readonly Operation[]): Recovery['done'] {
+  for (const { id } of operations) {
+    const receipt = readReceipt(dir, id)
+    if (receipt && receipt.request === key) return { id, report: receipt.report }
+  }
+  return undefined
+}
+
+function unreported(dir: string): Operation[] {
+  const ids = unreportedIds(dir)
+  return ids.length === 0 ? [] : readOperations(dir).filter(({ id }) => ids.includes(id))
+}
+
+function foresee(vault: Vault, key: string | undefined): Recovery {
+  const dir = vault.home.vault
+  const standing = unreported(dir).filter((operation) => stands(vault, operation))
+  const done = answerTo(key, dir, [...readOperations(dir, PENDING), ...standing])
+  const isLeft = done || unfinishedOperations(dir).length > 0
+  return {
+    notes: isLeft ? ['A real run would first finish an operation that was cut short.'] : [],
+    changed: false,
+    done,
+  }
+}
+
+/**
+ * Settles all that an earlier run left, before anything is resolved or planned: even the removal of a spare link
+ * changes a log's revision. `key` names the command that runs now. A dry run only says what would happen.
+ */
+export async function recoverFirst(
+  context: Context,
+  key: string | undefined,
+  { dryRun = false, hostStopped }: { dryRun?: boolean | undefined; hostStopped?: boolean | undefined },
+): Promise<Recovery> {
+  const dir = context.home.vault
+  if (!needsRecovery(dir)) return { notes: [], changed: false }
+  const vault = new Vault(context.home, dryRun)
+  if (dryRun) return foresee(vault, key)
+  try {
+    await vault.open()
+    const left = unfinishedOperations(dir).flatMap(({ files }) => files)
+    if (left.length > 0) hostGuard(context, hostStopped)(left.some((file) => file.path.startsWith('storages/')))
+    const notes = unreported(dir).map(
+      ({ command, id }) => `${command} ${id} was cut short, but had made all its changes.`,
+    )
+    notes.push(...(await recover(vault)))
+    const standing = unreported(dir).filter((operation) => stands(vault, operation))
+    for (const id of unreportedIds(dir)) vault.removeOnClose(receiptFile(dir, id))
+    return { notes, changed: true, done: answerTo(key, dir, standing) }
+  } finally {
+    vault.close()
+  }
+}

@@ -1,0 +1,226 @@
+import path from 'node:path'
+import type { Finding } from '../check/collector.ts'
+import { type Context, type HostFields, hostFields, type Options } from '../context/context.ts'
+import { contextFor, findInOneHome, type Targets } from '../context/targets.ts'
+import { type ErrorCode, errno, messageOf, SurgeonError } from '../errors.ts'
+import type { SessionEntry } from '../home/sessions.ts'
+import type { StoreEdit } from '../home/store-edits.ts'
+import type { SeqRange } from '../log/events.ts'
+import { type Change, commit, secure } from '../surgery/commit.ts'
+import type { Operation } from '../surgery/journal.ts'
+import { recover } from '../surgery/recover.ts'
+import { stageStores } from '../surgery/stage-stores.ts'
+import { Vault } from '../surgery/vault.ts'
+import { hostGuard } from './host-guard.ts'
+import { recoverFirst } from './recover-first.ts'
+import { type Request, requestKey } from './request.ts'
+
+export interface WriteOptions extends Options {
+  /** Plan and report, and touch nothing. */
+  dryRun?: boolean | undefined
+  /** Vouches that no host is running. */
+  hostStopped?: boolean | undefined
+  /** Asked once with the plan, by the commands that ask. Without it they go ahead. */
+  confirm?: ((plan: WriteReport) => Promise<boolean>) | undefined
+}
+
+/** What a command did to one session. Seq ranges are inclusive. */
+export interface Outcome {
+  id: string
+  title?: string | undefined
+  status: 'changed' | 'unchanged' | 'locked' | 'failed'
+  /** Problem codes for a repair, else the command. */
+  applied: string[]
+  /** In the old numbering: unreadable events, and readable ones that are now only in the backup. */
+  lost: [first: number, last: number | null][]
+  dropped: SeqRange[]
+  /** In the new numbering: events that we wrote, that no checksum vouches for, and that we edited. */
+  invented: SeqRange[]
+  unverified: SeqRange[]
+  changed: SeqRange[]
+  /** The first event that has a new seq. */
+  renumberedFrom?: number | undefined
+  /** New sessions that each hold a branch of the conversation. */
+  forks?: string[]
+  notes: string[]
+  /** Those that remain. */
+  findings: Finding[]
+  error?: { code: ErrorCode; message: string }
+}
+
+export interface WriteReport extends HostFields {
+  schemaVersion: 1
+  /** `null` when nothing was written. */
+  operation: string | null
+  dryRun: boolean
+  sessions: Outcome[]
+  /** What was done to files that belong to no session. */
+  notes: string[]
+  /** Those of the home that remain. */
+  findings: Finding[]
+  /** Why a change to a file that belongs to no session was left out. */
+  notWritten?: { code: ErrorCode; message: string }
+  /** The command that reverts the operation. */
+  undo?: string
+}
+
+/** Changes that stand or fall together. */
+export interface Part {
+  outcome?: Outcome
+  changes: Change[]
+  storeEdits: StoreEdit[]
+  /** Files that the part was made from and does not change. They are locked and confirmed like the others. */
+  reads?: Change[]
+  /** For a part that belongs to no session: what it does. */
+  notes?: string[]
+  /** The findings that stay if the part is not written. */
+  unwritten?: Finding[]
+}
+
+export interface Proposal<Extra = unknown> {
+  parts: Part[]
+  findings?: Finding[]
+  /** A part that is locked or has changed drops out, and the others go ahead. */
+  partial?: boolean
+  asks?: boolean
+  undoes?: Operation['undoes']
+  /** What the command adds to the common report. */
+  extra?: Extra
+}
+
+/** `entry` is the first of the `entries`, for a command that names one session. */
+type Planner<Extra> = (targets: Targets & { entry: SessionEntry }, vault: Vault) => Promise<Proposal<Extra>>
+
+export function outcomeFor(id: string, members: Partial<Outcome> = {}): Outcome {
+  const ranges = { lost: [], dropped: [], invented: [], unverified: [], changed: [] }
+  return { id, status: 'unchanged', applied: [], ...ranges, notes: [], findings: [], ...members }
+}
+
+export function asSurgeonError(error: unknown): SurgeonError {
+  if (error instanceof SurgeonError) return error
+  if (errno(error) === undefined) throw error
+  return new SurgeonError('write-failed', `A write failed (${messageOf(error)}). Nothing was changed.`)
+}
+
+export function refusedOutcome(id: string, { code, message, exitCode }: SurgeonError, findings: Finding[]): Outcome {
+  return outcomeFor(id, { status: exitCode === 3 ? 'locked' : 'failed', findings, error: { code, message } })
+}
+
+function touchesStores(context: Context, { changes, storeEdits }: Part): boolean {
+  const storages = path.join(context.home.base, 'storages') + path.sep
+  return storeEdits.length > 0 || changes.some((change) => change.path.startsWith(storages))
+}
+
+/** Runs `admit` on each part that writes. One that it refuses drops out, or else stops the whole operation. */
+async function screen(
+  { parts, partial, findings }: Proposal,
+  refused: SurgeonError[],
+  admit: (part: Part) => Promise<void>,
+): Promise<void> {
+  for (const part of parts.filter(writes)) {
+    try {
+      await admit(part)
+    } catch (error) {
+      if (!partial) throw error
+      const refusal = asSurgeonError(error)
+      if (part.outcome)
+        part.outcome = { ...refusedOutcome(part.outcome.id, refusal, part.unwritten ?? []), title: part.outcome.title }
+      else {
+        findings?.push(...(part.unwritten ?? []))
+        refused.push(refusal)
+      }
+      Object.assign(part, { changes: [], storeEdits: [], notes: [] })
+    }
+  }
+}
+
+function writes({ changes, storeEdits }: Part): boolean {
+  return changes.length > 0 || storeEdits.length > 0
+}
+
+/** A report as it is known before the commit. */
+type Planned = Omit<WriteReport, 'operation' | 'dryRun' | 'undo'>
+
+function reportOf(context: Context, planned: Planned, operation: string | null, dryRun = false): WriteReport {
+  const { schemaVersion, ...rest } = planned
+  const undo = operation && `${context.command(['undo'])} ${operation}`
+  return { schemaVersion, operation, dryRun, ...rest, ...(undo && { undo }) }
+}
+
+async function carryOut(
+  request: Request,
+  options: WriteOptions,
+  { context, vault, notes }: { context: Context; vault: Vault; notes: string[] },
+  proposal: Proposal,
+): Promise<WriteReport> {
+  const { parts } = proposal
+  const refused: SurgeonError[] = []
+  const planned = (earlier: string[]): Planned => ({
+    schemaVersion: 1,
+    ...hostFields(context.host),
+    sessions: parts.flatMap((part) => part.outcome ?? []),
+    notes: [...earlier, ...parts.flatMap((part) => part.notes ?? []), ...refused.map(({ message }) => message)],
+    ...(refused[0] && { notWritten: { code: refused[0].code, message: refused[0].message } }),
+    findings: proposal.findings ?? [],
+    ...(proposal.extra as object | undefined),
+  })
+  const report = (operation: string | null): WriteReport => reportOf(context, planned(notes), operation, options.dryRun)
+  const guard = hostGuard(context, options.hostStopped)
+  await screen(proposal, refused, async (part) => {
+    guard(touchesStores(context, part))
+    for (const { lock } of [...part.changes, ...(part.reads ?? [])]) if (lock) await vault.probeSession(lock)
+  })
+  if (!parts.some(writes) || options.dryRun) return report(null)
+  if (proposal.asks && options.confirm && !(await options.confirm(report(null)))) {
+    throw new SurgeonError('confirmation-required', 'You did not agree, so nothing was changed.')
+  }
+  // The answer may have taken a while, so the host is looked for afresh, and so is another run that died meanwhile.
+  const guardNow = proposal.asks ? hostGuard(context, options.hostStopped) : guard
+  notes.push(...(await recover(vault)))
+  await screen(proposal, refused, async (part) => {
+    guardNow(touchesStores(context, part))
+    await secure(vault, [...part.changes, ...(part.reads ?? [])])
+  })
+  const edits = parts.flatMap(({ storeEdits, outcome }) =>
+    storeEdits.map((edit) => ({ session: outcome?.id, ...edit })),
+  )
+  const changes = [...parts.flatMap((part) => part.changes), ...(await stageStores(vault, edits))]
+  if (changes.length === 0) return report(null)
+  await context.pace.breathe(1)
+  const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))
+  const receipt = { request: requestKey(request, options, context.home.base), report: planned([]) }
+  return report(await commit(vault, changes, { command: request.command, sessions, undoes: proposal.undoes }, receipt))
+}
+
+/** The one way in which a command writes: settle what an earlier run left, find the sessions, plan, ask, lock, commit. */
+export async function write<Extra = unknown>(
+  request: Request,
+  options: WriteOptions,
+  plan: Planner<Extra>,
+): Promise<WriteReport & Extra> {
+  const { sessions = [] } = request
+  let context = await contextFor(sessions, options)
+  const vault = new Vault(context.home, options.dryRun ?? false)
+  const key = request.repeatable ? undefined : requestKey(request, options, context.home.base)
+  const { notes, changed, done } = await recoverFirst(context, key, options).catch((error) => {
+    throw asSurgeonError(error)
+  })
+  if (done) {
+    const planned = done.report as Planned
+    const again = { ...planned, notes: [...notes, ...planned.notes] }
+    return reportOf(context, again, options.dryRun ? null : done.id, options.dryRun) as WriteReport & Extra
+  }
+  try {
+    if (changed) context = await contextFor(sessions, options)
+    const targets = await findInOneHome(sessions, options, context)
+    const proposal = await plan({ ...targets, entry: targets.entries[0] as SessionEntry }, vault)
+    return (await carryOut(request, options, { context, vault, notes }, proposal)) as WriteReport & Extra
+  } catch (error) {
+    const failure = asSurgeonError(error)
+    // What was recovered has happened all the same, and may be the reason.
+    if (notes.length > 0) failure.message = [...notes, failure.message].join(' ')
+    throw failure
+  } finally {
+    vault.close()
+  }
+}
