@@ -10,6 +10,7 @@ import {
   copyOf,
   DAMAGED,
   HEALTHY,
+  HOST_MENDS,
   loadOnV0,
   logsIn,
   PRESETS,

@@ -8,7 +8,7 @@ export const badBlock = problem({
   cost: 'The host refuses the session. If the header is hit, its whole list fails.',
   remedy:
     '`repair` writes all that is readable to a new file and keeps the original file itself, not a copy, as the backup.',
-  hostErrors: [/\bEIO\b|i\/o error/i],
+  hostErrors: [/\b(EIO|EBADMSG|EUCLEAN)\b|Unknown system error -(74|117)|i\/o error/i],
   watch: ({ file, layout }, report) => ({
     reads: true,
     end() {
