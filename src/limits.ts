@@ -1,4 +1,5 @@
-import { SurgeonError } from './errors.ts'
+import { failure, type SurgeonError } from './errors.ts'
+import type { Text } from './text/text.ts'
 
 const MiB = 1024 * 1024
 
@@ -21,8 +22,11 @@ export const LIMITS = {
   settingsBytes: 4 * MiB,
 } as const
 
-export function pastLimit(what: string): SurgeonError {
-  return new SurgeonError('limit', `${what}, which is past the limit for a session log`)
+export function pastLimit(what: Text): SurgeonError {
+  return failure('limit', {
+    en: `${what.en}, which is past the limit for a session log`,
+    zh: `${what.zh}，超出了会话日志的限制`,
+  })
 }
 
 export function mebibytes(bytes: number): string {

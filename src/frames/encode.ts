@@ -1,5 +1,5 @@
 import type { Simple } from 'zstd-codec'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { frameChecksum } from './checksum.ts'
 import { loadCodecs } from './load.ts'
 import { CHECKSUM_FLAG } from './walk.ts'
@@ -29,7 +29,10 @@ async function createEncoder(): Promise<Encoder> {
     const compressed = codec.compress(content, 3)
     // A second implementation reads it back, so that one library's bug cannot vouch for itself.
     if (!compressed || !content.equals(decompress(compressed))) {
-      throw new SurgeonError('verification-failed', 'A new frame did not decode to what was put in.')
+      throw failure('verification-failed', {
+        en: 'A new frame did not decode to what was put in.',
+        zh: '新生成的帧解码后与写入的内容不一致。',
+      })
     }
     // zstd-codec cannot write a checksum.
     const frame = Buffer.concat([compressed, frameChecksum(content)])

@@ -139,6 +139,9 @@ export class Inflater {
 
 export function checkExpansion(decoded: number, compressed: number): void {
   if (decoded > LIMITS.expansionFloor + LIMITS.expansionRatio * compressed) {
-    throw pastLimit(`The data expands to more than ${LIMITS.expansionRatio} times its size`)
+    throw pastLimit({
+      en: `The data expands to more than ${LIMITS.expansionRatio} times its size`,
+      zh: `数据解压后超过原大小的 ${LIMITS.expansionRatio} 倍`,
+    })
   }
 }

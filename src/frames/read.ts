@@ -85,7 +85,10 @@ function firstVerifiedPiece(inflater: Inflater, source: ByteSource, start: numbe
 function refuseWideWindow(source: ByteSource, start: number, end: number): void {
   if (start === 0 && end === source.size && windowBytes(source, start) > LIMITS.windowBytes) {
     const window = mebibytes(LIMITS.windowBytes)
-    throw pastLimit(`The file needs a zstd window of more than ${window} (unpack it with zstd -d --long=31)`)
+    throw pastLimit({
+      en: `The file needs a zstd window of more than ${window} (unpack it with zstd -d --long=31)`,
+      zh: `文件需要大于 ${window} 的 zstd 窗口（请用 zstd -d --long=31 解压）`,
+    })
   }
 }
 
@@ -100,7 +103,8 @@ function resynchronise(inflater: Inflater, source: ByteSource, range: ByteRange,
     }
     // False starts that each lead far into the file would make this search quadratic.
     search.wasted += Math.min(walk.end, source.size) - start
-    if (search.wasted > 16 * source.size + 64 * MAX_SLICE) throw pastLimit('The file is full of false frame starts')
+    if (search.wasted > 16 * source.size + 64 * MAX_SLICE)
+      throw pastLimit({ en: 'The file is full of false frame starts', zh: '文件中有大量虚假的帧起始标记' })
   }
   return range.end
 }

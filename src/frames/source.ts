@@ -1,5 +1,5 @@
 import fs from 'node:fs'
-import { isMediaError, SurgeonError } from '../errors.ts'
+import { failure, isMediaError } from '../errors.ts'
 
 /** From `start` up to, but without, `end`. */
 export interface ByteRange {
@@ -39,7 +39,7 @@ export class ByteSource {
     const stats = fs.fstatSync(fd, { bigint: true })
     if (!stats.isFile()) {
       fs.closeSync(fd)
-      throw new SurgeonError('unreadable', `${path} is not a regular file`)
+      throw failure('unreadable', { en: `${path} is not a regular file`, zh: `${path} 不是普通文件` })
     }
     const size = Number(stats.size)
     return new ByteSource(size, revisionOf(stats), Buffer.allocUnsafe(Math.min(size, WINDOW_BYTES)), 0, fd)
@@ -129,7 +129,8 @@ export class ByteSource {
   private read(target: Buffer, index: number, length: number, at: number): number | undefined {
     try {
       const count = fs.readSync(this.fd as number, target, index, length, at)
-      if (count === 0) throw new SurgeonError('changed', 'The file shrank while it was being read.')
+      if (count === 0)
+        throw failure('changed', { en: 'The file shrank while it was being read.', zh: '文件在读取过程中变小了。' })
       return count
     } catch (error) {
       if (isMediaError(error)) return undefined

@@ -1,4 +1,5 @@
 import { type Dict, dict, name } from '../json.ts'
+import type { Phrase } from '../text/phrase.ts'
 import { type Profile, readProfiles } from './layers.ts'
 import { type Persistence, persistenceOf } from './persistence.ts'
 
@@ -26,8 +27,8 @@ export interface Config {
   usesSqlite: boolean
   maxMembers: number
   subagentProviders: string[]
-  /** Files that could not be understood, each with the cause. */
-  errors: string[]
+  /** Files that could not be understood, each with the cause. One that profiles share can come twice. */
+  errors: Phrase[]
 }
 
 /** The enabled rows of one profile. Later layers win, and replace a row's whole `config`. */
@@ -59,7 +60,7 @@ function presetTable(rows: readonly Readonly<Dict>[]): Catalog {
 
 /** A log does not say which profile wrote it, so what any profile offers counts as offered. */
 export async function readConfig(home: string | undefined, presetNames?: readonly string[]): Promise<Config> {
-  const errors = new Set<string>()
+  const errors: Phrase[] = []
   const all = home === undefined ? [] : await readProfiles(home, errors)
   // A profile that is only assumed must not offer presets that every profile on disk has removed.
   const seen = all.length > 1 ? all.filter((profile) => profile.name !== undefined) : all
@@ -76,6 +77,6 @@ export async function readConfig(home: string | undefined, presetNames?: readonl
     usesSqlite: rows.some((row) => `${row.id} ${row.name}`.includes('session-persistence-sqlite')),
     maxMembers: Number(setting(/agent-team/, 'maxMembers')[0]) || DEFAULT_MAX_MEMBERS,
     subagentProviders: ['spawn', 'fork', ...setting(/subagent/, 'providerName').flatMap((value) => name(value) ?? [])],
-    errors: [...errors],
+    errors,
   }
 }

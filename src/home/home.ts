@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { loadCodecs } from '../frames/load.ts'
 import type { Encoding } from '../frames/read.ts'
 import { type Config, readConfig } from './config.ts'
@@ -32,16 +32,24 @@ function vaultOf(dir: string): string {
 
 export async function openHome(dir: string, presets?: readonly string[]): Promise<Home> {
   if (!fs.existsSync(dir)) {
-    throw new SurgeonError('not-found', `There is no home at ${dir}. Name yours with --home or DSH_HOME.`)
+    throw failure('not-found', {
+      en: `There is no home at ${dir}. Name yours with --home or DSH_HOME.`,
+      zh: `${dir} 处没有主目录。请用 --home 或 DSH_HOME 指定。`,
+    })
   }
   const [config] = await Promise.all([readConfig(dir, presets), loadCodecs()])
   const root = chooseRoot(dir, config.persistence)
   if (config.usesSqlite || fs.existsSync(path.join(root, '.segments'))) {
-    const cause = `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read`
-    throw new SurgeonError('unsupported', `${cause}. Any log files there may be stale, so nothing was changed.`)
+    throw failure('unsupported', {
+      en: `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read. Any log files there may be stale, so nothing was changed.`,
+      zh: `${dir} 把会话保存在 SQLite 中，dsh-surgeon 无法读取。其中的日志文件可能已过时，因此未做任何改动。`,
+    })
   }
   if (!fs.existsSync(root) && holdsProjects(dir)) {
-    throw new SurgeonError('usage', `${dir} is a sessions root. The home is the folder above it.`)
+    throw failure('usage', {
+      en: `${dir} is a sessions root. The home is the folder above it.`,
+      zh: `${dir} 是会话根目录，它的上一级文件夹才是主目录。`,
+    })
   }
   const found = discoverSessions(root)
   const encoding = rootEncoding(root, config.persistence, found.sessions)

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { ifPresent, SurgeonError } from '../errors.ts'
+import { failure, ifPresent } from '../errors.ts'
 import { dict, name, parseJson } from '../json.ts'
 
 /** The host that a verdict is for. */
@@ -39,7 +39,10 @@ function ofRelease(release: string, origin: Host['origin']): Host {
 export function parseHost(text: string): Host {
   if (/^v[0234]$/.test(text)) return { format: Number(text[1]), release: undefined, origin: 'flag' }
   if (RELEASE.test(text)) return ofRelease(text, 'flag')
-  throw new SurgeonError('usage', `"${text}" is not a host. Give v0, v2, v3, v4 or a release such as 0.1.5.`)
+  throw failure('usage', {
+    en: `"${text}" is not a host. Give v0, v2, v3, v4 or a release such as 0.1.5.`,
+    zh: `“${text}”不是有效的宿主。请指定 v0、v2、v3、v4，或 0.1.5 这样的版本号。`,
+  })
 }
 
 /** The host re-points this link at itself each time it starts. */

@@ -1,8 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { ifPresent, SurgeonError } from '../errors.ts'
+import { ifPresent } from '../errors.ts'
 import { type Dict, dict, list, name, type Path, parseJson, valueAt } from '../json.ts'
-import { badSetting, parseYaml, readTextFile } from './yaml-file.ts'
+import type { Phrase } from '../text/phrase.ts'
+import { BadSetting } from './bad-setting.ts'
+import { parseYaml, readTextFile } from './yaml-file.ts'
 
 export const PATCH_FILE = 'cordis.patch.yml'
 export const BASE_BUNDLE = '@deepseek-ai/dsh-base'
@@ -58,22 +60,22 @@ function manifestText(dir: string): string | undefined {
   return ifPresent(() => fs.readFileSync(path.join(dir, 'package.json'), 'utf8'))
 }
 
-async function readPatch(file: string, errors: Set<string>): Promise<PatchRow[] | undefined> {
+async function readPatch(file: string, errors: Phrase[]): Promise<PatchRow[] | undefined> {
   try {
     const text = readTextFile(file)
     // Most homes patch nothing that matters here, and loading the YAML parser takes longer than a small diagnosis.
     if (!RELEVANT.test(text.text)) return []
     const { value } = await parseYaml(text)
-    if (value !== null && !Array.isArray(value)) throw badSetting(file, 'must hold a YAML list of patch rows')
+    if (value !== null && !Array.isArray(value)) throw new BadSetting(file, { kind: 'not-a-list' })
     return patchRows(value)
   } catch (error) {
-    if (!(error instanceof SurgeonError)) throw error
-    errors.add(error.message)
+    if (!(error instanceof BadSetting)) throw error
+    errors.push(error.words)
     return undefined
   }
 }
 
-async function bundleLayers(profile: string, bundle: string, errors: Set<string>): Promise<Layer[]> {
+async function bundleLayers(profile: string, bundle: string, errors: Phrase[]): Promise<Layer[]> {
   if (KNOWN_BUNDLE.test(bundle)) return [{ bundle, rows: [] }]
   const dir = [profile, path.dirname(profile)]
     .map((anchor) => path.join(anchor, 'node_modules', bundle))
@@ -87,7 +89,7 @@ async function bundleLayers(profile: string, bundle: string, errors: Set<string>
   return layers
 }
 
-async function ownLayers(profile: string, errors: Set<string>): Promise<Layer[]> {
+async function ownLayers(profile: string, errors: Phrase[]): Promise<Layer[]> {
   const text = manifestText(profile)
   const bundles =
     text === undefined
@@ -100,7 +102,7 @@ async function ownLayers(profile: string, errors: Set<string>): Promise<Layer[]>
 }
 
 /** Every profile of a home, as far as files show it. A `--patch` file leaves no trace. */
-export async function readProfiles(home: string, errors: Set<string>): Promise<Profile[]> {
+export async function readProfiles(home: string, errors: Phrase[]): Promise<Profile[]> {
   const shared: Layer = { rows: await readPatch(path.join(home, PATCH_FILE), errors) }
   const profiles: Profile[] = []
   for (const dir of profileDirs(home))

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import { constants } from 'node:os'
 import path from 'node:path'
-import { ifPresent, messageOf, SurgeonError } from '../errors.ts'
+import { failure, ifPresent, messageOf } from '../errors.ts'
 
 export type Release = () => void
 /** Takes the lock that `file` names without waiting; `undefined` if someone holds it. */
@@ -19,7 +19,10 @@ export function loadLock(): Promise<TryLock> {
   loading ??= import('koffi').then(
     ({ default: koffi }) => (process.platform === 'win32' ? semaphoreLock(koffi) : flockLock(koffi)),
     (error) => {
-      throw new SurgeonError('unsupported', `The host's lock cannot be taken on this platform: ${messageOf(error)}`)
+      throw failure('unsupported', {
+        en: `The host's lock cannot be taken on this platform: ${messageOf(error)}`,
+        zh: `在这个平台上无法获取宿主的锁：${messageOf(error)}`,
+      })
     },
   )
   return loading
@@ -41,7 +44,10 @@ function flockLock(koffi: Koffi): TryLock {
         const code = koffi.errno()
         fs.closeSync(fd)
         if (code === constants.errno.EWOULDBLOCK) return undefined
-        throw new SurgeonError('unsupported', `${file} cannot be locked on this file system (errno ${code}).`)
+        throw failure('unsupported', {
+          en: `${file} cannot be locked on this file system (errno ${code}).`,
+          zh: `在这个文件系统上无法锁定 ${file}（errno ${code}）。`,
+        })
       }
       // A lock on a file that has since been replaced excludes nobody.
       const [held, named] = [fs.fstatSync(fd), fs.statSync(file, { throwIfNoEntry: false })]
@@ -73,7 +79,11 @@ function semaphoreLock(koffi: Koffi): TryLock {
   const close = kernel.func('int __stdcall CloseHandle(intptr_t handle)')
   return (file) => {
     const handle = create(null, 1, 1, semaphoreName(file))
-    if (!handle) throw new SurgeonError('unsupported', `The semaphore for ${file} cannot be created.`)
+    if (!handle)
+      throw failure('unsupported', {
+        en: `The semaphore for ${file} cannot be created.`,
+        zh: `无法为 ${file} 创建信号量。`,
+      })
     if (wait(handle, 0) !== WAIT_OBJECT_0) return void close(handle)
     return () => {
       release(handle, 1, null)

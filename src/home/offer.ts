@@ -24,6 +24,9 @@ const SHIPPED_ROWS: readonly Readonly<Dict>[] = [
 const RELEVANT = /preset-|llm-|insert/
 const HOST_PACKAGE = /^(@deepseek-ai\/|cordis:)/
 
+/** Why the host may have more than a home shows. */
+export type Doubt = 'unreadable' | 'plugin' | 'copy' | 'no-web-app' | 'no-home' | 'old-host'
+
 /** The providers and agent presets that a home shows. A log does not name its profile, so any profile's count. */
 export interface Offer {
   presets: Set<string>
@@ -32,8 +35,7 @@ export interface Offer {
   presetFolders: string[]
   /** Logs from the first builds name this provider. Clients that bring a route go on with them, and only the apps fail. */
   earlyProvider: string
-  /** Why the host may have more than this, as a clause. */
-  doubt: string | undefined
+  doubt: Doubt | undefined
 }
 
 /** An offer as a redacted copy stores it. */
@@ -45,22 +47,20 @@ export interface StoredOffer {
   inDoubt: boolean
 }
 
-const UNREADABLE = 'some of its configuration cannot be read'
-
 async function valueIn(file: TextFile | undefined, offer: Offer): Promise<unknown> {
   try {
     if (file) return RELEVANT.test(file.text) ? (await parseYaml(file)).value : undefined
   } catch (error) {
     if (!(error instanceof SurgeonError)) throw error
   }
-  offer.doubt ??= UNREADABLE
+  offer.doubt ??= 'unreadable'
   return undefined
 }
 
 function addRoutes(offer: Offer, config: unknown): void {
   const { providers } = dict(config)
   if (config instanceof Expression || providers instanceof Expression) {
-    offer.doubt ??= UNREADABLE
+    offer.doubt ??= 'unreadable'
     return
   }
   for (const [provider, settings] of Object.entries(dict(providers))) {
@@ -79,8 +79,8 @@ function addRow(offer: Offer, { name: plugin, config }: Readonly<Dict>): void {
   else if (plugin === PRESET) {
     const id = name(dict(config).id)
     if (id) offer.presets.add(id)
-    else offer.doubt ??= UNREADABLE
-  } else if (plugin !== undefined && !HOST_PACKAGE.test(String(plugin))) offer.doubt ??= 'a plugin may supply it'
+    else offer.doubt ??= 'unreadable'
+  } else if (plugin !== undefined && !HOST_PACKAGE.test(String(plugin))) offer.doubt ??= 'plugin'
 }
 
 function restored(stored: Readonly<Dict>): Offer {
@@ -91,7 +91,7 @@ function restored(stored: Readonly<Dict>): Offer {
     providers: new Map(providers.map(([id, models]) => [id, models ? new Set(names(models)) : undefined])),
     presetFolders: names(stored.presetFolders),
     earlyProvider: name(stored.earlyProvider) ?? '',
-    doubt: stored.inDoubt ? 'the home that it was copied from may have it' : undefined,
+    doubt: stored.inDoubt ? 'copy' : undefined,
   }
 }
 
@@ -114,8 +114,7 @@ async function offerIn(files: OfferFiles): Promise<Offer> {
     for (const row of rows.values()) if (row.disabled !== true) addRow(offer, row)
   }
   addRoutes(offer, dict(await valueIn(files.settings, offer))['llm-pi-ai'])
-  if (!files.profiles.some(({ hasPage }) => hasPage))
-    offer.doubt ??= 'it shows no use of the web app, and other clients bring their own'
+  if (!files.profiles.some(({ hasPage }) => hasPage)) offer.doubt ??= 'no-web-app'
   return offer
 }
 
@@ -127,13 +126,13 @@ export async function offerOf(home: Home, host: Host): Promise<Offer> {
   const read = offers.get(home) ?? offerIn(home.dir === undefined ? assumed : readOfferFiles(home.dir))
   offers.set(home, read)
   const offer = await read
-  if (home.dir === undefined) return { ...offer, doubt: 'the log is outside any home' }
+  if (home.dir === undefined) return { ...offer, doubt: 'no-home' }
   if (host.format >= 4) return offer
   const presets = [...offer.presets].map((preset) => (preset === 'ptc' && host.format < 3 ? 'code' : preset))
   return {
     ...offer,
     presets: new Set([...presets, ...offer.presetFolders]),
-    doubt: 'we do not know all that hosts before v4 have',
+    doubt: 'old-host',
   }
 }
 

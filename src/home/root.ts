@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { Encoding } from '../frames/read.ts'
+import type { Text } from '../text/text.ts'
 import { defaultRoot, type Persistence } from './persistence.ts'
 import { holdsProjects, isSameFolder, type SessionEntry } from './sessions.ts'
 
@@ -49,14 +50,22 @@ export function rootEncoding(
 }
 
 /** What the profiles say that no finding covers, because the home may well work as it is used. */
-export function rootRemarks(root: string, encoding: Encoding, settings: readonly Persistence[]): string[] {
+export function rootRemarks(root: string, encoding: Encoding, settings: readonly Persistence[]): Text[] {
   const users = usersOf(root, settings)
   return settings.flatMap((setting) => {
-    const who = `The profile ${setting.profile}`
-    if (setting.profile === undefined || setting.root === undefined) return []
-    if (!users.includes(setting))
-      return holdsProjects(setting.root) ? `${who} keeps its sessions in ${setting.root}, which was not examined.` : []
+    const { profile } = setting
+    if (profile === undefined || setting.root === undefined) return []
+    if (!users.includes(setting)) {
+      if (!holdsProjects(setting.root)) return []
+      return {
+        en: `The profile ${profile} keeps its sessions in ${setting.root}, which was not examined.`,
+        zh: `profile ${profile} 的会话保存在 ${setting.root}，该位置未被检查。`,
+      }
+    }
     if (setting.encoding === undefined || setting.encoding === encoding) return []
-    return `${who} takes only ${setting.encoding} logs unless --patch says otherwise, and those in ${root} are ${encoding}.`
+    return {
+      en: `The profile ${profile} takes only ${setting.encoding} logs unless --patch says otherwise, and those in ${root} are ${encoding}.`,
+      zh: `除非 --patch 另有指定，profile ${profile} 只接受 ${setting.encoding} 日志，而 ${root} 中的日志是 ${encoding}。`,
+    }
   })
 }

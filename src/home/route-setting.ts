@@ -1,9 +1,11 @@
 import path from 'node:path'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { dict, isDict, list, name, type Path, valueAt } from '../json.ts'
+import type { Text } from '../text/text.ts'
+import { BadSetting } from './bad-setting.ts'
 import type { Host } from './host.ts'
 import { PATCH_FILE, patchRows, profileDirs } from './layers.ts'
-import { badSetting, Expression, parseYaml, printYaml, readTextFile, type TextFile } from './yaml-file.ts'
+import { Expression, parseYaml, printYaml, readTextFile, type TextFile } from './yaml-file.ts'
 
 const SECTION = 'subagent-model-selection'
 const ROW_ID = 'subagent-model-selection-settings'
@@ -13,13 +15,43 @@ export interface RouteSettingValue {
   allowedModels: { provider: string; model: string }[]
 }
 
+const FAULTS = {
+  expression: {
+    en: 'it is a !!js expression, which only the host can evaluate',
+    zh: '它是 !!js 表达式，只有宿主才能求值',
+  },
+  'not-a-mapping': {
+    en: 'it must be a mapping with enabled and allowedModels',
+    zh: '它必须是包含 enabled 和 allowedModels 的映射',
+  },
+  'not-a-list': { en: 'allowedModels must be a list of routes', zh: 'allowedModels 必须是模型路由的列表' },
+  'bad-route': {
+    en: 'every route needs a provider and a model, both as text',
+    zh: '每条模型路由都需要 provider 和 model，且两者都必须是文本',
+  },
+  'repeated-route': { en: 'a route is listed twice', zh: '有一条模型路由重复列出' },
+  'no-route': { en: 'it is enabled but allows no route', zh: '它已启用，却没有允许任何模型路由' },
+} satisfies Record<string, Text>
+
+/** `found` is the value of `enabled`, as JSON. */
+export type RouteSettingFault = { kind: keyof typeof FAULTS } | { kind: 'not-a-boolean'; found: string }
+
+export function routeFaultText(fault: RouteSettingFault): Text {
+  if (fault.kind !== 'not-a-boolean') return FAULTS[fault.kind]
+  return {
+    en: `enabled must be true or false, not ${fault.found}`,
+    zh: `enabled 必须是 true 或 false，而不是 ${fault.found}`,
+  }
+}
+
 /** The host setting that new sessions take their route policy from. */
 export interface RouteSetting extends RouteSettingValue {
   file: TextFile
   /** Where the two fields are in the file; `undefined` if the file has no place for them yet. */
   at: Path | undefined
-  /** Why the host would reject it. */
-  invalid: string | undefined
+  /** Why the host would reject it, as data and in words. */
+  fault: RouteSettingFault | undefined
+  invalid: Text | undefined
   /** All that the user wrote was understood, so writing it anew loses nothing. */
   rewritable: boolean
 }
@@ -30,7 +62,7 @@ async function lookIn(filePath: string): Promise<RouteSetting> {
   const blank = /^\s*(\[\]\s*)?$/.test(file.text.replace(/#.*/g, ''))
   const { value } = blank ? { value: null } : await parseYaml(file)
   if (value !== null && !(isPatch ? Array.isArray(value) : isDict(value))) {
-    throw badSetting(filePath, `must hold a YAML ${isPatch ? 'list of patch rows' : 'mapping of sections'}`)
+    throw new BadSetting(filePath, { kind: isPatch ? 'not-a-list' : 'not-a-mapping' })
   }
   const rows = patchRows(value).filter(
     ({ row }) => row.id === ROW_ID || name(row.name)?.endsWith('model-selection-settings'),
@@ -47,26 +79,25 @@ function interpret(stored: unknown): Omit<RouteSetting, 'file' | 'at'> {
     return provider && model ? [{ provider, model }] : []
   })
   const distinct = [...new Map(routes.map((route) => [JSON.stringify(route), route])).values()]
-  const faults: [boolean, string][] = [
-    [
-      [stored, enabled, allowedModels].some((value) => value instanceof Expression),
-      'it is a !!js expression, which only the host can evaluate',
-    ],
-    [stored != null && !isDict(stored), 'it must be a mapping with enabled and allowedModels'],
-    [typeof enabled !== 'boolean', `enabled must be true or false, not ${JSON.stringify(enabled)}`],
-    [!Array.isArray(allowedModels), 'allowedModels must be a list of routes'],
-    [routes.length < list(allowedModels).length, 'every route needs a provider and a model, both as text'],
+  const faults: [boolean, RouteSettingFault][] = [
+    [[stored, enabled, allowedModels].some((value) => value instanceof Expression), { kind: 'expression' }],
+    [stored != null && !isDict(stored), { kind: 'not-a-mapping' }],
+    [typeof enabled !== 'boolean', { kind: 'not-a-boolean', found: JSON.stringify(enabled) }],
+    [!Array.isArray(allowedModels), { kind: 'not-a-list' }],
+    [routes.length < list(allowedModels).length, { kind: 'bad-route' }],
   ]
   const rewritable = !faults.some(([holds]) => holds)
   faults.push(
-    [distinct.length < routes.length, 'a route is listed twice'],
-    [enabled === true && routes.length === 0, 'it is enabled but allows no route'],
+    [distinct.length < routes.length, { kind: 'repeated-route' }],
+    [enabled === true && routes.length === 0, { kind: 'no-route' }],
   )
+  const fault = faults.find(([holds]) => holds)?.[1]
   return {
     rewritable,
     enabled: enabled === true,
     allowedModels: distinct,
-    invalid: faults.find(([holds]) => holds)?.[1],
+    fault,
+    invalid: fault && routeFaultText(fault),
   }
 }
 
@@ -77,7 +108,7 @@ export async function readRouteSetting(home: string, host: Host, profile?: strin
   if (oldHost && (legacy.at || host.origin !== 'guess')) return legacy
   const dirs = profileDirs(home).filter((dir) => profile === undefined || path.basename(dir) === profile)
   if (profile !== undefined && dirs.length === 0)
-    throw new SurgeonError('not-found', `There is no profile "${profile}".`)
+    throw failure('not-found', { en: `There is no profile "${profile}".`, zh: `没有名为“${profile}”的 profile。` })
   // A v4 host imports an old settings.yaml at its next start.
   if (legacy.at) return legacy
   const shared = await lookIn(path.join(home, PATCH_FILE))
@@ -85,10 +116,10 @@ export async function readRouteSetting(home: string, host: Host, profile?: strin
   const inProfiles = await Promise.all(dirs.map((dir) => lookIn(path.join(dir, PATCH_FILE))))
   const [first, second] = inProfiles.filter((setting) => setting.at)
   if (first && second) {
-    throw new SurgeonError(
-      'ambiguous',
-      `The setting is in ${first.file.path} and in ${second.file.path}. Choose with --profile.`,
-    )
+    throw failure('ambiguous', {
+      en: `The setting is in ${first.file.path} and in ${second.file.path}. Choose with --profile.`,
+      zh: `${first.file.path} 和 ${second.file.path} 中都有这项设置。请用 --profile 选择。`,
+    })
   }
   return first ?? (profile === undefined ? undefined : inProfiles[0]) ?? (oldHost ? legacy : shared)
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
+import type { Text } from '../text/text.ts'
 import { homeFrom } from './locate.ts'
 
 const HOST_SCRIPT = /(^|[\\/])dsh[\\/]lib[\\/]bin\.js("|\s|$)/
@@ -54,12 +55,20 @@ function listedHosts(): HostProcess[] {
 }
 
 /** Words for the host that may be serving this home, or `undefined` if none is. The host leaves no pid file. */
-export function runningHost(home: string): string | undefined {
+export function runningHost(home: string): Text | undefined {
   const hosts = orNothing(process.platform === 'linux' ? linuxHosts : listedHosts)
   // Every start of the host makes this folder, so a home without it is a demo or a copy.
   const everStarted = fs.existsSync(path.join(home, 'profiles', 'node_modules'))
-  if (!hosts) return everStarted ? 'We cannot tell whether a host is running' : undefined
+  if (!hosts)
+    return everStarted
+      ? { en: 'We cannot tell whether a host is running', zh: '无法判断是否有宿主正在运行' }
+      : undefined
   const real = (dir: string): string => orNothing(() => fs.realpathSync(dir)) ?? dir
   const serving = hosts.find((host) => (host.home === undefined ? everStarted : real(host.home) === real(home)))
-  return serving && `A host (process ${serving.pid}) ${serving.home ? 'is' : 'may be'} serving this home`
+  return (
+    serving && {
+      en: `A host (process ${serving.pid}) ${serving.home ? 'is' : 'may be'} serving this home`,
+      zh: `有宿主（进程 ${serving.pid}）${serving.home ? '正在' : '可能正在'}使用这个主目录`,
+    }
+  )
 }

@@ -1,5 +1,7 @@
 import path from 'node:path'
 import { brief, type Dict, dict, isDict, list, sameJson } from '../json.ts'
+import type { Phrase } from '../text/phrase.ts'
+import * as note from './workspace-notes.ts'
 import { pendingMutation, WORKSPACE_UNIT, type WorkspaceRecord } from './workspace-rules.ts'
 
 /** The folder that a session's header names, spelled as the host spells a workspace's. */
@@ -8,10 +10,10 @@ export type FolderOf = (session: string) => string | undefined
 export interface MendedStore {
   document: Dict
   /** Each change, with what it loses or invents. */
-  notes: string[]
+  notes: Phrase[]
 }
 
-const SESSION_SETS = { archivedSessionIds: 'archive flags', pinnedSessionIds: 'pins' }
+const SESSION_SETS = { archivedSessionIds: 'archived', pinnedSessionIds: 'pinned' } as const
 
 /** The ids in what should be a list of them. A lone id and a set written as an object still say what was meant. */
 function idsIn(value: unknown): string[] {
@@ -24,12 +26,8 @@ function defaultTitle(folder: string): string {
   return path.win32.basename(folder) || folder
 }
 
-function label({ title }: WorkspaceRecord): string {
-  return `"${brief(title)}"`
-}
-
 class WorkspaceMender {
-  readonly notes: string[] = []
+  readonly notes: Phrase[] = []
   /** In the order of the sidebar, which decides where two of them compete. */
   readonly records = new Map<string, WorkspaceRecord>()
 
@@ -41,7 +39,7 @@ class WorkspaceMender {
     const folder = typeof fields.path === 'string' ? fields.path : this.foldersOf(sessionIds)[0]
     if (folder === undefined) {
       const called = brief(typeof fields.title === 'string' ? fields.title : id)
-      this.notes.push(`The workspace "${called}" is lost, since nothing shows its folder. No session is deleted.`)
+      this.notes.push(note.noFolder({ title: called }))
       return
     }
     const title = ['string', 'number'].includes(typeof fields.title) ? String(fields.title) : defaultTitle(folder)
@@ -49,15 +47,16 @@ class WorkspaceMender {
     const [createdAt = new Date().toISOString(), updatedAt = createdAt] = times
     const record = { ...fields, path: folder, title, sessionIds, createdAt, updatedAt }
     this.records.set(id, record)
+    const named = { title: brief(title) }
     const mends = {
-      path: `gets the folder of its sessions, ${brief(folder)}`,
-      title: 'had no valid title, so we wrote this one',
-      sessionIds: `had no valid list of sessions. The ids that could be read stay: ${sessionIds.length}`,
-      createdAt: 'gets an invented createdAt',
-      updatedAt: 'gets an invented updatedAt',
+      path: note.folderFound({ ...named, folder: brief(folder) }),
+      title: note.titleWritten(named),
+      sessionIds: note.sessionsRead({ ...named, kept: sessionIds.length }),
+      createdAt: note.timeInvented({ ...named, member: 'createdAt' }),
+      updatedAt: note.timeInvented({ ...named, member: 'updatedAt' }),
     }
     for (const [member, mend] of Object.entries(mends)) {
-      if (!sameJson(fields[member], dict(record)[member])) this.notes.push(`The workspace ${label(record)} ${mend}.`)
+      if (!sameJson(fields[member], dict(record)[member])) this.notes.push(mend)
     }
   }
 
@@ -66,21 +65,17 @@ class WorkspaceMender {
       const [own, other] = this.foldersOf(record.sessionIds)
       if (own === undefined || other !== undefined || this.at(own).length > 0 || this.at(record.path).length < 2)
         continue
-      this.notes.push(
-        `The workspace ${label(record)} had the folder of another. It gets that of its sessions, ${brief(own)}.`,
-      )
+      this.notes.push(note.folderCorrected({ title: brief(record.title), folder: brief(own) }))
       record.path = own
     }
     for (const [id, record] of this.records) {
       const [first = record] = this.at(record.path)
       if (first === record) continue
-      const titles = `${label(first)} and ${label(record)}`
+      const titles = { first: brief(first.title), second: brief(record.title) }
       if (first.title === defaultTitle(first.path)) first.title = record.title
       first.sessionIds = [...new Set([...first.sessionIds, ...record.sessionIds])]
       this.records.delete(id)
-      this.notes.push(
-        `The workspaces ${titles} had one folder. They become ${label(first)}, with the sessions of both.`,
-      )
+      this.notes.push(note.merged({ ...titles, title: brief(first.title) }))
     }
   }
 
@@ -96,7 +91,7 @@ class WorkspaceMender {
       const place = Math.max(0, owner.sessionIds.indexOf(session))
       for (const record of claimants) record.sessionIds = record.sessionIds.filter((id) => id !== session)
       owner.sessionIds = owner.sessionIds.toSpliced(place, 0, session)
-      this.notes.push(`${brief(session)} was listed more than once. It is now only in ${label(owner)}.`)
+      this.notes.push(note.listedOnce({ session: brief(session), title: brief(owner.title) }))
     }
   }
 
@@ -104,30 +99,29 @@ class WorkspaceMender {
   registry(stored: unknown, tableLost: boolean): unknown {
     if (stored === undefined || stored === null) return stored
     const global = { ...dict(stored) }
-    if (!isDict(stored)) this.notes.push('`global` was unreadable. Archive flags and pins are lost.')
+    if (!isDict(stored)) this.notes.push(note.globalLost())
     if (tableLost) global.initialized = false
     else if (typeof global.initialized !== 'boolean') {
-      global.initialized = this.records.size > 0
-      this.notes.push(`\`initialized\` becomes ${global.initialized}.`)
+      const value = this.records.size > 0
+      global.initialized = value
+      this.notes.push(note.initializedSet({ value }))
     }
     const order = [...this.records.keys()]
-    if (!sameJson(global.workspaceIds, order)) this.notes.push('The order now names each workspace that exists, once.')
+    if (!sameJson(global.workspaceIds, order)) this.notes.push(note.orderRebuilt())
     global.workspaceIds = order
-    for (const [member, meaning] of Object.entries(SESSION_SETS)) {
+    for (const [member, marks] of Object.entries(SESSION_SETS)) {
       const ids = idsIn(global[member])
       if (global[member] === undefined || sameJson(global[member], ids)) continue
       global[member] = ids
-      this.notes.push(
-        `Some ${meaning} may be lost, since their list was malformed. Those that could be read stay: ${ids.length}.`,
-      )
+      this.notes.push(note.marksRead({ marks, kept: ids.length }))
     }
     if (global.defaultWorkspaceId !== undefined && typeof global.defaultWorkspaceId !== 'string') {
       delete global.defaultWorkspaceId
-      this.notes.push('The mark of the default workspace was malformed, and is removed.')
+      this.notes.push(note.defaultRemoved())
     }
     if (global.pendingMutation !== undefined) {
       delete global.pendingMutation
-      this.notes.push('The mark of an unfinished create or delete is removed.')
+      this.notes.push(note.pendingRemoved())
     }
     return global
   }
@@ -153,22 +147,19 @@ export function mendWorkspaces(stored: unknown, folderOf: FolderOf): MendedStore
   const mender = new WorkspaceMender(folderOf)
   const { notes } = mender
   const { name, version } = dict(unit)
-  if (name !== WORKSPACE_UNIT.name || version !== WORKSPACE_UNIT.version) notes.push('Its header is written anew.')
-  if (typeof version === 'number' && version > WORKSPACE_UNIT.version)
-    notes.push(`It had version ${version}. If a newer host wrote it, undo this before you go back to that host.`)
-  if (Array.isArray(workspaces) && table.size > 0) notes.push('The workspaces were a list, so their ids are invented.')
+  if (name !== WORKSPACE_UNIT.name || version !== WORKSPACE_UNIT.version) notes.push(note.headerRewritten())
+  if (typeof version === 'number' && version > WORKSPACE_UNIT.version) notes.push(note.newerVersion({ version }))
+  if (Array.isArray(workspaces) && table.size > 0) notes.push(note.idsInvented())
 
   const order = idsIn(workspaceIds)
   const tableLost = table.size === 0 && (order.length > 0 || !isDict(workspaces))
-  if (tableLost) notes.push('No workspace is left. The host makes new ones from the logs, so their titles are lost.')
+  if (tableLost) notes.push(note.noneLeft())
   const unfinished = pendingMutation.safeParse(marker).data?.workspaceId
   if (unfinished !== undefined && !order.includes(unfinished) && table.delete(unfinished))
-    notes.push(
-      `The workspace ${brief(unfinished)} was half created or half deleted. It goes, as the host would have it.`,
-    )
+    notes.push(note.halfMade({ id: brief(unfinished) }))
   for (const id of new Set([...order, ...table.keys()])) {
     if (table.has(id)) mender.admit(id, table.get(id))
-    else if (!tableLost) notes.push(`The workspace ${brief(id)} has no record, so its title and its list are lost.`)
+    else if (!tableLost) notes.push(note.noRecord({ id: brief(id) }))
   }
   mender.giveEachFolderOneWorkspace()
   mender.giveEachSessionOneWorkspace()

@@ -1,12 +1,16 @@
 import * as z from 'zod'
 import { brief, dict, isDict } from '../json.ts'
+import type { Phrase } from '../text/phrase.ts'
+import * as causes from './store-causes.ts'
 
 export const WORKSPACE_UNIT = { name: 'workspace', version: 2 } as const
 
 /** Why the host would not load a store. */
 export interface Refusal {
-  cause: string
+  cause: Phrase
   hostError: string
+  /** The file is not JSON, or holds a bare value. */
+  holdsNoObject?: true
 }
 
 const ids = z.array(z.string())
@@ -35,41 +39,42 @@ const UNINITIALISED: Registry = { initialized: false, workspaceIds: [] }
 
 /** The envelope that every store of one file has. `document` is `undefined` if the file is not JSON. */
 export function envelopeRefusal(document: unknown, name: string, version?: number): Refusal | undefined {
-  const refusal = (cause: string, words: string): Refusal => ({ cause, hostError: `unit '${name}': ${words}` })
-  if (document === undefined) return refusal('is unreadable', 'file is not valid JSON')
-  if (typeof document !== 'object' || document === null) return refusal('is no object', 'file is not a JSON object')
+  const refusal = (cause: Phrase, words: string): Refusal => ({ cause, hostError: `unit '${name}': ${words}` })
+  if (document === undefined) return { ...refusal(causes.unreadable(), 'file is not valid JSON'), holdsNoObject: true }
+  if (typeof document !== 'object' || document === null)
+    return { ...refusal(causes.noObject(), 'file is not a JSON object'), holdsNoObject: true }
   const { unit, tables } = dict(document)
   const stored = dict(unit).version
   if (dict(unit).name !== name || typeof stored !== 'number')
-    return refusal('does not say which store it is', 'missing or foreign unit header')
+    return refusal(causes.unnamed(), 'missing or foreign unit header')
   if (version !== undefined && stored !== version)
-    return refusal(`has version ${stored}`, `stored version ${stored} != expected ${version}`)
-  return isDict(tables) ? undefined : refusal('has lost its tables', 'tables is not an object')
+    return refusal(causes.otherVersion({ version: stored }), `stored version ${stored} != expected ${version}`)
+  return isDict(tables) ? undefined : refusal(causes.noTables(), 'tables is not an object')
 }
 
-function schemaRefusal({ issues }: z.ZodError, ours: string, theirs: string): Refusal {
+function schemaRefusal({ issues }: z.ZodError, workspace: string | undefined, theirs: string): Refusal {
   const member = issues[0]?.path[0]
   return {
-    cause: member === undefined ? `has no object for ${ours}` : `has no valid ${String(member)} in ${ours}`,
+    cause: causes.badRecord({ workspace, member: member === undefined ? undefined : String(member) }),
     hostError: `domain 'workspace': stored ${theirs} does not match its schema`,
   }
 }
 
-function inconsistent(cause: string, words: string): Refusal {
+function inconsistent(cause: Phrase, words: string): Refusal {
   return { cause, hostError: `workspace domain is inconsistent: ${words}` }
 }
 
 function orderRefusal(state: Registry, records: ReadonlyMap<string, WorkspaceRecord>): Refusal | undefined {
   const ordered = new Set<string>()
   for (const id of state.workspaceIds) {
-    if (ordered.has(id)) return inconsistent('lists a workspace twice', `registry order repeats workspace '${id}'`)
+    if (ordered.has(id)) return inconsistent(causes.repeatedWorkspace(), `registry order repeats workspace '${id}'`)
     if (!records.has(id))
-      return inconsistent('lists a workspace that has no record', `registry order references missing workspace '${id}'`)
+      return inconsistent(causes.unrecordedWorkspace(), `registry order references missing workspace '${id}'`)
     ordered.add(id)
   }
   const unlisted = state.initialized ? [...records.keys()].find((id) => !ordered.has(id)) : undefined
   if (unlisted === undefined) return undefined
-  return inconsistent('leaves a workspace out of its order', `workspace '${unlisted}' is absent from registry order`)
+  return inconsistent(causes.unorderedWorkspace(), `workspace '${unlisted}' is absent from registry order`)
 }
 
 function ownershipRefusal(records: ReadonlyMap<string, WorkspaceRecord>): Refusal | undefined {
@@ -78,14 +83,14 @@ function ownershipRefusal(records: ReadonlyMap<string, WorkspaceRecord>): Refusa
     const both = (other: string | undefined): string => `by both workspace '${other}' and workspace '${id}'`
     if (folders.has(path))
       return inconsistent(
-        `has two workspaces for ${brief(path)}`,
+        causes.sharedFolder({ folder: brief(path) }),
         `path '${path}' is claimed ${both(folders.get(path))}`,
       )
     folders.set(path, id)
     for (const session of sessionIds) {
       if (sessions.has(session))
         return inconsistent(
-          `lists ${brief(session)} twice`,
+          causes.repeatedSession({ session: brief(session) }),
           `session '${session}' is accounted ${both(sessions.get(session))}`,
         )
       sessions.set(session, id)
@@ -101,20 +106,20 @@ export function workspaceRefusal(document: unknown): Refusal | undefined {
   const { global, tables } = dict(document)
   const { workspaces = {} } = dict(tables)
   if (!isDict(workspaces))
-    return { cause: 'has lost its workspaces', hostError: "unit 'workspace': table 'workspaces' is not an object" }
+    return { cause: causes.noWorkspaces(), hostError: "unit 'workspace': table 'workspaces' is not an object" }
   const records = new Map<string, WorkspaceRecord>()
   for (const [id, stored] of Object.entries(workspaces)) {
     const { data, error } = workspaceRecord.safeParse(stored)
-    if (error) return schemaRefusal(error, `the workspace ${brief(id)}`, `record '${id}' in table 'workspaces'`)
+    if (error) return schemaRefusal(error, brief(id), `record '${id}' in table 'workspaces'`)
     records.set(id, data)
   }
   const { data: state, error } = registry.safeParse(global ?? UNINITIALISED)
-  if (error) return schemaRefusal(error, '`global`', 'global')
+  if (error) return schemaRefusal(error, undefined, 'global')
   if (state.pendingMutation) {
     const { operation, workspaceId } = state.pendingMutation
     if (state.workspaceIds.includes(workspaceId))
       return inconsistent(
-        `has an unfinished ${operation} of a workspace that it lists`,
+        causes.unfinished({ operation }),
         `pending ${operation} workspace '${workspaceId}' is still present in registry order`,
       )
     // The host finishes either operation by removing the record.

@@ -1,8 +1,9 @@
 import fs from 'node:fs'
 import type { Document, Scalar, ScalarTag } from 'yaml'
-import { ifPresent, messageOf, SurgeonError } from '../errors.ts'
+import { ifPresent, messageOf } from '../errors.ts'
 import { revisionOf } from '../frames/source.ts'
-import { LIMITS, mebibytes } from '../limits.ts'
+import { LIMITS } from '../limits.ts'
+import { BadSetting } from './bad-setting.ts'
 
 export interface TextFile {
   path: string
@@ -11,14 +12,10 @@ export interface TextFile {
   revision: string | undefined
 }
 
-export function badSetting(path: string, cause: string): SurgeonError {
-  return new SurgeonError('damaged', `${path} ${cause}`)
-}
-
 export function readTextFile(path: string): TextFile {
   const stats = ifPresent(() => fs.statSync(path, { bigint: true }))
   if (!stats) return { path, text: '', revision: undefined }
-  if (stats.size > LIMITS.settingsBytes) throw badSetting(path, `is larger than ${mebibytes(LIMITS.settingsBytes)}`)
+  if (stats.size > LIMITS.settingsBytes) throw new BadSetting(path, { kind: 'too-large' })
   try {
     return {
       path,
@@ -26,7 +23,7 @@ export function readTextFile(path: string): TextFile {
       revision: revisionOf(stats),
     }
   } catch (error) {
-    throw badSetting(path, `cannot be read as UTF-8 text: ${messageOf(error)}`)
+    throw new BadSetting(path, { kind: 'not-text', detail: messageOf(error) })
   }
 }
 
@@ -41,7 +38,7 @@ export interface YamlFile {
 }
 
 export async function parseYaml({ path, text }: TextFile): Promise<YamlFile> {
-  if (/\r(?!\n)/.test(text)) throw badSetting(path, 'ends its lines with a lone CR. Save it with LF or CRLF')
+  if (/\r(?!\n)/.test(text)) throw new BadSetting(path, { kind: 'lone-cr' })
   const [{ parseDocument }, { stringifyString }] = await Promise.all([import('yaml'), import('yaml/util')])
   const expression: ScalarTag = {
     tag: 'tag:yaml.org,2002:js',
@@ -55,7 +52,8 @@ export async function parseYaml({ path, text }: TextFile): Promise<YamlFile> {
     if (document.errors[0]) throw document.errors[0]
     return { document, value: document.toJS() }
   } catch (error) {
-    throw badSetting(path, `is not valid YAML: ${messageOf(error).split('\n')[0]?.replace(/:$/, '')}`)
+    const [firstLine = ''] = messageOf(error).split('\n')
+    throw new BadSetting(path, { kind: 'not-yaml', detail: firstLine.replace(/:$/, '') })
   }
 }
 

@@ -151,7 +151,11 @@ function spanFrom(place: Place): Span {
 }
 
 function checkBreaks(count: number): void {
-  if (count > LIMITS.breaks) throw pastLimit(`The log breaks in more than ${LIMITS.breaks} places`)
+  if (count > LIMITS.breaks)
+    throw pastLimit({
+      en: `The log breaks in more than ${LIMITS.breaks} places`,
+      zh: `日志的断裂超过 ${LIMITS.breaks} 处`,
+    })
 }
 
 /** The one streaming pass: maps the file and shows every row to the visitor. */
@@ -182,9 +186,17 @@ export async function scanLog(file: LogFile, visitor: Visitor = {}): Promise<Lay
   return builder.finish(file.source.size)
 }
 
+class NewerFormat extends SurgeonError {}
+
 export function newerFormat(format: number): SurgeonError {
-  const message = `The log is in format v${format}, and this release reads up to v${NEWEST_FORMAT}. Upgrade dsh-surgeon.`
-  return new SurgeonError('unsupported', message)
+  return new NewerFormat('unsupported', {
+    en: `The log is in format v${format}, and this release reads up to v${NEWEST_FORMAT}. Upgrade dsh-surgeon.`,
+    zh: `日志的格式是 v${format}，而当前版本最高只能读取 v${NEWEST_FORMAT}。请升级 dsh-surgeon。`,
+  })
+}
+
+export function isNewerFormat(error: unknown): boolean {
+  return error instanceof NewerFormat
 }
 
 /** Reads again the rows of just those spans that are wanted. */

@@ -9,7 +9,11 @@ export class PartialLine {
 
   add(bytes: Buffer): void {
     this.size += bytes.length
-    if (this.size > LIMITS.lineBytes) throw pastLimit(`A line is longer than ${mebibytes(LIMITS.lineBytes)}`)
+    if (this.size > LIMITS.lineBytes)
+      throw pastLimit({
+        en: `A line is longer than ${mebibytes(LIMITS.lineBytes)}`,
+        zh: `有一行的长度超过 ${mebibytes(LIMITS.lineBytes)}`,
+      })
     if (bytes.length > 0) this.parts.push(Buffer.from(bytes))
   }
 
@@ -49,7 +53,10 @@ function refuseDeepNesting(text: string): void {
     else if (inString) at += character === '\\' ? 1 : 0
     else if (character === '}' || character === ']') depth--
     else if ((character === '{' || character === '[') && ++depth > LIMITS.nesting) {
-      throw pastLimit(`A line nests deeper than ${LIMITS.nesting} levels`)
+      throw pastLimit({
+        en: `A line nests deeper than ${LIMITS.nesting} levels`,
+        zh: `有一行的嵌套超过 ${LIMITS.nesting} 层`,
+      })
     }
   }
 }

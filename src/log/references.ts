@@ -105,6 +105,10 @@ export function seqsBefore(seq: number, ranges: readonly SeqRange[]): number[] {
 }
 
 export function expand(ranges: readonly SeqRange[]): number[] {
-  if (rangeSize(ranges) > LIMITS.rangeSeqs) throw pastLimit(`A range stands for more than ${LIMITS.rangeSeqs} seqs`)
+  if (rangeSize(ranges) > LIMITS.rangeSeqs)
+    throw pastLimit({
+      en: `A range stands for more than ${LIMITS.rangeSeqs} seqs`,
+      zh: `一个范围包含的序号超过 ${LIMITS.rangeSeqs} 个`,
+    })
   return ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, index) => first + index))
 }

@@ -198,7 +198,8 @@ export class RowReader {
     const event = parseLine(text)
     if (event && event.type !== 'session') return this.rowOf(event, text, buffer, start, end)
     if (event && this.expectsHeader) this.header(event, text)
-    else if (++this.junkLines > LIMITS.junkLines + this.row) throw pastLimit('Most lines are not events')
+    else if (++this.junkLines > LIMITS.junkLines + this.row)
+      throw pastLimit({ en: 'Most lines are not events', zh: '大多数行都不是事件' })
     else if (text.trim() === '') this.flaw('blank-line')
     else this.badLine(text, end - start + 1, 'line')
     return undefined

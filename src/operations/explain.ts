@@ -1,5 +1,5 @@
 import { commandLine, type Options } from '../context/context.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { decodeId, encodeId } from '../home/names.ts'
 import { brief } from '../json.ts'
 import { CATALOGUE, problemFor } from '../rules/catalogue.ts'
@@ -40,12 +40,13 @@ const DIAGNOSE_FIRST = [
 /** The error of these names a bystander as often as the culprit. */
 const WHOLE_HOME = ['dual-format', 'misplaced-session', 'broken-store', 'frame-layout', 'unfinished-operation']
 
-export function problemCodes(): { code: string; title: string }[] {
-  return CATALOGUE.map(({ code, title }) => ({ code, title })).sort((a, b) => a.code.localeCompare(b.code))
+export function problemCodes({ lang = 'en' }: Options = {}): { code: string; title: string }[] {
+  return CATALOGUE.map(({ code, title }) => ({ code, title: title[lang] })).sort((a, b) => a.code.localeCompare(b.code))
 }
 
 /** The cause, the consequence and the next command for a problem code or a pasted host error. */
 export function explain(text: string, options: Options = {}): Explanation {
+  const { lang = 'en' } = options
   const word = text.trim()
   const named = problemFor(word) ?? ALL_NOT_DAMAGE.find(({ name }) => name === word)
   const pasted = readPastedError(named ? '' : word.slice(0, MAX_PASTED))
@@ -59,12 +60,12 @@ export function explain(text: string, options: Options = {}): Explanation {
       host,
     })
   if (!meaning) {
-    throw new SurgeonError(
-      'not-found',
-      `"${brief(word)}" is not a problem code or a host error that we know. This looks at the logs themselves: ${command('doctor')}`,
-    )
+    throw failure('not-found', {
+      en: `"${brief(word)}" is not a problem code or a host error that we know. This looks at the logs themselves: ${command('doctor')}`,
+      zh: `“${brief(word)}”不是问题代码，也不是我们认识的宿主错误。可以用这条命令直接检查日志：${command('doctor')}`,
+    })
   }
-  const { title, cause, remedy } = meaning
+  const [title, cause, remedy] = [meaning.title[lang], meaning.cause[lang], meaning.remedy[lang]]
   const revealed = { ...(session && { session }), ...(host && { host }) }
   if ('name' in meaning) {
     return {
@@ -80,5 +81,5 @@ export function explain(text: string, options: Options = {}): Explanation {
   }
   const { code, cost } = meaning
   const fix = command(DIAGNOSE_FIRST.includes(code) ? 'doctor' : 'repair', WHOLE_HOME.includes(code))
-  return { schemaVersion: 1, code, damage: true, title, cause, cost, remedy, ...revealed, fix }
+  return { schemaVersion: 1, code, damage: true, title, cause, cost: cost[lang], remedy, ...revealed, fix }
 }

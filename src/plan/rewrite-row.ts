@@ -59,7 +59,10 @@ const POSITIONED = /^(turn|step|assistant|system|developer|tool|llm|compaction|c
 
 export class WordsLost extends SurgeonError {
   constructor(readonly place: Place) {
-    super('damaged', `Mending the message at seq ${place.seq} would lose some of its text, so it was not done.`)
+    super('damaged', {
+      en: `Mending the message at seq ${place.seq} would lose some of its text, so it was not done.`,
+      zh: `修复序号 ${place.seq} 处的消息会丢失部分文字，因此没有修复。`,
+    })
   }
 }
 

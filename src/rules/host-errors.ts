@@ -1,3 +1,4 @@
+import type { Text } from '../text/text.ts'
 import { CATALOGUE, type ProblemCode } from './catalogue.ts'
 import type { Problem } from './problem.ts'
 
@@ -5,9 +6,9 @@ import type { Problem } from './problem.ts'
 export interface NotDamage {
   name: string
   pattern: RegExp
-  title: string
-  cause: string
-  remedy: string
+  title: Text
+  cause: Text
+  remedy: Text
   /** It can also hide real damage, which `doctor` would find. */
   mayHideDamage?: true
 }
@@ -16,80 +17,119 @@ const NOT_DAMAGE: readonly NotDamage[] = [
   {
     name: 'session-locked',
     pattern: /already owned by an active write handle|session\/writer-held/,
-    title: 'Another process has the session open',
-    cause: 'A second host, such as the desktop app beside `dsh web`, holds its lock. The lock ends with that process.',
-    remedy: 'Close the session in the other host, or stop that host. Never delete `session.lock`.',
+    title: { en: 'Another process has the session open', zh: '会话正被另一个进程占用' },
+    cause: {
+      en: 'A second host, such as the desktop app beside `dsh web`, holds its lock. The lock ends with that process.',
+      zh: '另一个宿主（例如与 `dsh web` 同时运行的桌面端）持有它的锁。该进程结束后，锁会随之释放。',
+    },
+    remedy: {
+      en: 'Close the session in the other host, or stop that host. Never delete `session.lock`.',
+      zh: '在另一个宿主中关闭该会话，或退出那个宿主。切勿删除 `session.lock`。',
+    },
   },
   {
     name: 'torn-tail-healed',
     pattern: /recovered from a torn tail/,
-    title: 'The host cut off a half-written last frame',
-    cause: 'It was stopped in the middle of a write, and has put that right by itself.',
-    remedy: 'Nothing.',
+    title: { en: 'The host cut off a half-written last frame', zh: '宿主截掉了日志末尾只写了一半的内容' },
+    cause: {
+      en: 'It was stopped in the middle of a write, and has put that right by itself.',
+      zh: '宿主在写入途中被终止，现已自行修正。',
+    },
+    remedy: { en: 'Nothing.', zh: '无需处理。' },
   },
   {
     name: 'migration-race',
     pattern: /during migration: "|current session generation already exists/,
-    title: 'The log changed while the host migrated it',
-    cause: 'Another host wrote to the session, or to one of its children, at the same time.',
-    remedy: 'Stop the other host and open the session again.',
+    title: { en: 'The log changed while the host migrated it', zh: '宿主迁移日志时，日志发生了变化' },
+    cause: {
+      en: 'Another host wrote to the session, or to one of its children, at the same time.',
+      zh: '另一个宿主同时写入了该会话或它的某个子智能体。',
+    },
+    remedy: { en: 'Stop the other host and open the session again.', zh: '退出另一个宿主，然后重新打开会话。' },
   },
   {
     name: 'agent-preset-missing',
     pattern: /Unknown agent preset/,
-    title: "The session's agent preset is not installed",
-    cause: 'The plugin or profile that defined it has been removed.',
-    remedy:
-      'Install that preset again, or choose another with `repair --agent-preset <name>`. `doctor` reports this as `missing-agent-preset`.',
+    title: { en: "The session's agent preset is not installed", zh: '会话使用的 Agent 预设未安装' },
+    cause: { en: 'The plugin or profile that defined it has been removed.', zh: '定义它的插件或 profile 已被移除。' },
+    remedy: {
+      en: 'Install that preset again, or choose another with `repair --agent-preset <name>`. `doctor` reports this as `missing-agent-preset`.',
+      zh: '重新安装该预设，或用 `repair --agent-preset <name>` 另选一个。`doctor` 会把它报告为 `missing-agent-preset`。',
+    },
   },
   {
     name: 'child-opened-alone',
     pattern: /require their durable parent address|is owned by subagent routing/,
-    title: 'A child was opened as if it were a top-level session',
-    cause: 'The host reaches a child only through its parent.',
-    remedy: 'Open the parent, and the child from there.',
+    title: { en: 'A child was opened as if it were a top-level session', zh: '子智能体被当作顶层会话打开' },
+    cause: { en: 'The host reaches a child only through its parent.', zh: '宿主只能通过父会话访问子智能体。' },
+    remedy: { en: 'Open the parent, and the child from there.', zh: '先打开父会话，再从那里打开子智能体。' },
   },
   {
     name: 'not-resumable',
     pattern: /subagent\/not-resumable|subagent ".*" (is unavailable|belongs to another parent)/,
-    title: 'A child cannot be resumed, and the host does not say why',
-    cause: 'Most often its last preset is `auto` with the plugin off, its descriptor is old, or its log is damaged.',
-    remedy: '`members <lead>` gives the real cause for each child.',
+    title: { en: 'A child cannot be resumed, and the host does not say why', zh: '子智能体无法恢复，宿主没有说明原因' },
+    cause: {
+      en: 'Most often its last preset is `auto` with the plugin off, its descriptor is old, or its log is damaged.',
+      zh: '最常见的原因是：它最后的权限预设是 `auto` 而对应插件已关闭、描述符过旧，或日志已损坏。',
+    },
+    remedy: {
+      en: '`members <lead>` gives the real cause for each child.',
+      zh: '`members <lead>` 会给出每个子智能体的真正原因。',
+    },
     mayHideDamage: true,
   },
   {
     name: 'not-found',
     pattern: /session "[^"]*" not found/,
-    title: 'The host does not see the session',
-    cause: 'It is in another home, or its header is unreadable or names no project folder.',
-    remedy: '`doctor` tells these apart.',
+    title: { en: 'The host does not see the session', zh: '宿主找不到该会话' },
+    cause: {
+      en: 'It is in another home, or its header is unreadable or names no project folder.',
+      zh: '它在另一个主目录中，或者它的文件头无法读取、没有指明项目文件夹。',
+    },
+    remedy: { en: '`doctor` tells these apart.', zh: '`doctor` 能区分这几种情况。' },
     mayHideDamage: true,
   },
   {
     name: 'refused',
     pattern: /artifact remains unchanged|failed validation|stored log is corrupt|history unavailable|历史加载失败/,
-    title: 'The host refused a log, and this text does not say why',
-    cause: 'These words wrap the real cause, which is cut off here or new to us.',
-    remedy: '`doctor` reads the log itself.',
+    title: {
+      en: 'The host refused a log, and this text does not say why',
+      zh: '宿主拒绝了一份日志，但这段文字没有说明原因',
+    },
+    cause: {
+      en: 'These words wrap the real cause, which is cut off here or new to us.',
+      zh: '这些文字只是外层提示，真正的原因被截掉了，或者是我们还不认识的。',
+    },
+    remedy: { en: '`doctor` reads the log itself.', zh: '`doctor` 会直接读取日志。' },
     mayHideDamage: true,
   },
   {
     name: 'provider-rejects',
     pattern: /Content Exists Risk|maximum context length|context_length_exceeded/i,
-    title: 'The provider rejects what is in the conversation',
-    cause: 'The log is sound, but every request sends the same history again.',
-    remedy:
-      '`rewind <session> --to-turn <n>` drops the turn that it rejects. Where the cause is size, see `context-overflow`.',
+    title: { en: 'The provider rejects what is in the conversation', zh: '模型提供方拒绝了对话中的内容' },
+    cause: {
+      en: 'The log is sound, but every request sends the same history again.',
+      zh: '日志本身完好，但每次请求都会再次发送同样的历史。',
+    },
+    remedy: {
+      en: '`rewind <session> --to-turn <n>` drops the turn that it rejects. Where the cause is size, see `context-overflow`.',
+      zh: '`rewind <session> --to-turn <n>` 可以去掉被拒绝的那一轮。如果原因是内容过长，请参见 `context-overflow`。',
+    },
   },
 ]
 
 const SOURCE_KIND_AT_WRITE: NotDamage = {
   name: 'outdated-plugin',
   pattern: /requires a producer-owned source kind/,
-  title: 'An outdated plugin tried to write a message',
-  cause:
-    'Raised while a turn runs, and with no log named, this error means that the host refused the write. Nothing was stored.',
-  remedy: 'Update or disable the plugin. If the error comes when you open the session, it is `retired-source`.',
+  title: { en: 'An outdated plugin tried to write a message', zh: '过时的插件试图写入消息' },
+  cause: {
+    en: 'Raised while a turn runs, and with no log named, this error means that the host refused the write. Nothing was stored.',
+    zh: '如果这个错误出现在一轮运行期间，且没有提到日志，说明宿主拒绝了这次写入，没有保存任何内容。',
+  },
+  remedy: {
+    en: 'Update or disable the plugin. If the error comes when you open the session, it is `retired-source`.',
+    zh: '更新或禁用该插件。如果错误是在打开会话时出现的，则属于 `retired-source`。',
+  },
   mayHideDamage: true,
 }
 

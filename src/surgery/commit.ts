@@ -1,7 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { errno, messageOf, SurgeonError } from '../errors.ts'
+import { errno, failure, messageOf, SurgeonError } from '../errors.ts'
 import type { StoreEdit } from '../home/store-edits.ts'
+import { joined, type Text } from '../text/text.ts'
 import {
   type Attributes,
   attributesOf,
@@ -48,7 +49,10 @@ export interface Change {
 }
 
 function changedUnderUs(file: string): SurgeonError {
-  return new SurgeonError('changed', `${file} changed while this command ran, so it was left alone. Run this again.`)
+  return failure('changed', {
+    en: `${file} changed while this command ran, so it was left alone. Run this again.`,
+    zh: `${file} 在命令运行期间发生了变化，因此没有改动它。请重新运行。`,
+  })
 }
 
 /** Takes the locks, and confirms that each file is still the one that was planned for. */
@@ -143,17 +147,31 @@ function publish(publication: Publication, file: FileRecord): void {
   if (compare(target, file.after) === 'other') {
     // A rollback would take these bytes for someone else's, and leave them.
     if (file.after) publication.restore(file)
-    throw new SurgeonError('verification-failed', `${target} does not read back as it was written.`)
+    throw failure('verification-failed', {
+      en: `${target} does not read back as it was written.`,
+      zh: `${target} 读回的内容与写入的不一致。`,
+    })
+  }
+}
+
+function outcomeOfRollBack(publication: Publication): Text {
+  try {
+    if (publication.rollBack()) return { en: 'Nothing was changed.', zh: '未做任何改动。' }
+    return {
+      en: 'Files that the host has written to since keep the change: see `history`.',
+      zh: '此后被宿主写入过的文件保留了这次改动，详见 `history`。',
+    }
+  } catch {
+    return {
+      en: 'The next command that writes will complete this operation or roll it back.',
+      zh: '下一条执行写入的命令会完成或回滚这次操作。',
+    }
   }
 }
 
 function rolledBack(publication: Publication, cause: unknown): SurgeonError {
-  let outcome = 'Nothing was changed.'
-  try {
-    if (!publication.rollBack()) outcome = 'Files that the host has written to since keep the change: see `history`.'
-  } catch {
-    outcome = 'The next command that writes will complete this operation or roll it back.'
-  }
-  if (cause instanceof SurgeonError) return new SurgeonError(cause.code, `${cause.message} ${outcome}`)
-  return new SurgeonError('write-failed', `A write failed (${messageOf(cause)}). ${outcome}`)
+  const outcome = outcomeOfRollBack(publication)
+  if (cause instanceof SurgeonError) return failure(cause.code, joined([cause.text, outcome]))
+  const failed = { en: `A write failed (${messageOf(cause)}).`, zh: `写入失败（${messageOf(cause)}）。` }
+  return failure('write-failed', joined([failed, outcome]))
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { errno, ifPresent, SurgeonError } from '../errors.ts'
+import { errno, failure, ifPresent } from '../errors.ts'
 import { ByteSource, revisionOf } from '../frames/source.ts'
 import { handToOwnerOf, SESSION_LOCK } from '../home/lock.ts'
 
@@ -48,7 +48,7 @@ export function copyVerified(from: string, to: string, limit = Number.POSITIVE_I
     const { sha256 } = digest(from, limit, (chunk) => fs.writeFileSync(fd, chunk))
     const copy = contentOf(to)
     if (sha256 !== null && copy.sha256 === sha256) return copy
-    throw new SurgeonError('verification-failed', `${from} could not be copied exactly.`)
+    throw failure('verification-failed', { en: `${from} could not be copied exactly.`, zh: `无法原样复制 ${from}。` })
   } finally {
     fs.closeSync(fd)
   }

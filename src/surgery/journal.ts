@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { ifPresent, SurgeonError } from '../errors.ts'
+import { failure, ifPresent } from '../errors.ts'
 import type { StoreEdit } from '../home/store-edits.ts'
 import { dict, parseJson } from '../json.ts'
 import type { Attributes, Content } from './disk.ts'
@@ -61,10 +61,16 @@ function readOperation(vault: string, id: string, name: string): Operation | und
   if (text === undefined) return undefined
   const stored = dict(parseJson(text))
   if (Number(stored.version) > JOURNAL_VERSION) {
-    throw new SurgeonError('unsupported', `${file} was written by a newer dsh-surgeon. Upgrade to use this home.`)
+    throw failure('unsupported', {
+      en: `${file} was written by a newer dsh-surgeon. Upgrade to use this home.`,
+      zh: `${file} 由更新版本的 dsh-surgeon 写入。请升级后再使用这个主目录。`,
+    })
   }
   if (stored.id !== id || !Array.isArray(stored.files) || !Array.isArray(stored.sessions)) {
-    throw new SurgeonError('damaged', `${file} is damaged. Move its folder, which holds backups, somewhere safe.`)
+    throw failure('damaged', {
+      en: `${file} is damaged. Move its folder, which holds backups, somewhere safe.`,
+      zh: `${file} 已损坏。它所在的文件夹里存有备份，请把该文件夹移到安全的地方。`,
+    })
   }
   return stored as unknown as Operation
 }

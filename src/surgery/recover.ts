@@ -1,5 +1,7 @@
 import fs from 'node:fs'
 import { ifPresent } from '../errors.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
+import type { Text } from '../text/text.ts'
 import { compare } from './disk.ts'
 import {
   FINISHED,
@@ -14,6 +16,24 @@ import {
 import { Publication } from './publish.ts'
 import { unreportedIds } from './receipt.ts'
 import type { Vault } from './vault.ts'
+
+const OUTCOMES = {
+  completed: { en: 'completed', zh: '现已完成' },
+  'rolled-back': { en: 'rolled back', zh: '已回滚' },
+  'partly-rolled-back': {
+    en: 'rolled back, except where the host has written since',
+    zh: '已回滚，但此后被宿主写入过的文件除外',
+  },
+} satisfies Record<string, Text>
+type Outcome = keyof typeof OUTCOMES
+
+const recovered = phrase<{ command: string; id: string; outcome: Outcome }>(
+  'recovery/outcome',
+  ({ command, id, outcome }) => ({
+    en: `The unfinished ${command} ${id} was ${OUTCOMES[outcome].en}.`,
+    zh: `此前中断的 ${command} 操作 ${id} ${OUTCOMES[outcome].zh}。`,
+  }),
+)
 
 export function unfinishedOperations(vault: string): Operation[] {
   return [...readOperations(vault, PENDING), ...readOperations(vault, ROLLBACK)]
@@ -37,18 +57,18 @@ export function needsRecovery(vault: string): boolean {
 }
 
 /** Completes or rolls back what an earlier run left unfinished, and says which it did. */
-export async function recover(vault: Vault): Promise<string[]> {
+export async function recover(vault: Vault): Promise<Phrase[]> {
   await vault.open()
-  const notes: string[] = []
+  const notes: Phrase[] = []
   for (const state of [PENDING, ROLLBACK] as const) {
     for (const operation of readOperations(vault.home.vault, state)) {
       for (const { lock } of operation.files) if (lock) await vault.lockSession(vault.absolute(lock))
       const publication = new Publication(vault, operation, state)
-      let outcome = 'completed'
+      let outcome: Outcome = 'completed'
       if (state === ROLLBACK || !rollForward(publication, operation.files)) {
-        outcome = publication.rollBack() ? 'rolled back' : 'rolled back, except where the host has written since'
+        outcome = publication.rollBack() ? 'rolled-back' : 'partly-rolled-back'
       }
-      notes.push(`The unfinished ${operation.command} ${operation.id} was ${outcome}.`)
+      notes.push(recovered({ command: operation.command, id: operation.id, outcome }))
     }
   }
   for (const folder of spareFolders(vault.home.vault)) fs.rmSync(folder, { recursive: true })

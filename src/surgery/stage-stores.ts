@@ -1,5 +1,5 @@
 import fs from 'node:fs'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { applyStoreEdit, type StoreEdit } from '../home/store-edits.ts'
 import { isDict, parseJson, sameJson } from '../json.ts'
 import type { Change } from './commit.ts'
@@ -14,7 +14,11 @@ export async function stageStores(vault: Vault, edits: readonly StoreEdit[]): Pr
     const expected = currentRevision(path)
     if (expected === undefined) continue
     const before = parseJson(fs.readFileSync(path, 'utf8'))
-    if (!isDict(before)) throw new SurgeonError('damaged', `${path} is not a JSON object. Run \`repair\` first.`)
+    if (!isDict(before))
+      throw failure('damaged', {
+        en: `${path} is not a JSON object. Run \`repair\` first.`,
+        zh: `${path} 不是 JSON 对象。请先运行 \`repair\`。`,
+      })
     const storeEdits = edits.filter((edit) => edit.file === file)
     const after = storeEdits.reduce<unknown>(applyStoreEdit, before)
     if (sameJson(before, after)) continue

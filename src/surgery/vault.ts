@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
-import { ifPresent, SurgeonError } from '../errors.ts'
+import { failure, ifPresent, type SurgeonError } from '../errors.ts'
 import type { Home } from '../home/home.ts'
 import { loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
 import { makeFolder } from './disk.ts'
@@ -30,7 +30,10 @@ export class Vault {
     }
     makeFolder(this.home.vault)
     if (!(await this.hold(path.join(this.home.vault, 'surgeon.lock'), 'take'))) {
-      throw new SurgeonError('locked', 'Another dsh-surgeon is writing to this home. Run this again when it has ended.')
+      throw failure('locked', {
+        en: 'Another dsh-surgeon is writing to this home. Run this again when it has ended.',
+        zh: '另一个 dsh-surgeon 正在写入这个主目录。请等它结束后重新运行。',
+      })
     }
     const work = path.join(this.home.vault, WORK)
     fs.rmSync(work, { recursive: true, force: true })
@@ -92,6 +95,8 @@ export class Vault {
 }
 
 function heldBy(dir: string): SurgeonError {
-  const message = `A host has ${path.basename(dir)} open. Close the session there, or stop the host, and run this again.`
-  return new SurgeonError('locked', message)
+  return failure('locked', {
+    en: `A host has ${path.basename(dir)} open. Close the session there, or stop the host, and run this again.`,
+    zh: `有宿主正打开着 ${path.basename(dir)}。请在宿主中关闭该会话或退出宿主，然后重新运行。`,
+  })
 }

@@ -5,26 +5,83 @@ import { isZeroed, KEY_STORE } from '../../home/key-store.ts'
 import { editsBetween } from '../../home/store-edits.ts'
 import { CACHE_STORE, WORKSPACE_STORE } from '../../home/stores.ts'
 import { mendWorkspaces } from '../../home/workspace-mend.ts'
-import { WORKSPACE_UNIT } from '../../home/workspace-rules.ts'
+import { type Refusal, WORKSPACE_UNIT } from '../../home/workspace-rules.ts'
 import { valueAt } from '../../json.ts'
+import { type Phrase, phrase, wordingOf } from '../../text/phrase.ts'
+import type { Text } from '../../text/text.ts'
 import { problem } from '../problem.ts'
-import type { Report, Settlement } from '../rule.ts'
+import { type Effect, plainly, type Report, rule, type Settlement, WARNING } from '../rule.ts'
 import { sessionFolders } from '../support/session-folders.ts'
 
 const LOSSES = {
-  [WORKSPACE_STORE]:
-    'The host rebuilds its workspaces from the logs. Archive flags, pins and workspace names are lost.',
-  [CACHE_STORE]: 'The host rebuilds its cache. Titles are missing from the list until each session is opened.',
-  [KEY_STORE]: 'It holds only zeros, so sign in or enter your API keys again.',
-}
+  [WORKSPACE_STORE]: {
+    en: 'The host rebuilds its workspaces from the logs. Archive flags, pins and workspace names are lost.',
+    zh: '宿主会根据日志重建工作区。归档标记、置顶标记和工作区名称会丢失。',
+  },
+  [CACHE_STORE]: {
+    en: 'The host rebuilds its cache. Titles are missing from the list until each session is opened.',
+    zh: '宿主会重建缓存。每个会话要打开一次，列表中才会显示它的标题。',
+  },
+  [KEY_STORE]: {
+    en: 'It holds only zeros, so sign in or enter your API keys again.',
+    zh: '它的内容全为零，请重新登录或重新输入 API 密钥。',
+  },
+} satisfies Record<string, Text>
 /** From this release on, we do not know which version of `workspace.json` the host writes. */
 const FIRST_UNKNOWN_RELEASE = '0.2.2'
 /** From this format on, the host is known to keep a file for each session, and to pass over a shared one that it cannot read. */
 const CACHE_PER_SESSION_SINCE = 3
 
+type RefusedStore = Pick<Refusal, 'cause' | 'hostError'> & { file: string }
+
+const STOPS_HOST: Effect = { is: 'refused', takesDown: 'list' }
+
+const brokenWorkspaces = rule<RefusedStore>({
+  id: 'broken-store/workspace.json',
+  effect: STOPS_HOST,
+  hostError: ({ hostError }) => hostError,
+  message: ({ file, cause }) =>
+    plainly({
+      en: `${file} ${wordingOf(cause).en}, so the app cannot list or go on with any session`,
+      zh: `${file} ${wordingOf(cause).zh}，因此应用无法列出或继续任何会话`,
+    }),
+})
+
+const brokenCache = rule<RefusedStore & { stopsHost: boolean }>({
+  id: 'broken-store/session_projcache.json',
+  effect: ({ stopsHost }) => (stopsHost ? STOPS_HOST : WARNING),
+  hostError: ({ stopsHost, hostError }) => (stopsHost ? hostError : undefined),
+  message({ file, cause, stopsHost }) {
+    const { en, zh } = wordingOf(cause)
+    return plainly(
+      stopsHost
+        ? { en: `${file} ${en}, so the host will not start`, zh: `${file} ${zh}，因此宿主无法启动` }
+        : { en: `${file} ${en}. This host goes on without it`, zh: `${file} ${zh}。当前宿主没有它也能运行` },
+    )
+  },
+})
+
+const zeroedKeys = rule<{ file: string }>({
+  id: 'broken-store/.credentials.yaml',
+  effect: STOPS_HOST,
+  hostError: ({ file }) => `credentials-local: ${file} must be a mapping`,
+  message: ({ file }) =>
+    plainly({ en: `${file} is zeroed, so the host will not start`, zh: `${file} 已被清零，因此宿主无法启动` }),
+})
+
+const goesToBackup = phrase<{ file: keyof typeof LOSSES }>('broken-store/set-aside', ({ file }) => ({
+  en: `${file} goes to the backup. ${LOSSES[file].en}`,
+  zh: `${file} 移入备份。${LOSSES[file].zh}`,
+}))
+
+const inWorkspaceStore = phrase<{ change: Phrase }>('broken-store/mended', ({ change }) => ({
+  en: `${WORKSPACE_STORE}: ${wordingOf(change).en}`,
+  zh: `${WORKSPACE_STORE}：${wordingOf(change).zh}`,
+}))
+
 function setAside({ base }: Home, file: keyof typeof LOSSES, settlement: Settlement): void {
   settlement.remove.push(path.join(base, file))
-  settlement.notes.push(`${file} goes to the backup. ${LOSSES[file]}`)
+  settlement.notes.push(goesToBackup({ file }))
 }
 
 function mayBeOfNewerHost(stored: unknown, host: Host): boolean {
@@ -37,56 +94,62 @@ function inspectWorkspaces(home: Home, host: Host, report: Report): void {
   const stored = home.stores.read(WORKSPACE_STORE)
   const refusal = home.stores.refusal(WORKSPACE_STORE)
   if (!refusal || mayBeOfNewerHost(stored, host)) return
-  report({
-    rule: path.basename(WORKSPACE_STORE),
-    message: `${path.join(home.base, WORKSPACE_STORE)} ${refusal.cause}, so the app cannot list or go on with any session`,
-    hostError: refusal.hostError,
-    takesDown: 'list',
-    settle(settlement) {
-      const mended = mendWorkspaces(stored, sessionFolders(home))
-      if (!mended) return setAside(home, WORKSPACE_STORE, settlement)
-      settlement.storeEdits.push(...editsBetween(WORKSPACE_STORE, stored, mended.document))
-      settlement.notes.push(...mended.notes.map((note) => `${WORKSPACE_STORE}: ${note}`))
+  const { cause, hostError } = refusal
+  report(
+    brokenWorkspaces,
+    { file: path.join(home.base, WORKSPACE_STORE), cause, hostError },
+    {
+      settle(settlement) {
+        const mended = mendWorkspaces(stored, sessionFolders(home))
+        if (!mended) return setAside(home, WORKSPACE_STORE, settlement)
+        settlement.storeEdits.push(...editsBetween(WORKSPACE_STORE, stored, mended.document))
+        settlement.notes.push(...mended.notes.map((change) => inWorkspaceStore({ change })))
+      },
     },
-  })
+  )
 }
 
 function inspectCache(home: Home, host: Host, report: Report): void {
   const refusal = home.stores.refusal(CACHE_STORE)
   if (!refusal) return
-  const message = `${path.join(home.base, CACHE_STORE)} ${refusal.cause}`
-  report({
-    rule: path.basename(CACHE_STORE),
-    ...(host.format < CACHE_PER_SESSION_SINCE
-      ? { message: `${message}, so the host will not start`, hostError: refusal.hostError, takesDown: 'list' }
-      : { message: `${message}. This host goes on without it`, effect: 'warning' }),
-    settle: (settlement) => setAside(home, CACHE_STORE, settlement),
-  })
+  const { cause, hostError } = refusal
+  const stopsHost = host.format < CACHE_PER_SESSION_SINCE
+  report(
+    brokenCache,
+    { file: path.join(home.base, CACHE_STORE), cause, hostError, stopsHost },
+    { settle: (settlement) => setAside(home, CACHE_STORE, settlement) },
+  )
 }
 
 function inspectKeys(home: Home, report: Report): void {
   const file = path.join(home.base, KEY_STORE)
   if (home.dir === undefined || !isZeroed(file)) return
-  report({
-    rule: KEY_STORE,
-    message: `${file} is zeroed, so the host will not start`,
-    hostError: `credentials-local: ${file} must be a mapping`,
-    takesDown: 'list',
-    settle: (settlement) => setAside(home, KEY_STORE, settlement),
-  })
+  report(zeroedKeys, { file }, { settle: (settlement) => setAside(home, KEY_STORE, settlement) })
 }
 
 export const brokenStore = problem({
   code: 'broken-store',
-  title: "One of the host's own stores is unreadable or breaks its rules",
-  cause:
-    'A crash left `workspace.json`, `session_projcache.json` or `.credentials.yaml` zeroed or cut short. Or an edit left ' +
-    '`workspace.json` with a wrong field, one session in two workspaces, two workspaces for one folder, or an order that ' +
-    'disagrees with the records.',
-  cost: 'The host does not start, or the app comes up without its session service, so that no session can go on.',
-  remedy:
-    '`repair` mends `workspace.json` and keeps its titles, archive flags and pins. A store with nothing left to mend is set ' +
-    'aside so that the host rebuilds it. `.credentials.yaml` is touched only if it is all zeros: correct any other fault in it by hand.',
+  title: {
+    en: "One of the host's own stores is unreadable or breaks its rules",
+    zh: '宿主自己的某个存储文件无法读取或内容有误',
+  },
+  cause: {
+    en:
+      'A crash left `workspace.json`, `session_projcache.json` or `.credentials.yaml` zeroed or cut short. Or an edit left ' +
+      '`workspace.json` with a wrong field, one session in two workspaces, two workspaces for one folder, or an order that ' +
+      'disagrees with the records.',
+    zh: '崩溃导致 `workspace.json`、`session_projcache.json` 或 `.credentials.yaml` 被清零或截断。也可能是 `workspace.json` 被编辑后出现了错误的字段、同一会话属于两个工作区、两个工作区指向同一文件夹，或排序与记录不符。',
+  },
+  cost: {
+    en: 'The host does not start, or the app comes up without its session service, so that no session can go on.',
+    zh: '宿主无法启动，或应用启动后没有会话服务，所有会话都无法继续。',
+  },
+  remedy: {
+    en:
+      '`repair` mends `workspace.json` and keeps its titles, archive flags and pins. A store with nothing left to mend is set ' +
+      'aside so that the host rebuilds it. `.credentials.yaml` is touched only if it is all zeros: correct any other fault in it by hand.',
+    zh: '`repair` 会修复 `workspace.json`，并保留其中的名称、归档和置顶标记。已无内容可修的存储文件会被移走，由宿主重建。`.credentials.yaml` 只有在全为零时才会处理，其他错误请手动改正。',
+  },
   hostErrors: [
     /unit '\w+': (file is not|missing or foreign|tables is not)|malformed-medium/,
     /unit 'workspace': (stored version|table ')|domain 'workspace': stored|workspace domain is inconsistent/,

@@ -2,11 +2,13 @@ import { brief, dict, isCount } from '../../json.ts'
 import { dataOf, isSurfaceType } from '../../log/events.ts'
 import { sameRoute } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
+import type { Text, Wording } from '../../text/text.ts'
 import { grouped, plural } from '../../text/words.ts'
 import { problem } from '../problem.ts'
+import { type Circumstances, plainly, rule, UNUSABLE, WARNING } from '../rule.ts'
 import { type Failure, failureOf } from '../support/failures.ts'
 import { THIS_SESSION, takesPrompts } from '../support/going-on.ts'
-import { type TurnStart, Weights } from '../support/weights.ts'
+import { type Heavy, type MessageKind, type TurnStart, Weights } from '../support/weights.ts'
 
 /** The host gives most of these its own code. The rest, and all in older logs, keep the provider's words. */
 const TOO_LARGE = [
@@ -40,26 +42,79 @@ function isAboutSize({ code, status, message }: Failure): boolean {
   return code !== 'RATE_LIMIT' && (status === 413 || TOO_LARGE.some((words) => words.test(`${code} ${message}`)))
 }
 
-/** Names the heavy message, and the rewind to just before `cut`. */
-function advice(lead: string, weights: Weights, cut: TurnStart | undefined, { facts }: Replay): Omit<Fault, 'rule'> {
-  const heavy = weights.heaviest(cut?.seq ?? 0) ?? weights.heaviest(0)
+/** The heavy message, and the rewind that would help. */
+interface Advice {
+  heavy: Heavy | undefined
+  rewind: { toTurn: number; leaves: number } | undefined
+}
+
+const KIND_NAMES: Record<MessageKind, Text> = {
+  prompt: { en: 'prompt', zh: '提问' },
+  reply: { en: 'reply', zh: '回复' },
+  result: { en: 'tool result', zh: '工具结果' },
+  message: { en: 'message', zh: '消息' },
+}
+
+function withAdvice(lead: Text, { heavy, rewind }: Advice): Wording {
   const sentences = [lead]
   if (heavy) {
     const { kind, turn, characters, words } = heavy
-    const start = words ? `, starting "${words}"` : ''
-    sentences.push(
-      `The heavy message is a ${kind}${turn ? ` in turn ${turn}` : ''}: ${plural(characters, 'character')}${start}`,
-    )
+    const { en, zh } = KIND_NAMES[kind]
+    sentences.push({
+      en: `The heavy message is a ${en}${turn ? ` in turn ${turn}` : ''}: ${plural(characters, 'character')}${words ? `, starting "${words}"` : ''}`,
+      zh: `占用最多的是${turn ? `第 ${turn} 轮的` : ''}一条${zh}，共 ${grouped(characters)} 个字符${words ? `，开头是“${words}”` : ''}`,
+    })
   }
+  if (rewind) {
+    sentences.push({
+      en: `A rewind to turn ${rewind.toTurn} leaves ${plural(rewind.leaves, 'character')}`,
+      zh: `回退到第 ${rewind.toTurn} 轮后还剩 ${grouped(rewind.leaves)} 个字符`,
+    })
+  }
+  return plainly({ en: sentences.map(({ en }) => en).join('. '), zh: sentences.map(({ zh }) => zh).join('。') })
+}
+
+const failedOnSize = rule<Advice & { turns: number; hostError: string }>({
+  id: 'context-overflow/refused',
+  effect: UNUSABLE,
+  hostError: ({ hostError }) => hostError,
+  message: ({ turns, ...advice }) =>
+    withAdvice(
+      {
+        en: `The last ${turns === 1 ? 'turn' : `${grouped(turns)} turns`} failed on size`,
+        zh: `最近${turns === 1 ? '一' : ` ${grouped(turns)} `}轮因内容过长而失败`,
+      },
+      advice,
+    ),
+})
+
+const mayNotFit = rule<Advice & { characters: number; window: number }>({
+  id: 'context-overflow/large',
+  effect: WARNING,
+  message: ({ characters, window, ...advice }) =>
+    withAdvice(
+      {
+        en: `The model is sent ${plural(characters, 'character')}, which may not fit its window of ${plural(window, 'token')}`,
+        zh: `发送给模型的内容有 ${grouped(characters)} 个字符，可能超出其 ${grouped(window)} 个 token 的上下文窗口`,
+      },
+      advice,
+    ),
+})
+
+/** Finds the heavy message, and the rewind to just before `cut`. */
+function adviceFor(weights: Weights, cut: TurnStart | undefined, { facts }: Replay): [Advice, Circumstances] {
+  const heavy = weights.heaviest(cut?.seq ?? 0) ?? weights.heaviest(0)
   // A child cannot be rewound past its own descriptor.
   const possible = cut && cut.seq > (facts.descriptors[0]?.place.seq ?? -1)
-  if (possible) sentences.push(`A rewind to turn ${cut.turn - 1} leaves ${plural(cut.before, 'character')}`)
-  return {
-    message: sentences.join('. '),
-    place: heavy ? { seq: heavy.seq } : {},
-    ...(heavy?.turn && { turn: heavy.turn }),
-    ...(possible && { fix: ['rewind', THIS_SESSION, '--to-turn', String(cut.turn - 1)] }),
-  }
+  const rewind = possible ? { toTurn: cut.turn - 1, leaves: cut.before } : undefined
+  return [
+    { heavy, rewind },
+    {
+      place: heavy ? { seq: heavy.seq } : {},
+      turn: heavy?.turn,
+      fix: rewind && ['rewind', THIS_SESSION, '--to-turn', String(rewind.toTurn)],
+    },
+  ]
 }
 
 /** The true limit is unknown, so the cut leaves half at most, and room for the next prompt. */
@@ -74,15 +129,25 @@ function cutToFit(
 
 export const contextOverflow = problem({
   code: 'context-overflow',
-  title: 'The conversation is too large for the model',
-  cause:
-    'Every request sends the whole visible history. To compact it the host has to send it too, so a very large ' +
-    'message, or a model with a smaller window, defeats that as well.',
-  cost: 'Every prompt fails. Until a turn has failed this is a warning, since only the provider knows its limit.',
-  remedy:
-    '`doctor` names the heavy message and the `rewind` that makes the rest fit; `export` the session first to keep ' +
-    'the later turns at hand. `set-model` to a model with a larger window loses nothing. `repair` changes nothing.',
+  title: { en: 'The conversation is too large for the model', zh: '对话太长，超出了模型的容量' },
+  cause: {
+    en:
+      'Every request sends the whole visible history. To compact it the host has to send it too, so a very large ' +
+      'message, or a model with a smaller window, defeats that as well.',
+    zh: '每次请求都会发送全部可见的历史。宿主做上下文压缩时也要发送这些历史，所以遇到特别大的消息，或换用了上下文窗口更小的模型，压缩同样会失败。',
+  },
+  cost: {
+    en: 'Every prompt fails. Until a turn has failed this is a warning, since only the provider knows its limit.',
+    zh: '每次提问都会失败。只有模型提供方知道确切的上限，所以在真正有一轮失败之前，这只是警告。',
+  },
+  remedy: {
+    en:
+      '`doctor` names the heavy message and the `rewind` that makes the rest fit; `export` the session first to keep ' +
+      'the later turns at hand. `set-model` to a model with a larger window loses nothing. `repair` changes nothing.',
+    zh: '`doctor` 会指出过大的消息，并给出能让其余内容放得下的 `rewind` 命令；请先用 `export` 导出会话，留存之后的几轮。用 `set-model` 换成上下文窗口更大的模型则不会丢失任何内容。`repair` 不会做任何改动。',
+  },
   hostErrors: TOO_LARGE,
+  needsChoice: true,
   watch({ replay, format }, report) {
     const { facts } = replay
     const weights = new Weights(replay)
@@ -93,17 +158,17 @@ export const contextOverflow = problem({
     let addedBeforeTurn = 0
     let refusals: Refusals | undefined
 
-    const refused = ({ count, last, first, firstIsHeavy }: Refusals): Fault => {
+    function reportRefusals({ count, last, first, firstIsHeavy }: Refusals): void {
       const [, ...stated] = STATED_LIMIT.exec(last.message) ?? []
       const limit = Math.min(window, Number(stated[0] ?? stated[1] ?? window))
       // What came before a heavy turn was answered, so it is known to fit.
       const cut = firstIsHeavy ? first : cutToFit(weights, limit, first?.seq)
-      const lead = `The last ${count === 1 ? 'turn' : `${grouped(count)} turns`} failed on size`
       const hostError = brief(last.code ? `${last.code}: ${last.message}` : last.message)
-      return { rule: 'refused', effect: 'unusable', hostError, ...advice(lead, weights, cut, replay) }
+      const [advice, circumstances] = adviceFor(weights, cut, replay)
+      report(failedOnSize, { ...advice, turns: count, hostError }, circumstances)
     }
 
-    const atRisk = (): Fault | undefined => {
+    function reportRisk(): void {
       const { total } = weights
       const used = USAGE.map((key) => dict(counted.usage)[key]).reduce<number>(
         (sum, n) => sum + (isCount(n) ? n : 0),
@@ -116,9 +181,9 @@ export const contextOverflow = problem({
         ? grown <= 0 || used + grown / CHARACTERS_PER_TOKEN <= Math.max(window, used * 1.25)
         : // Dense text, such as Chinese or data, can take a token for each character.
           total <= window - (reserved < window / 2 ? reserved : 0)
-      if (fits) return undefined
-      const lead = `The model is sent ${plural(total, 'character')}, which may not fit its window of ${plural(window, 'token')}`
-      return { rule: 'large', effect: 'warning', ...advice(lead, weights, cutToFit(weights, window), replay) }
+      if (fits) return
+      const [advice, circumstances] = adviceFor(weights, cutToFit(weights, window), replay)
+      report(mayNotFit, { ...advice, characters: total, window }, circumstances)
     }
 
     return {
@@ -155,8 +220,8 @@ export const contextOverflow = problem({
         // Another model has another window.
         const route = facts.pendingRoute ?? facts.lastRoute
         if (!takesPrompts(replay) || !sameRoute(route, refusals ? refusals.last.route : facts.lastRoute)) return
-        const fault = refusals ? refused(refusals) : atRisk()
-        if (fault) report(fault)
+        if (refusals) reportRefusals(refusals)
+        else reportRisk()
       },
     }
   },

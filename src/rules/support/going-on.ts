@@ -1,7 +1,11 @@
 // What the problems share that only the user's choice can mend.
-import type { Replay } from '../../log/replay/index.ts'
 
-/** In a fault's `fix`, the session's name. The other words of such a fix are ours, so they may be flags. */
+import type { Doubt } from '../../home/offer.ts'
+import type { Replay } from '../../log/replay/index.ts'
+import type { Text, Wording } from '../../text/text.ts'
+import { plainly } from '../rule.ts'
+
+/** In the `fix` of a hit, the session's name. The other words of such a fix are ours, so they may be flags. */
 export const THIS_SESSION = '\0session'
 
 const MAX_CHOICES = 12
@@ -11,7 +15,41 @@ export function takesPrompts({ header, facts }: Replay): boolean {
   return !header.isChild || facts.descriptors[0]?.data.mode === 'continuable'
 }
 
+/** As many names as `choicesText` can use, so that the arguments of a rule stay small. */
+export function shortlist(names: Iterable<string>): string[] {
+  return [...names].slice(0, MAX_CHOICES + 1)
+}
+
+export function choicesText(names: Iterable<string>): Text {
+  const shown = shortlist(names).map((name, index) => (index < MAX_CHOICES ? name : '…'))
+  return { en: shown.join(', ') || 'none', zh: shown.join('、') || '无' }
+}
+
 export function choices(names: Iterable<string>): string {
-  const all = [...names]
-  return [...all.slice(0, MAX_CHOICES), ...(all.length > MAX_CHOICES ? ['…'] : [])].join(', ') || 'none'
+  return choicesText(names).en
+}
+
+/** Why something that a home lacks may still do no harm. */
+export type Reservation = Doubt | 'apps-only'
+
+const RESERVATIONS: Record<Reservation, Text> = {
+  unreadable: { en: 'some of its configuration cannot be read', zh: '主目录的部分配置无法读取' },
+  plugin: { en: 'a plugin may supply it', zh: '它可能由某个插件提供' },
+  copy: { en: 'the home that it was copied from may have it', zh: '这是一份副本，原来的主目录里可能有' },
+  'no-web-app': {
+    en: 'it shows no use of the web app, and other clients bring their own',
+    zh: '这个主目录看起来没用过 Web 端，而其他客户端会自带配置',
+  },
+  'no-home': { en: 'the log is outside any home', zh: '这份日志不在任何主目录中' },
+  'old-host': { en: 'we do not know all that hosts before v4 have', zh: '我们并不完全清楚 v4 之前的宿主自带哪些' },
+  'apps-only': { en: 'only the web and desktop apps need it', zh: '只有 Web 端和桌面端需要它' },
+}
+
+/** What the home lacks, the doubt about that, and what it has instead. */
+export function lackWording(lack: Text, doubt: Reservation | undefined, instead: Text): Wording {
+  const though = doubt && RESERVATIONS[doubt]
+  return plainly({
+    en: `${lack.en}${though ? `, though ${though.en}` : ''}. ${instead.en}`,
+    zh: `${lack.zh}${though ? `，不过${though.zh}` : ''}。${instead.zh}`,
+  })
 }

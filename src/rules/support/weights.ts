@@ -7,13 +7,15 @@ const PRUNED_RESULT = 8192
 /** The first words of smaller messages are kept only while they are the largest, which bounds the memory. */
 const NOTABLE = 16_384
 const FIRST_WORDS = 48
-const KINDS: Readonly<Record<string, string>> = { 'assistant/message': 'reply', 'tool/result': 'tool result' }
+const KINDS: Readonly<Record<string, MessageKind>> = { 'assistant/message': 'reply', 'tool/result': 'result' }
+
+export type MessageKind = 'prompt' | 'reply' | 'result' | 'message'
 
 export interface Heavy {
   seq: number
   turn: number | undefined
   characters: number
-  kind: string
+  kind: MessageKind
   words: string | undefined
 }
 

@@ -1,0 +1,44 @@
+import { SurgeonError } from '../errors.ts'
+import { LIMITS, mebibytes } from '../limits.ts'
+import { type Phrase, phrase, wordingOf } from '../text/phrase.ts'
+import type { Text } from '../text/text.ts'
+
+/** `detail` is in the words of the system or of the YAML parser. */
+type FileFault =
+  { kind: 'too-large' | 'lone-cr' | 'not-a-list' | 'not-a-mapping' } | { kind: 'not-text' | 'not-yaml'; detail: string }
+
+function predicate(fault: FileFault): Text {
+  switch (fault.kind) {
+    case 'too-large':
+      return { en: `is larger than ${mebibytes(LIMITS.settingsBytes)}`, zh: `大于 ${mebibytes(LIMITS.settingsBytes)}` }
+    case 'lone-cr':
+      return {
+        en: 'ends its lines with a lone CR. Save it with LF or CRLF',
+        zh: '只用 CR 换行。请改用 LF 或 CRLF 保存',
+      }
+    case 'not-a-list':
+      return { en: 'must hold a YAML list of patch rows', zh: '的内容必须是由补丁条目组成的 YAML 列表' }
+    case 'not-a-mapping':
+      return { en: 'must hold a YAML mapping of sections', zh: '的内容必须是由各配置节组成的 YAML 映射' }
+    case 'not-text':
+      return { en: `cannot be read as UTF-8 text: ${fault.detail}`, zh: `无法按 UTF-8 文本读取：${fault.detail}` }
+    case 'not-yaml':
+      return { en: `is not valid YAML: ${fault.detail}`, zh: `不是有效的 YAML：${fault.detail}` }
+  }
+}
+
+const badFile = phrase<{ path: string; fault: FileFault }>('settings/bad-file', ({ path, fault }) => {
+  const { en, zh } = predicate(fault)
+  return { en: `${path} ${en}`, zh: `${path} ${zh}` }
+})
+
+/** A settings file that cannot be understood. A diagnosis reports its `words` and goes on. */
+export class BadSetting extends SurgeonError {
+  readonly words: Phrase
+
+  constructor(path: string, fault: FileFault) {
+    const words = badFile({ path, fault })
+    super('damaged', wordingOf(words))
+    this.words = words
+  }
+}
