@@ -2,8 +2,36 @@ import { dataOf, type LogEvent } from '../../log/events.ts'
 import type { TeamFailure } from '../../log/replay/team.ts'
 import { drop, type Edit, insert, patch } from '../../plan/edits.ts'
 import { onEach, problem } from '../problem.ts'
+import { plainly, refusedWhenStrict, rule, WARNING } from '../rule.ts'
 
 const TEAM_TYPES = ['team/member', 'team/task', 'team/message/queued', 'team/message/delivered']
+
+const tooNew = rule<{ type: string; seq: number }>({
+  id: 'frozen-team/too-new',
+  effect: refusedWhenStrict,
+  stage: 'shape',
+  hostError: ({ type, seq }) => `${type} ${seq} version must be one of 1`,
+  message: () => ({ en: 'Migration accepts only Team events of version 1', zh: '迁移只接受版本 1 的团队事件' }),
+})
+
+const oldVersion = rule<{ mustMigrate: boolean }>({
+  id: 'frozen-team/version',
+  effect: WARNING,
+  stage: 'shape',
+  hostError: 'unsupported Agent Teams event version 1',
+  message: ({ mustMigrate }) =>
+    plainly({
+      en: `Team events of version 1 freeze the Team${mustMigrate ? '. Resume the lead once so that the host migrates it, then repair' : ''}`,
+      zh: `版本 1 的团队事件会使团队无法运作${mustMigrate ? '。请先恢复一次负责人会话，让宿主完成迁移，然后再修复' : ''}`,
+    }),
+})
+
+const freezes = rule<{ hostError: string }>({
+  id: 'frozen-team/replay',
+  effect: WARNING,
+  hostError: ({ hostError }) => hostError,
+  message: ({ hostError }) => ({ en: `The Team freezes here: ${hostError}`, zh: `团队从此处起无法运作：${hostError}` }),
+})
 
 function toVersion(version: 1 | 2, { type }: LogEvent, row: number): Edit[] {
   // A quiet message wakes nobody, so it starts no work that the sender did not ask for.
@@ -21,54 +49,43 @@ function remedyEdits(remedy: NonNullable<TeamFailure['remedy']>, row: number): E
 
 export const frozenTeam = problem({
   code: 'frozen-team',
-  title: "The lead's Team cannot be replayed",
-  cause:
-    'Team events of version 1 were migrated unchanged, or one of them breaks the rules of the roster, the tasks or the mailbox.',
-  cost: 'The session opens, but the host ignores all later Team events and every Team operation fails.',
-  remedy:
-    '`repair` rewrites the events. In a log older than v3 the host allows only version 1: resume the lead once on the new ' +
-    'host, so that it migrates, and then repair.',
+  title: { en: "The lead's Team cannot be replayed", zh: '负责人的团队记录无法还原' },
+  cause: {
+    en: 'Team events of version 1 were migrated unchanged, or one of them breaks the rules of the roster, the tasks or the mailbox.',
+    zh: '版本 1 的团队事件被原样迁移，或其中某个事件违反了成员名单、任务或信箱的规则。',
+  },
+  cost: {
+    en: 'The session opens, but the host ignores all later Team events and every Team operation fails.',
+    zh: '会话能打开，但宿主会忽略之后所有的团队事件，所有团队操作都会失败。',
+  },
+  remedy: {
+    en:
+      '`repair` rewrites the events. In a log older than v3 the host allows only version 1: resume the lead once on the new ' +
+      'host, so that it migrates, and then repair.',
+    zh: '`repair` 会改写这些事件。对于早于 v3 的日志，宿主只允许版本 1：请先在新版宿主上恢复一次负责人会话，使其完成迁移，然后再修复。',
+  },
   hostErrors: [
     /Agent Teams|teammate (name )?".*" (is reused|must begin|changed|has an invalid)|team (task|message) "|blocker task|task dependency cycle|team\/\S+ \d+ version/,
   ],
-  phase: 'references',
+  stage: 'references',
   shape: { claims: (_issue, event) => event.type.startsWith('team/') && dataOf(event).version === 2 && 'watched' },
-  watch: ({ replay, format, host, strict }, report) => ({
+  watch: ({ replay, format, host }, report) => ({
     on: onEach(TEAM_TYPES, (event, { row, seq }) => {
       const { version, teamId } = dataOf(event)
       const { failure } = replay.team
       if (format <= 2 && version === 2) {
-        const hostError = `${event.type} ${seq} version must be one of 1`
-        report({
-          rule: 'too-new',
-          message: 'Migration accepts only Team events of version 1',
-          hostError,
-          since: strict,
-          phase: 'shape',
-          mend: () => toVersion(1, event, row),
-        })
+        report(tooNew, { type: event.type, seq }, { mend: () => toVersion(1, event, row) })
       } else if (version === 1 && teamId === replay.header.id && host.format >= 3) {
-        const message = `Team events of version 1 freeze the Team${format <= 2 ? '. Resume the lead once so that the host migrates it, then repair' : ''}`
         const mend = format >= 3 ? () => toVersion(2, event, row) : undefined
-        report({
-          rule: 'version',
-          effect: 'warning',
-          message,
-          hostError: 'unsupported Agent Teams event version 1',
-          phase: 'shape',
-          mend,
-        })
+        report(oldVersion, { mustMigrate: format <= 2 }, { mend })
       }
       if (!failure) return
       const { text, remedy } = failure
-      report({
-        rule: 'replay',
-        effect: 'warning',
-        message: `The Team freezes here: ${text}`,
-        hostError: text,
-        echo: replay.lastBreak,
-        mend: remedy && (() => remedyEdits(remedy, row)),
-      })
+      report(
+        freezes,
+        { hostError: text },
+        { follows: replay.lastBreak, mend: remedy && (() => remedyEdits(remedy, row)) },
+      )
     }),
   }),
 })

@@ -15,8 +15,23 @@ import type { ShapeIssue } from '../../log/shape/index.ts'
 import { NON_ERROR_METADATA } from '../../log/shape/session.ts'
 import { patch } from '../../plan/edits.ts'
 import { type Check, problem } from '../problem.ts'
+import { rule } from '../rule.ts'
 import { asBlocks } from '../support/legalise.ts'
 import { watchSlips } from '../support/slips.ts'
+
+const flatReplayState = rule({
+  id: 'message-shape/flat-replay-state',
+  effect: (_, { strict }) => ({ is: 'warning', since: strict }),
+  stage: 'shape',
+  message: () => ({
+    en: 'replayState is not wrapped in an envelope, which some releases refuse to migrate',
+    zh: 'replayState 未经封装，某些版本会拒绝迁移',
+    plain: {
+      en: 'A reply is stored in a form that some releases refuse to migrate',
+      zh: '一条回复的存储形式会被某些版本拒绝迁移',
+    },
+  }),
+})
 
 /** Output blocks with every `tool-result` wrapper taken off. */
 function unwrapped(content: unknown): unknown[] {
@@ -70,12 +85,21 @@ function enveloped(replayState: unknown): Dict {
 
 export const messageShape = problem({
   code: 'message-shape',
-  title: 'A message is not built the way the host builds them',
-  cause:
-    'An importer or a plugin wrote a message with no id, a bare string as its content, no stream, no turn or step, a flat ' +
-    '`replayState`, or request tools that are bare names.',
-  cost: 'The host refuses the session, now or at the next upgrade.',
-  remedy: '`repair` fills in or wraps what is missing. The text stays as it is.',
+  title: { en: 'A message is not built the way the host builds them', zh: '消息的结构不符合宿主的要求' },
+  cause: {
+    en:
+      'An importer or a plugin wrote a message with no id, a bare string as its content, no stream, no turn or step, a flat ' +
+      '`replayState`, or request tools that are bare names.',
+    zh: '导入工具或插件写入的消息没有 id、内容是裸字符串、没有流式记录、没有轮或步骤、`replayState` 未经封装，或请求中的工具只有名称。',
+  },
+  cost: {
+    en: 'The host refuses the session, now or at the next upgrade.',
+    zh: '宿主会拒绝该会话：或是现在，或是在下次升级时。',
+  },
+  remedy: {
+    en: '`repair` fills in or wraps what is missing. The text stays as it is.',
+    zh: '`repair` 会补全或封装缺少的部分，文字内容保持不变。',
+  },
   hostErrors: [
     /lacks an identified message|message must have (role|model source|system-prompt source)|message has invalid (source|content)/,
     /must contain (exactly )?one tool-result block|mismatched tool call ids|invalid settlement fields|tool-result wrapper|nested tool-result/,
@@ -101,12 +125,7 @@ export const messageShape = problem({
           const { replayState } = dict(messageOf(event).source)
           const finish = replay.calls.message?.stream.finish
           if (format > 2 || (!isFlat(replayState) && !isFlat(finish?.chunk.replayState))) return
-          report({
-            rule: 'flat-replay-state',
-            effect: 'warning',
-            since: check.strict,
-            message: 'replayState is not wrapped in an envelope, which some releases refuse to migrate',
-            phase: 'shape',
+          report(flatReplayState, undefined, {
             mend: () => [
               ...(isFlat(replayState)
                 ? [patch(row, ['data', 'message', 'source', 'replayState'], enveloped(replayState))]

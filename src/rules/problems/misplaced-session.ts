@@ -3,6 +3,34 @@ import path from 'node:path'
 import { type Home, logPathFor } from '../../home/home.ts'
 import { isSameFolder, type SessionEntry } from '../../home/sessions.ts'
 import { problem } from '../problem.ts'
+import { plainly, rule, type Settlement } from '../rule.ts'
+
+const duplicate = rule<{ id: string; otherDir: string }>({
+  id: 'misplaced-session/duplicate',
+  effect: { is: 'refused', takesDown: 'list' },
+  hostError: ({ id }) => `duplicate JSONL session id "${id}" appears in multiple project directories`,
+  message: ({ otherDir }) =>
+    plainly({ en: `The same session is also in ${otherDir}`, zh: `${otherDir} 中也有同一个会话` }),
+})
+
+const flat = rule<{ log: string }>({
+  id: 'misplaced-session/flat',
+  effect: { is: 'refused', takesDown: 'root' },
+  hostError: ({ log }) =>
+    `session artifact "${log}" uses the unsupported flat-file layout; use a separate root or move it into a project/session directory before loading`,
+  message: () => plainly({ en: 'The log lies directly in a project folder', zh: '日志直接放在了项目文件夹中' }),
+})
+
+const wrongFolder = rule<{ log: string; id: string; own: string }>({
+  id: 'misplaced-session/folder',
+  effect: { is: 'refused', takesDown: 'list' },
+  hostError: ({ log, id, own }) => `corrupt session log "${log}": header id "${id}" and cwd identify "${own}"`,
+  message: ({ own }) => ({
+    en: `By its header the log belongs in ${path.dirname(own)}`,
+    zh: `按文件头的记录，该日志应位于 ${path.dirname(own)}`,
+    plain: { en: `The log belongs in ${path.dirname(own)}`, zh: `该日志应位于 ${path.dirname(own)}` },
+  }),
+})
 
 const namesakes = new WeakMap<Home, Map<string, SessionEntry[]>>()
 
@@ -22,10 +50,19 @@ function bestOfName(home: Home, entry: SessionEntry): SessionEntry {
 
 export const misplacedSession = problem({
   code: 'misplaced-session',
-  title: 'A log is not where its header says',
-  cause: 'A session folder was copied, renamed or moved inside the root, or a log lies directly in a project folder.',
-  cost: "The host's whole session list fails, and with it the sidebar.",
-  remedy: '`repair` moves the session to its own folder. If that is taken, the copy goes to the backup.',
+  title: { en: 'A log is not where its header says', zh: '会话日志不在它应在的位置' },
+  cause: {
+    en: 'A session folder was copied, renamed or moved inside the root, or a log lies directly in a project folder.',
+    zh: '会话文件夹在根目录内被复制、重命名或移动过，或者日志直接放在了项目文件夹中。',
+  },
+  cost: {
+    en: "The host's whole session list fails, and with it the sidebar.",
+    zh: '宿主的整个会话列表都无法加载，侧边栏也随之失效。',
+  },
+  remedy: {
+    en: '`repair` moves the session to its own folder. If that is taken, the copy goes to the backup.',
+    zh: '`repair` 会把会话移回它自己的文件夹。如果该位置已被占用，则把这份副本移入备份。',
+  },
   hostErrors: [
     /and cwd identify|does not match header id|appears in multiple project directories|unsupported flat-file layout/,
   ],
@@ -35,25 +72,17 @@ export const misplacedSession = problem({
     if (entry.kind === 'folder' && (own === undefined || isSameFolder(entry.dir, path.dirname(own)))) {
       const best = bestOfName(home, entry)
       if (best.dir === entry.dir || !isInPlace(best)) return
-      return report({
-        rule: 'duplicate',
-        message: `The same session is also in ${best.dir}`,
-        hostError: `duplicate JSONL session id "${entry.id}" appears in multiple project directories`,
-        takesDown: 'list',
-        settle: (settlement) => Object.assign(settlement, { setAside: true }),
-      })
+      return report(
+        duplicate,
+        { id: entry.id, otherDir: best.dir },
+        { settle: (settlement) => Object.assign(settlement, { setAside: true }) },
+      )
     }
-    const flat = entry.kind === 'flat'
-    report({
-      rule: flat ? 'flat' : 'folder',
-      message: flat
-        ? 'The log lies directly in a project folder'
-        : `By its header the log belongs in ${path.dirname(own as string)}`,
-      hostError: flat
-        ? `session artifact "${entry.log.path}" uses the unsupported flat-file layout; use a separate root or move it into a project/session directory before loading`
-        : `corrupt session log "${entry.log.path}": header id "${header?.id}" and cwd identify "${own}"`,
-      takesDown: flat ? 'root' : 'list',
-      settle: (settlement) => Object.assign(settlement, own ? { moveTo: own } : { setAside: true }),
-    })
+    const settle = (settlement: Settlement): void => {
+      Object.assign(settlement, own ? { moveTo: own } : { setAside: true })
+    }
+    const log = entry.log.path
+    if (entry.kind === 'flat') report(flat, { log }, { settle })
+    else report(wrongFolder, { log, id: String(header?.id), own: own as string }, { settle })
   },
 })

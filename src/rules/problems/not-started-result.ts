@@ -3,7 +3,42 @@ import { NOT_STARTED_TEXT, textBlocks, unansweredResult } from '../../log/drafts
 import { dataOf, isReplacement, type LogEvent, messageOf, resultBodyPath, resultCallId } from '../../log/events.ts'
 import { FORK_RESULT_ID } from '../../log/references.ts'
 import { type Edit, patch, patchData } from '../../plan/edits.ts'
+import type { Text } from '../../text/text.ts'
 import { problem } from '../problem.ts'
+import { rule } from '../rule.ts'
+
+const NOT_EXACT: Text = {
+  en: 'The result of a call that never started is not in the exact form',
+  zh: '一次从未开始的调用，其结果不符合规定的写法',
+}
+
+const forkResult = rule({
+  id: 'not-started-result/fork-result',
+  effect: { is: 'refused', reader: 'hard' },
+  hostError: 'invalid V4 not-started fork result',
+  message: () => NOT_EXACT,
+})
+
+const inexact = rule<{ callId: string; started: boolean }>({
+  id: 'not-started-result/form',
+  effect: ({ started }, { strict }) => ({ is: 'refused', since: started ? 3 : strict }),
+  hostError: ({ callId }) => `tool/result ${callId} is not the exact TOOL_NOT_STARTED repair`,
+  message: () => NOT_EXACT,
+})
+
+/** Only a v2 host compares the number, and with the seq that the event has after its own renumbering. */
+const misnumbered = rule({
+  id: 'not-started-result/number',
+  effect: (_, { host, format }) => ({ is: host.format === 2 && format < 2 ? 'refused' : 'warning', since: 2 }),
+  message: () => ({
+    en: 'The id of a "not started" result does not end in the seq that release 0.1.3 expects',
+    zh: '“未开始”结果的 id 没有以 0.1.3 版本要求的序号结尾',
+    plain: {
+      en: 'A "not started" result is not in the form that release 0.1.3 expects',
+      zh: '一条“未开始”结果不符合 0.1.3 版本要求的写法',
+    },
+  }),
+})
 
 export function claimsNotStarted(event: LogEvent): boolean {
   return dict(dataOf(event).error).code === 'TOOL_NOT_STARTED'
@@ -29,14 +64,22 @@ function isSoundForkResult(event: LogEvent, seq: number): boolean {
 
 export const notStartedResult = problem({
   code: 'not-started-result',
-  title: 'A "not started" result is not in the exact form that the host writes',
-  cause:
-    'Another tool, or a renumbering, changed the id or the text of the result that closes a call which never started.',
-  cost: 'A host that migrates the log, and every v4 host, refuses it.',
-  remedy: '`repair` writes the exact form.',
+  title: {
+    en: 'A "not started" result is not in the exact form that the host writes',
+    zh: '工具调用的“未开始”结果与宿主的写法不完全一致',
+  },
+  cause: {
+    en: 'Another tool, or a renumbering, changed the id or the text of the result that closes a call which never started.',
+    zh: '其他工具或重新编号改动了某条结果的 id 或文字，而该结果用于结束一次从未开始的调用。',
+  },
+  cost: {
+    en: 'A host that migrates the log, and every v4 host, refuses it.',
+    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝它。',
+  },
+  remedy: { en: '`repair` writes the exact form.', zh: '`repair` 会按宿主的写法重写。' },
   hostErrors: [/TOOL_NOT_STARTED|invalid V4 not-started fork result/],
-  phase: 'streams',
-  watch: ({ replay, format, strict, host }, report) => ({
+  stage: 'streams',
+  watch: ({ replay, format }, report) => ({
     on: {
       'tool/result'(event, { row, seq }) {
         if (!claimsNotStarted(event)) return
@@ -52,10 +95,8 @@ export const notStartedResult = problem({
           ]
           return isReplacement(event) ? [{ kind: 'drop', row }] : reworded
         }
-        const fault = { message: 'The result of a call that never started is not in the exact form', mend: canonical }
         if (format === 4 && id.startsWith('forked-tool-result-')) {
-          if (!isSoundForkResult(event, seq))
-            report({ ...fault, rule: 'fork-result', hostError: 'invalid V4 not-started fork result', reader: 'hard' })
+          if (!isSoundForkResult(event, seq)) report(forkResult, undefined, { mend: canonical })
           return
         }
         if (isReplacement(event)) return
@@ -67,23 +108,9 @@ export const notStartedResult = problem({
           dict(dataOf(event).error).name === 'ToolNotStartedError'
         const started = replay.calls.current?.started !== undefined
         if (started ? format <= 2 && !numbered : !numbered || !worded || event.sourceEventSeqs !== undefined) {
-          report({
-            ...fault,
-            rule: 'form',
-            hostError: `tool/result ${callId} is not the exact TOOL_NOT_STARTED repair`,
-            since: started ? 3 : strict,
-          })
+          report(inexact, { callId, started }, { mend: canonical })
         } else if (format <= 2 && !started && id !== exactId) {
-          // Only a v2 host compares the number, and with the seq that the event has after its own renumbering.
-          const message = 'The id of a "not started" result does not end in the seq that release 0.1.3 expects'
-          const effect = host.format === 2 && format < 2 ? 'refused' : 'warning'
-          report({
-            rule: 'number',
-            message,
-            effect,
-            since: 2,
-            mend: () => [patch(row, ['data', 'message', 'id'], exactId)],
-          })
+          report(misnumbered, undefined, { mend: () => [patch(row, ['data', 'message', 'id'], exactId)] })
         }
       },
     },

@@ -4,6 +4,29 @@ import { type Place, placeOf } from '../../log/rows.ts'
 import { streamPatches } from '../../log/stream.ts'
 import { type Edit, patch, patchData } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
+import { plainly, rule, UNUSABLE } from '../rule.ts'
+
+const noReason = rule<{ isNull: boolean }>({
+  id: 'poisoned-turn/no-reason',
+  effect: (_, { format, strict }) =>
+    format <= 2 ? { is: 'refused', since: format === 0 ? 0 : strict, earlier: 'unusable' } : UNUSABLE,
+  hostError: ({ isNull }, { format }) =>
+    format > 2 ? `Cannot read properties of ${isNull ? 'null' : 'undefined'} (reading 'kind')` : undefined,
+  message: () => plainly({ en: 'The turn ended with no reason', zh: '这一轮结束时没有记录原因' }),
+})
+
+const loneSurrogate = rule<{ type: string }>({
+  id: 'poisoned-turn/lone-surrogate',
+  effect: UNUSABLE,
+  message: ({ type }) => ({
+    en: `${type} holds half of a character (a lone surrogate)`,
+    zh: `${type} 含有半个字符（孤立的代理项）`,
+    plain: {
+      en: 'A message holds half of a character, so every request fails',
+      zh: '一条消息含有半个字符，导致每次请求都失败',
+    },
+  }),
+})
 
 function illFormed(value: unknown, path: Path): Patch[] {
   if (typeof value === 'string') return value.isWellFormed() ? [] : [{ path, value: value.toWellFormed() }]
@@ -15,19 +38,24 @@ function illFormed(value: unknown, path: Path): Patch[] {
 
 export const poisonedTurn = problem({
   code: 'poisoned-turn',
-  title: 'The session opens, but every request fails',
-  cause:
-    'A tool cut text in the middle of an emoji, leaving half a character that providers reject; or a turn ended with no reason.',
-  cost: 'The conversation cannot go on.',
-  remedy:
-    '`repair` replaces the half character with U+FFFD and gives the turn a reason. For content that a provider rejects ' +
-    'on other grounds, `rewind` drops the turn.',
+  title: { en: 'The session opens, but every request fails', zh: '会话能打开，但每次请求都失败' },
+  cause: {
+    en: 'A tool cut text in the middle of an emoji, leaving half a character that providers reject; or a turn ended with no reason.',
+    zh: '某个工具从表情符号中间截断了文本，留下模型提供方不接受的半个字符；或者某一轮结束时没有记录原因。',
+  },
+  cost: { en: 'The conversation cannot go on.', zh: '对话无法继续。' },
+  remedy: {
+    en:
+      '`repair` replaces the half character with U+FFFD and gives the turn a reason. For content that a provider rejects ' +
+      'on other grounds, `rewind` drops the turn.',
+    zh: '`repair` 会把半个字符替换为 U+FFFD，并为该轮补上结束原因。如果内容因其他理由被模型提供方拒绝，可用 `rewind` 去掉那一轮。',
+  },
   hostErrors: [
     /surrogate|unexpected end of hex escape|Cannot read properties of null \(reading 'kind'\)|Content Exists Risk/i,
   ],
-  phase: 'shape',
+  stage: 'shape',
   shape: { claims: (_issue, event) => event.type === 'turn/end' && dataOf(event).reason === null && 'watched' },
-  watch({ replay, format, strict }, report) {
+  watch({ replay, format }, report) {
     const poisoned = new Map<number, { place: Place; type: string; edits: Edit[] }>()
     return {
       event(event, row) {
@@ -60,13 +88,11 @@ export const poisonedTurn = problem({
           const isRead =
             format <= 2 ? reason === null : (reason ?? null) === null && replay.facts.descriptors.length > 0
           if (!isRead) return
-          report({
-            rule: 'no-reason',
-            message: 'The turn ended with no reason',
-            ...(format > 2 && { hostError: `Cannot read properties of ${reason} (reading 'kind')` }),
-            ...(format <= 2 ? { since: format === 0 ? 0 : strict, earlier: 'unusable' } : { effect: 'unusable' }),
-            mend: () => [patchData(row, { reason: { kind: 'interrupted' } })],
-          })
+          report(
+            noReason,
+            { isNull: reason === null },
+            { mend: () => [patchData(row, { reason: { kind: 'interrupted' } })] },
+          )
         },
       },
       end() {
@@ -74,8 +100,7 @@ export const poisonedTurn = problem({
         for (const seq of poisoned.size > 0 ? replay.surface.nodes : []) {
           const found = poisoned.get(seq)
           if (!found) continue
-          const message = `${found.type} holds half of a character (a lone surrogate)`
-          report({ rule: 'lone-surrogate', effect: 'unusable', message, place: found.place, mend: () => found.edits })
+          report(loneSurrogate, { type: found.type }, { place: found.place, mend: () => found.edits })
         }
       },
     }

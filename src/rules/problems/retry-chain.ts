@@ -2,6 +2,39 @@ import type { Dict } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
+import { type Circumstances, plainly, refusedWhenStrict, rule } from '../rule.ts'
+
+const otherProvider = rule({
+  id: 'retry-chain/provider',
+  effect: refusedWhenStrict,
+  hostError: 'llm/retry provider does not match the open request/header',
+  message: () =>
+    plainly({ en: 'The retry names another provider than its request', zh: '重试记录的模型提供方与其请求的不同' }),
+})
+
+const numbering = rule<{ retry: number; wrong: 'id' | 'count' }>({
+  id: 'retry-chain/numbering',
+  effect: refusedWhenStrict,
+  hostError: ({ wrong }) =>
+    wrong === 'id' ? 'llm/retry must keep one retryId per policy chain' : 'llm/retry skips its policy attempt sequence',
+  message: ({ retry }) => ({
+    en: `This should be retry ${retry} of its chain, under one id`,
+    zh: `这应是这串重试中的第 ${retry} 次，且整串应使用同一个 id`,
+  }),
+})
+
+const badStart = rule<{ isScheduled: boolean }>({
+  id: 'retry-chain/start',
+  effect: refusedWhenStrict,
+  hostError: ({ isScheduled }) =>
+    isScheduled
+      ? 'llm/retry-started changes scheduled coordinates'
+      : 'llm/retry-started pairs no prior scheduled attempt',
+  message: ({ isScheduled }) =>
+    isScheduled
+      ? { en: 'The start of a retry does not match its schedule', zh: '重试的开始记录与其计划不符' }
+      : { en: 'A retry starts that was not scheduled, or starts twice', zh: '一次重试未经计划就开始了，或开始了两次' },
+})
 
 interface Scheduled {
   /** What the retry should say, and the id and number that it does. */
@@ -14,27 +47,24 @@ const keyOf = ({ retryId, retry }: Readonly<Dict>): string => JSON.stringify([re
 
 export const retryChain = problem({
   code: 'retry-chain',
-  title: 'Retries are misnumbered',
-  cause: 'The retry count or id restarted within one chain of attempts.',
-  cost: 'A host that migrates the log, and every v4 host, refuses it.',
-  remedy: '`repair` numbers the chain again.',
+  title: { en: 'Retries are misnumbered', zh: '重试的编号有误' },
+  cause: {
+    en: 'The retry count or id restarted within one chain of attempts.',
+    zh: '在同一串重试中，重试次数或 id 被重新计起。',
+  },
+  cost: {
+    en: 'A host that migrates the log, and every v4 host, refuses it.',
+    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝它。',
+  },
+  remedy: { en: '`repair` numbers the chain again.', zh: '`repair` 会为这串重试重新编号。' },
   hostErrors: [/llm\/retry(-started)? (skips|must|reuses|provider|pairs|changes|repeats|does not match its)/],
-  phase: 'references',
-  watch({ replay, strict }, report) {
+  stage: 'references',
+  watch({ replay }, report) {
     const chains = new Map<string, Scheduled>()
     const usedIds = new Set<unknown>()
     const byKey = new Map<string, Scheduled>()
     let latest: Scheduled | undefined
-    const raise = (rule: string, message: string, hostError: string, edit: Edit, quiet = false): void =>
-      report({
-        rule,
-        message,
-        hostError,
-        since: strict,
-        echo: replay.breakInTurn || (rule === 'provider' && replay.lastBreak),
-        quiet,
-        mend: () => [edit],
-      })
+    const mendedBy = (edit: Edit): Circumstances => ({ follows: replay.breakInTurn, mend: () => [edit] })
     return {
       on: {
         'llm/retry'(event, { row, seq }) {
@@ -44,12 +74,7 @@ export const retryChain = problem({
           if (data.provider !== provider) {
             // With its request lost, the retry's own provider is the true one, and nothing is left to match it to.
             const edit = provider === undefined || replay.lastBreak ? drop(row) : patchData(row, { provider })
-            raise(
-              'provider',
-              'The retry names another provider than its request',
-              'llm/retry provider does not match the open request/header',
-              edit,
-            )
+            report(otherProvider, undefined, { follows: replay.lastBreak, mend: () => [edit] })
           }
           const chain = JSON.stringify([turn, step, provider, policyKey])
           const prior = chains.get(chain)?.proper
@@ -60,34 +85,21 @@ export const retryChain = problem({
           byKey.set(latest.storedKey, latest)
           usedIds.add(retryId)
           if (retry === data.retry && retryId === data.retryId) return
-          const hostError =
-            retry === data.retry
-              ? 'llm/retry must keep one retryId per policy chain'
-              : 'llm/retry skips its policy attempt sequence'
           const edit = patchData(row, { retryId, retry, ...(Number(maxRetries) < retry && { maxRetries: retry }) })
-          raise('numbering', `This should be retry ${retry} of its chain, under one id`, hostError, edit)
+          report(numbering, { retry, wrong: retry === data.retry ? 'id' : 'count' }, mendedBy(edit))
         },
         'llm/retry-started'(event, { row }) {
           const data = dataOf(event)
           const named = byKey.get(keyOf(data))
           const scheduled = named && !named.started ? named : latest?.started ? undefined : latest
-          if (!scheduled)
-            return raise(
-              'start',
-              'A retry starts that was not scheduled, or starts twice',
-              'llm/retry-started pairs no prior scheduled attempt',
-              drop(row),
-            )
+          if (!scheduled) return report(badStart, { isScheduled: false }, mendedBy(drop(row)))
           scheduled.started = true
           if (Object.entries(scheduled.proper).every(([key, value]) => data[key] === value)) return
-          const follows = scheduled === named && keyOf(scheduled.proper) !== scheduled.storedKey
-          raise(
-            follows ? 'numbering' : 'start',
-            'The start of a retry does not match its schedule',
-            'llm/retry-started changes scheduled coordinates',
-            patchData(row, scheduled.proper),
-            follows,
-          )
+          const mended = mendedBy(patchData(row, scheduled.proper))
+          const isRenumbered = scheduled === named && keyOf(scheduled.proper) !== scheduled.storedKey
+          if (isRenumbered)
+            report(numbering, { retry: scheduled.proper.retry, wrong: 'count' }, { ...mended, partOf: numbering })
+          else report(badStart, { isScheduled: true }, mended)
         },
       },
     }

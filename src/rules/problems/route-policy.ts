@@ -4,8 +4,17 @@ import { distinctRoutes } from '../../log/replay/facts.ts'
 import { type Place, placeOf } from '../../log/rows.ts'
 import { drop, type Edit, patch } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
+import { rule, UNUSABLE } from '../rule.ts'
 
 const POLICY = 'subagent/model-selection-policy'
+
+const malformed = rule<{ hostError: string; isFirst: boolean }>({
+  id: 'route-policy/malformed',
+  effect: ({ isFirst }, { format, strict }) =>
+    format > 2 ? UNUSABLE : { is: 'refused', since: strict, earlier: isFirst ? 'unusable' : undefined },
+  hostError: ({ hostError }) => hostError,
+  message: () => ({ en: 'The route policy is malformed', zh: '模型路由策略的格式有误' }),
+})
 
 function refusal(stored: unknown): string {
   if (!Array.isArray(stored)) return 'subagent model selection requires an array of routes'
@@ -18,17 +27,22 @@ function refusal(stored: unknown): string {
 
 export const routePolicy = problem({
   code: 'route-policy',
-  title: 'The recorded list of routes for children is malformed',
-  cause: 'The list is empty, repeats a route, or has one without a provider or a model.',
-  cost: 'The host cannot view or resume the session.',
-  remedy:
-    '`repair` keeps the well-formed routes. If there are none it removes the policy. A child then has the list of its parent, and any other session has none.',
+  title: { en: 'The recorded list of routes for children is malformed', zh: '子智能体可用的模型路由列表格式有误' },
+  cause: {
+    en: 'The list is empty, repeats a route, or has one without a provider or a model.',
+    zh: '列表为空、含有重复的模型路由，或某条模型路由缺少模型提供方或模型。',
+  },
+  cost: { en: 'The host cannot view or resume the session.', zh: '宿主无法查看或恢复该会话。' },
+  remedy: {
+    en: '`repair` keeps the well-formed routes. If there are none it removes the policy. A child then has the list of its parent, and any other session has none.',
+    zh: '`repair` 会保留格式正确的模型路由；如果一条都没有，则移除该策略。此后子智能体沿用父会话的列表，其他会话则没有列表。',
+  },
   hostErrors: [/subagent model selection (requires|repeats)|requires at least one route|allowedModels/],
-  phase: 'shape',
+  stage: 'shape',
   shape: {
     claims: ({ path, kind }, { type }) => type === POLICY && (kind !== 'extra' || path.length > 2) && 'watched',
   },
-  watch({ format, strict }, report) {
+  watch({ format }, report) {
     const policies: { place: Place; stored: unknown }[] = []
     return {
       on: { [POLICY]: (event, row) => policies.push({ place: placeOf(row), stored: dataOf(event).allowedModels }) },
@@ -43,18 +57,7 @@ export const routePolicy = problem({
             routes.length > 0
               ? [patch(place.row, ['data', 'allowedModels'], routes)]
               : removed.map((policy) => drop(policy.place.row))
-          const gate =
-            format > 2
-              ? ({ effect: 'unusable' } as const)
-              : { since: strict, ...(index === 0 && { earlier: 'unusable' as const }) }
-          report({
-            ...gate,
-            rule: 'malformed',
-            message: 'The route policy is malformed',
-            hostError: refusal(stored),
-            place,
-            mend,
-          })
+          report(malformed, { hostError: refusal(stored), isFirst: index === 0 }, { place, mend })
         }
       },
     }

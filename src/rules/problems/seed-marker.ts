@@ -2,8 +2,50 @@ import { draft } from '../../log/drafts.ts'
 import { dataOf } from '../../log/events.ts'
 import { nextSeq } from '../../log/layout.ts'
 import { append, type Edit, insert, patchData } from '../../plan/edits.ts'
+import { grouped } from '../../text/words.ts'
 import { type Check, problem, type Watcher } from '../problem.ts'
-import type { Report } from '../rule.ts'
+import { REFUSED, type Report, rule } from '../rule.ts'
+
+const splitsAttempt = rule<{ cut: number }>({
+  id: 'seed-marker/splits-attempt',
+  effect: { is: 'refused', since: 2 },
+  hostError: ({ cut }) => `inherited Session cut ${cut} splits one Assistant attempt`,
+  message: () => ({
+    en: 'The inherited events end in the middle of a model call',
+    zh: '继承的事件在一次模型调用的中途结束',
+  }),
+})
+
+const tooLong = rule<{ cut: number; events: number }>({
+  id: 'seed-marker/too-long',
+  effect: { is: 'refused', since: 2 },
+  followsCut: true,
+  hostError: 'Session inheritedEventCount exceeds its event count',
+  message: ({ cut, events }) => ({
+    en: `The header says ${cut} events were inherited, but the host can read ${events}`,
+    zh: `文件头记录继承了 ${grouped(cut)} 个事件，但宿主只能读到 ${grouped(events)} 个`,
+  }),
+})
+
+const noMarker = rule({
+  id: 'seed-marker/no-marker',
+  effect: REFUSED,
+  hostError: 'released v2 seeded Session lacks an inherited end-seed marker',
+  message: () => ({
+    en: 'The session is a fork, but no marker ends its inherited events',
+    zh: '该会话是分叉，但继承的事件之后没有结束标记',
+  }),
+})
+
+const notSeeded = rule({
+  id: 'seed-marker/not-seeded',
+  effect: REFUSED,
+  hostError: 'released v2 unseeded Session contains an inherited end-seed marker',
+  message: () => ({
+    en: 'A marker ends inherited events, but the header says there are none',
+    zh: '日志中有继承事件的结束标记，但文件头记录没有继承任何事件',
+  }),
+})
 
 /** In v0 and v1 the header says how many events were inherited. */
 function watchSeedLength(cut: number, check: Check, report: Report): Watcher {
@@ -13,14 +55,7 @@ function watchSeedLength(cut: number, check: Check, report: Report): Watcher {
   ]
   const splits = (first: number | undefined, last: number): void => {
     if (first === undefined || first >= cut || last < cut) return
-    const hostError = `inherited Session cut ${cut} splits one Assistant attempt`
-    report({
-      rule: 'splits-attempt',
-      message: 'The inherited events end in the middle of a model call',
-      hostError,
-      since: 2,
-      mend: cutAt(first),
-    })
+    report(splitsAttempt, { cut }, { mend: cutAt(first) })
   }
   return {
     row(event, { seq, count }) {
@@ -32,15 +67,8 @@ function watchSeedLength(cut: number, check: Check, report: Report): Watcher {
     end() {
       const events = check.dropsFrom?.seq ?? nextSeq(layout)
       if (cut <= events) return
-      const hostError = 'Session inheritedEventCount exceeds its event count'
       const mend = cut > nextSeq(layout) ? cutAt(nextSeq(layout)) : undefined
-      report({
-        rule: 'too-long',
-        message: `The header says ${cut} events were inherited, but the host can read ${events}`,
-        hostError,
-        since: 2,
-        mend,
-      })
+      report(tooLong, { cut, events }, { mend })
     },
   }
 }
@@ -63,33 +91,33 @@ function watchMarker(check: Check, report: Report): Watcher {
       const readable = markerRows.some((row) => row < (check.dropsFrom?.row ?? Number.POSITIVE_INFINITY))
       if (header.isSeeded === readable || typeof header.stored.isSeeded !== 'boolean') return
       const seeded = (): Edit[] => [{ kind: 'header', header: { ...header.stored, isSeeded: true } }]
-      report(
-        header.isSeeded
-          ? {
-              rule: 'no-marker',
-              message: 'The session is a fork, but no marker ends its inherited events',
-              hostError: 'released v2 seeded Session lacks an inherited end-seed marker',
-              mend: markerRows.length > 0 ? undefined : () => [firstOwn ?? append(marker)],
-            }
-          : {
-              rule: 'not-seeded',
-              message: 'A marker ends inherited events, but the header says there are none',
-              hostError: 'released v2 unseeded Session contains an inherited end-seed marker',
-              mend: seeded,
-            },
-      )
+      const marked = (): Edit[] => [firstOwn ?? append(marker)]
+      if (header.isSeeded) report(noMarker, undefined, { mend: markerRows.length > 0 ? undefined : marked })
+      else report(notSeeded, undefined, { mend: seeded })
     },
   }
 }
 
 export const seedMarker = problem({
   code: 'seed-marker',
-  title: "A fork's header and events disagree on what it inherited",
-  cause: 'The log was cut or edited around the point where the copied events end.',
-  cost: 'The host refuses the session, now or at the next upgrade.',
-  remedy: '`repair` puts the marker back where the timestamps place it, or corrects the header.',
+  title: {
+    en: "A fork's header and events disagree on what it inherited",
+    zh: '分叉会话对继承了哪些内容的记录前后不一致',
+  },
+  cause: {
+    en: 'The log was cut or edited around the point where the copied events end.',
+    zh: '日志在复制来的事件结束处附近被截断或改动过。',
+  },
+  cost: {
+    en: 'The host refuses the session, now or at the next upgrade.',
+    zh: '宿主会拒绝该会话：或是现在，或是在下次升级时。',
+  },
+  remedy: {
+    en: '`repair` puts the marker back where the timestamps place it, or corrects the header.',
+    zh: '`repair` 会按时间戳把标记放回原位，或更正文件头。',
+  },
   hostErrors: [/inherited end-seed marker|inheritedEventCount|splits one Assistant attempt/],
-  phase: 'order',
+  stage: 'order',
   watch(check, report) {
     const { seedLength } = check.replay.header
     if (check.format >= 2) return watchMarker(check, report)

@@ -2,7 +2,34 @@ import { brief, dict, valueAt } from '../../json.ts'
 import { dataOf, type LogEvent } from '../../log/events.ts'
 import type { ShapeIssue } from '../../log/shape/index.ts'
 import { UNCLASSIFIED_SOURCE } from '../../log/shape/messages.ts'
+import { phrase } from '../../text/phrase.ts'
 import { type Check, problem } from '../problem.ts'
+import { shapeRule } from '../support/shapes.ts'
+
+const unclassified = shapeRule('source-kind/unclassified', ({ type, value }) => ({
+  en: `${type} has the source kind "${value}"`,
+  zh: `${type} 的来源类型是“${value}”`,
+  plain: {
+    en: `A message has the source kind "${value}", which migration does not know`,
+    zh: `一条消息的来源类型是“${value}”，迁移时无法识别`,
+  },
+}))
+
+const takenAsPrompt = phrase<{ seq: number; turn: number | undefined }>(
+  'source-kind/taken-as-prompt',
+  ({ seq, turn }) => ({
+    en: `The message at seq ${seq} started its turn, so it is taken to be a prompt of yours.`,
+    zh: `序号 ${seq} 处的消息开启了它所在的一轮，因此视为你的提问。`,
+    plain: {
+      en: `The message that started ${turn ? `turn ${turn}` : 'a turn'} is taken to be a prompt of yours.`,
+      zh: `开启${turn ? `第 ${turn} 轮` : '某一轮'}的那条消息已视为你的提问。`,
+    },
+  }),
+)
+
+function openTurn({ replay }: Check): number | undefined {
+  return replay.turns.turn.open ? replay.turns.turn.label : undefined
+}
 
 /** It was queued to start a turn, and nothing in its source says that a plugin wrote the words. */
 function isPrompt({ path }: ShapeIssue, event: LogEvent, { replay }: Check): boolean {
@@ -15,20 +42,29 @@ function isPrompt({ path }: ShapeIssue, event: LogEvent, { replay }: Check): boo
 
 export const sourceKind = problem({
   code: 'source-kind',
-  title: 'A message source of a kind that migration does not know',
-  cause: 'A plugin made up its own source kind. The step to v3 accepts only a closed list.',
-  cost: 'A newer host refuses to migrate the session, and its error names neither the event nor the kind.',
-  remedy:
-    '`repair` turns the source into `{kind: "plugin", plugin: <the old kind>}`. A prompt that started a turn, and whose ' +
-    'source names no plugin, becomes `{kind: "user"}`, so that it stays a prompt of yours.',
+  title: { en: 'A message source of a kind that migration does not know', zh: '消息的来源类型无法被迁移识别' },
+  cause: {
+    en: 'A plugin made up its own source kind. The step to v3 accepts only a closed list.',
+    zh: '插件自创了来源类型，而迁移到 v3 时只接受固定的几种。',
+  },
+  cost: {
+    en: 'A newer host refuses to migrate the session, and its error names neither the event nor the kind.',
+    zh: '较新的宿主拒绝迁移该会话，且报错中既不指出是哪个事件，也不指出是哪种类型。',
+  },
+  remedy: {
+    en:
+      '`repair` turns the source into `{kind: "plugin", plugin: <the old kind>}`. A prompt that started a turn, and whose ' +
+      'source names no plugin, becomes `{kind: "user"}`, so that it stays a prompt of yours.',
+    zh: '`repair` 会把来源改为 `{kind: "plugin", plugin: <原类型>}`。如果是开启某一轮的提问，且来源中没有指明插件，则改为 `{kind: "user"}`，使它仍然算作你的提问。',
+  },
   hostErrors: [/cannot safely transform unclassified message source/],
   shape: {
     claims: (issue) => issue.text === UNCLASSIFIED_SOURCE,
     plugin: (issue, event) => brief(valueAt(event, issue.path)),
-    describe: (issue, event) => `${event.type} has the source kind "${brief(valueAt(event, issue.path))}"`,
+    rule: unclassified,
     note: (issue, event, check) =>
       event.type === 'user/message' && isPrompt(issue, event, check)
-        ? `The message at seq ${check.replay.nextSeq - 1} started its turn, so it is taken to be a prompt of yours.`
+        ? takenAsPrompt({ seq: check.replay.nextSeq - 1, turn: openTurn(check) })
         : undefined,
     mend: (issue, event, check) => [
       {

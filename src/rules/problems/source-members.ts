@@ -1,15 +1,26 @@
 import { dict, name, valueAt } from '../../json.ts'
 import { pluginSource } from '../../log/drafts.ts'
 import { problem } from '../problem.ts'
-import { memberName, sourcePath } from '../support/shapes.ts'
+import { shapeRule, sourcePath } from '../support/shapes.ts'
+
+const sourceMember = shapeRule('source-members/member', ({ kind, type, step }) =>
+  kind === 'missing'
+    ? { en: `The source of ${type} lacks ${step}`, zh: `${type} 的来源缺少 ${step}` }
+    : { en: `The source of ${type} must not have this ${step}`, zh: `${type} 的来源不能含有这样的 ${step}` },
+)
 
 export const sourceMembers = problem({
   code: 'source-members',
-  title: 'A message source has members that its form does not allow',
-  cause:
-    'A plugin gave its message source an extra member, or a form such as `notice` without the member that goes with it.',
-  cost: 'A newer host refuses to migrate the session.',
-  remedy: '`repair` makes the smallest change to the source that is legal. The message keeps every word.',
+  title: { en: 'A message source has members that its form does not allow', zh: '消息的来源信息含有不允许的字段' },
+  cause: {
+    en: 'A plugin gave its message source an extra member, or a form such as `notice` without the member that goes with it.',
+    zh: '插件给消息来源多加了字段，或使用了 `notice` 等形式却没有提供配套的字段。',
+  },
+  cost: { en: 'A newer host refuses to migrate the session.', zh: '较新的宿主拒绝迁移该会话。' },
+  remedy: {
+    en: '`repair` makes the smallest change to the source that is legal. The message keeps every word.',
+    zh: '`repair` 会对来源做最小的改动，使其合法。消息内容一字不变。',
+  },
   hostErrors: [
     /message source at seq \d+ requires/,
     /\d+ (\S+ ){0,2}source (has unexpected|lacks required|\w+(\[\d+\])? (must|require))/,
@@ -24,8 +35,7 @@ export const sourceMembers = problem({
         (ownSource ? issue.kind === 'extra' : event.type !== 'system/message')
       )
     },
-    describe: (issue, event) =>
-      `The source of ${event.type} ${issue.kind === 'missing' ? 'lacks' : 'must not have this'} ${memberName(issue.path.slice(-1))}`,
+    rule: sourceMember,
     mend(issue, event, { format }) {
       const path = sourcePath(issue, event) ?? []
       const { kind, plugin } = dict(valueAt(event, path))

@@ -1,81 +1,51 @@
-import { hiding } from '../../log/drafts.ts'
-import { citedRanges, isReplacement, isSurfaceType, type LogEvent, replacementKeys } from '../../log/events.ts'
-import { seqsBefore } from '../../log/references.ts'
-import type { Replay } from '../../log/replay/index.ts'
-import type { Replacement } from '../../log/replay/surface.ts'
-import { type Place, placeOf, type Row } from '../../log/rows.ts'
-import { type Edit, insert, patch } from '../../plan/edits.ts'
+import { isReplacement, isSurfaceType } from '../../log/events.ts'
+import { phrase } from '../../text/phrase.ts'
 import { problem } from '../problem.ts'
-import { isShadowRecord, shadowing } from '../support/replacements.ts'
+import { plainly, rule, UNUSABLE } from '../rule.ts'
+import { Pairs } from '../support/pairs.ts'
+import { isShadowRecord } from '../support/replacements.ts'
 
-/** A replacement that left some messages of a tool exchange in sight. */
-interface Split {
-  place: Place
-  turn: number
-  /** Those messages. A later replacement may still hide them. */
-  orphans: number[]
-  hidesCall: boolean
-  edits: Edit[]
-}
+const hiddenCall = rule({
+  id: 'split-pair/call',
+  effect: UNUSABLE,
+  hostError: 'DeepSeek Messages tool result has no matching call',
+  message: () => plainly({ en: 'A tool call is hidden, and its result is not', zh: '工具调用被隐藏了，其结果却没有' }),
+})
 
-/** Follows which assistant message each tool result answers, and finds the replacements that part the two. */
-class Pairs {
-  readonly splits: Split[] = []
-  private readonly callers = new Map<number, number>()
-  /** An assistant message that was hidden while its calls were still running. */
-  private hiddenCaller: number | undefined
+const hiddenResult = rule({
+  id: 'split-pair/result',
+  effect: UNUSABLE,
+  hostError: 'DeepSeek Messages tool calls need immediate results',
+  message: () =>
+    plainly({ en: 'A tool result is hidden, and its call is not', zh: '工具结果被隐藏了，对应的调用却没有' }),
+})
 
-  constructor(private readonly replay: Replay) {}
-
-  result(row: Row): void {
-    const { calls, surface, format } = this.replay
-    const rewritten = surface.replacement?.nodes[0]
-    const caller = rewritten === undefined ? calls.current?.block?.message.place.seq : this.callers.get(rewritten)
-    if (caller === undefined) return
-    this.callers.set(row.seq, caller)
-    if (caller === this.hiddenCaller)
-      this.add(row, [row.seq], true, [insert(row.row + 1, hiding(format, row.seq, [row.seq]))])
-  }
-
-  /** `recordRow` is the summary or prune just before the replacement, which has to name the same span. */
-  replacement(event: LogEvent, row: Row, { nodes: hidden, index }: Replacement, recordRow: number | undefined): void {
-    const { surface, calls, format } = this.replay
-    const exchanges = new Set(hidden.map((seq) => this.callers.get(seq) ?? seq))
-    if (calls.pending > 0 && exchanges.has(calls.message?.place.seq ?? -1)) this.hiddenCaller = calls.message?.place.seq
-    const firstCaller = hidden.map((seq) => this.callers.get(seq)).find((caller) => caller !== undefined)
-    const from =
-      firstCaller === undefined || hidden.includes(firstCaller) ? -1 : surface.nodes.lastIndexOf(firstCaller, index)
-    const before = from < 0 ? [] : surface.nodes.slice(from, index)
-    let end = index + 1
-    while (exchanges.has(this.callers.get(surface.nodes[end] ?? -1) ?? -1)) end++
-    const after = surface.nodes.slice(index + 1, end)
-    if (before.length + after.length === 0) return
-    const span = [...before, ...hidden, ...after]
-    const [startKey, endKey] = replacementKeys(format)
-    this.add(row, [...before.slice(0, 1), ...after], before.length === 0, [
-      patch(row.row, ['surfaceOp'], { op: 'replace', [startKey]: span[0], [endKey]: span.at(-1) }),
-      patch(
-        row.row,
-        ['sourceEventSeqs'],
-        [...new Set([...seqsBefore(row.seq, citedRanges(event.sourceEventSeqs)), ...span])],
-      ),
-      ...(recordRow === undefined ? [] : [shadowing(recordRow, span)]),
-    ])
-  }
-
-  private add(row: Row, orphans: number[], hidesCall: boolean, edits: Edit[]): void {
-    this.splits.push({ place: placeOf(row), turn: this.replay.turns.turn.label, orphans, hidesCall, edits })
-  }
-}
+const widened = phrase<{ seq: number; turn: number }>('split-pair/widened', ({ seq, turn }) => ({
+  en: `The span that seq ${seq} hides from the model now holds both the tool call and its results.`,
+  zh: `序号 ${seq} 对模型隐藏的范围现在同时包含工具调用及其结果。`,
+  plain: {
+    en: `What was hidden from the model in turn ${turn} now includes both the tool call and its results.`,
+    zh: `第 ${turn} 轮时对模型隐藏的内容，现在同时包含工具调用及其结果。`,
+  },
+}))
 
 export const splitPair = problem({
   code: 'split-pair',
-  title: 'A tool call is hidden and its result is not, or the reverse',
-  cause: 'A compaction or an edit plugin replaced a span that begins or ends between a call and its result.',
-  cost: 'The session opens, and every prompt fails.',
-  remedy: '`repair` widens the span, so that the call and its results are hidden together.',
+  title: {
+    en: 'A tool call is hidden and its result is not, or the reverse',
+    zh: '工具调用与其结果只有一方对模型隐藏了',
+  },
+  cause: {
+    en: 'A compaction or an edit plugin replaced a span that begins or ends between a call and its result.',
+    zh: '上下文压缩或编辑类插件替换了一段内容，而这段内容的起点或终点落在调用与其结果之间。',
+  },
+  cost: { en: 'The session opens, and every prompt fails.', zh: '会话能打开，但每次提问都会失败。' },
+  remedy: {
+    en: '`repair` widens the span, so that the call and its results are hidden together.',
+    zh: '`repair` 会扩大这段范围，让调用及其结果一起隐藏。',
+  },
   hostErrors: [/tool result has no matching call|tool calls need immediate results|history ends with unresolved tools/],
-  phase: 'streams',
+  stage: 'streams',
   watch({ replay }, report) {
     const pairs = new Pairs(replay)
     let recordRow: number | undefined
@@ -91,17 +61,11 @@ export const splitPair = problem({
         const visible = new Set(pairs.splits.length > 0 ? replay.surface.nodes : [])
         for (const { place, turn, orphans, hidesCall, edits } of pairs.splits) {
           if (!orphans.some((seq) => visible.has(seq))) continue
-          report({
-            rule: hidesCall ? 'call' : 'result',
-            effect: 'unusable',
-            message: hidesCall
-              ? 'A tool call is hidden, and its result is not'
-              : 'A tool result is hidden, and its call is not',
-            hostError: `DeepSeek Messages ${hidesCall ? 'tool result has no matching call' : 'tool calls need immediate results'}`,
+          report(hidesCall ? hiddenCall : hiddenResult, undefined, {
             place,
             turn,
-            echo: replay.lastBreak,
-            note: `The span that seq ${place.seq} hides from the model now holds both the tool call and its results.`,
+            follows: replay.lastBreak,
+            note: widened({ seq: place.seq, turn }),
             mend: () => edits,
           })
         }

@@ -3,6 +3,27 @@ import { pluginSource } from '../../log/drafts.ts'
 import { dataOf, type LogEvent, rangesHold } from '../../log/events.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
 import { type Check, problem } from '../problem.ts'
+import { type Circumstances, refusedWhenStrict, rule } from '../rule.ts'
+
+const badTitle = rule<{ hostError: string }>({
+  id: 'title-citation/title',
+  effect: refusedWhenStrict,
+  hostError: ({ hostError }) => hostError,
+  message: () => ({
+    en: 'The title does not cite the human messages that it was made from',
+    zh: '标题没有引用生成它所依据的用户消息',
+  }),
+})
+
+const badRequest = rule<{ hostError: string }>({
+  id: 'title-citation/request',
+  effect: refusedWhenStrict,
+  hostError: ({ hostError }) => hostError,
+  message: () => ({
+    en: 'The request for a title does not match the messages that it cites',
+    zh: '生成标题的请求与它引用的消息不符',
+  }),
+})
 
 /** The cited seqs that are human messages; failing those, the first human message, unless the real one was lost. */
 function citable(cited: unknown, { replay: { humans, holes, lastBreak } }: Check): { sound: boolean; seqs: number[] } {
@@ -31,15 +52,23 @@ function isFramedRequest(event: LogEvent, format: number): boolean {
 
 export const titleCitation = problem({
   code: 'title-citation',
-  title: 'A title cites nothing, or the wrong events',
-  cause: 'A plugin or an importer wrote a title without the human messages that it was made from.',
-  cost: 'A host that migrates the log, and every v4 host, refuses it.',
-  remedy: '`repair` cites the real human messages. A title whose message is gone stays, as one that was set by hand.',
+  title: { en: 'A title cites nothing, or the wrong events', zh: '会话标题没有注明出处，或出处有误' },
+  cause: {
+    en: 'A plugin or an importer wrote a title without the human messages that it was made from.',
+    zh: '插件或导入工具写入标题时，没有注明它是根据哪些用户消息生成的。',
+  },
+  cost: {
+    en: 'A host that migrates the log, and every v4 host, refuses it.',
+    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝它。',
+  },
+  remedy: {
+    en: '`repair` cites the real human messages. A title whose message is gone stays, as one that was set by hand.',
+    zh: '`repair` 会改为引用真实的用户消息。如果对应的消息已不存在，标题仍会保留，并视为手动设置。',
+  },
   hostErrors: [/messageSeqs/],
-  phase: 'references',
+  stage: 'references',
   watch(check, report) {
-    const raise = (rule: string, message: string, hostError: string, edit: Edit): void =>
-      report({ rule, message, hostError, since: check.strict, echo: check.replay.lastBreak, mend: () => [edit] })
+    const mendedBy = (edit: Edit): Circumstances => ({ follows: check.replay.lastBreak, mend: () => [edit] })
     const miscited = (event: LogEvent): string => {
       const { messageSeqs: cited } = dataOf(event)
       if (check.format >= 3 && !Array.isArray(cited)) return 'title messageSeqs requires an array'
@@ -59,12 +88,7 @@ export const titleCitation = problem({
               ? { messageSeqs: [], source: { kind: 'user' } }
               : { messageSeqs: seqs, source: isDict(source) ? source : { kind: 'fallback' } }
           const hostError = sound ? 'session/title messageSeqs must be empty exactly for a user title' : miscited(event)
-          raise(
-            'title',
-            'The title does not cite the human messages that it was made from',
-            hostError,
-            patchData(row, members),
-          )
+          report(badTitle, { hostError }, mendedBy(patchData(row, members)))
         },
         'session/title-llm-request'(event, { row }) {
           const { messageSeqs } = dataOf(event)
@@ -73,7 +97,7 @@ export const titleCitation = problem({
           if (sound && framed && list(messageSeqs).length > 0) return
           const hostError = sound ? 'session/title-llm-request messages do not represent messageSeqs' : miscited(event)
           const edit = framed && seqs.length > 0 ? patchData(row, { messageSeqs: seqs }) : drop(row)
-          raise('request', 'The request for a title does not match the messages that it cites', hostError, edit)
+          report(badRequest, { hostError }, mendedBy(edit))
         },
       },
     }

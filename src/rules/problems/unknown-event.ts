@@ -8,6 +8,15 @@ import { drop, type Edit, insert, patch } from '../../plan/edits.ts'
 import { accessEvents, safeAccess, width } from '../../plan/permissions.ts'
 import { type Check, onEach, problem } from '../problem.ts'
 import type { Report } from '../rule.ts'
+import {
+  maybeDowngraded,
+  maybeNewer,
+  newerThanHost,
+  oldSpelling,
+  pluginType,
+  retiredType,
+  sandboxNarrowed,
+} from '../support/unknown-type-rules.ts'
 
 /** The first release whose event types we do not know. */
 const FIRST_UNKNOWN_RELEASE = '0.2.2'
@@ -45,20 +54,16 @@ function unknown(event: LogEvent, { row, seq }: Row, check: Check, report: Repor
   const retired = HOST_TYPES.has(event.type)
   const isHosts = inHostNamespace(event.type)
   const plugin = isHosts ? undefined : brief(namespaceOf(event.type))
-  const message = retired
-    ? `${type} is not an event type of format v${format}`
-    : `The host does not know the event type ${type}, which a plugin ${isHosts ? 'or a newer host ' : ''}wrote`
   if (format === 4 && !retired && isHosts && mayBeNewerThanUs(host)) {
-    const doubt = `The event type ${type} is new to this tool, and release ${host.release} may know it`
-    report({ rule: 'maybe-newer', effect: 'warning', message: doubt })
+    report(maybeNewer, { type, release: String(host.release) })
     return
   }
   // Migration from v0 to v2 refuses an unknown type even when it is marked, and the v0 host refuses two old ones always.
   const mustGo =
     format <= 2 && (ignorable || host.format > format || type === 'mode/set' || type === 'request/header-delta')
-  const fault = { message, plugin, reader: type.startsWith('tool/code-dispatch') ? ('hard' as const) : undefined }
+  const isHard = type.startsWith('tool/code-dispatch')
   const hostError =
-    fault.reader && format === 4
+    isHard && format === 4
       ? `format v4 rejects retired event type ${type}`
       : host.format > format || ignorable
         ? migrationRefusal(type, seq, format)
@@ -68,24 +73,31 @@ function unknown(event: LogEvent, { row, seq }: Row, check: Check, report: Repor
     mustGo ? drop(row) : patch(row, ['ignorable'], true),
     ...(narrowed ? [insert(row + 1, ...accessEvents(narrowed))] : []),
   ]
-  const note =
-    narrowed && `${type} at seq ${seq} may have limited access, so from there the sandbox is ${narrowed.sandbox}.`
-  const since = ignorable && !/^(mode\/set|request\/header-delta)$/.test(type) ? check.strict : 0
-  report({ ...fault, rule: retired ? 'retired' : 'plugin', hostError, since, mend, note })
+  const turn = check.replay.turns.turn.label
+  const note = narrowed && sandboxNarrowed({ type, seq, turn, sandbox: String(narrowed.sandbox) })
+  const isSkipped = ignorable && !/^(mode\/set|request\/header-delta)$/.test(type)
+  const refused = { type, isSkipped, isHard, hostError }
+  if (retired) report(retiredType, { ...refused, format }, { plugin, mend, note })
+  else report(pluginType, { ...refused, plugin }, { plugin, mend, note })
 }
 
 export const unknownEvent = problem({
   code: 'unknown-event',
-  title: 'An event type that the host does not know',
-  cause:
-    'A plugin wrote an event of its own without marking it `ignorable`, or a newer host wrote it before a downgrade.',
-  cost: 'The host refuses the session.',
-  remedy: '`repair` marks the event `ignorable`. Where migration refuses even that, it drops the event.',
+  title: { en: 'An event type that the host does not know', zh: '日志中有宿主不认识的事件' },
+  cause: {
+    en: 'A plugin wrote an event of its own without marking it `ignorable`, or a newer host wrote it before a downgrade.',
+    zh: '插件写入了自己的事件却没有标记为 `ignorable`，或者该事件是降级之前由较新的宿主写入的。',
+  },
+  cost: { en: 'The host refuses the session.', zh: '宿主拒绝打开该会话。' },
+  remedy: {
+    en: '`repair` marks the event `ignorable`. Where migration refuses even that, it drops the event.',
+    zh: '`repair` 会把该事件标记为 `ignorable`。如果这样迁移仍会拒绝，则删除该事件。',
+  },
   hostErrors: [
     /unknown to this harness|contains unknown (historical |required )?event type|cannot safely transform unclassified event/,
     /unsupported legacy \S+ event|rejects retired event type/,
   ],
-  phase: 'types',
+  stage: 'types',
   watch(check, report) {
     const { host, format, replay } = check
     const inDoubt = format === 0 && host.format === 0 && host.origin === 'guess'
@@ -103,29 +115,20 @@ export const unknownEvent = problem({
         if (!replay.isKnown) unknown(event, row, check, report)
         else if (row.event.type.startsWith('compact/') && event.ignorable !== true) {
           const mend = (): Edit[] => [patch(row.row, ['type'], event.type)]
-          report({
-            rule: 'old-spelling',
-            message: `${row.event.type} is an old spelling`,
-            hostError: refusal(row.event.type, row.seq, check),
-            until: 0,
-            mend,
-          })
+          report(oldSpelling, { type: row.event.type, hostError: refusal(row.event.type, row.seq, check) }, { mend })
         }
       },
       on: onEach(inDoubt ? LATE_V0_TYPES : tooNew, ({ type, ignorable }, { row, seq }) => {
         if (ignorable === true) return
         if (inDoubt) {
-          const doubt = `Releases up to 0.1.1 refuse ${type}. If you have gone back to one, name it with --host`
-          report({ rule: 'maybe-downgraded', effect: 'warning', message: doubt })
+          report(maybeDowngraded, { type })
           return
         }
-        const message = `${type} was written by a newer release than ${host.release}`
-        report({
-          rule: 'newer',
-          message,
-          hostError: refusal(type, seq, check),
-          mend: () => [patch(row, ['ignorable'], true)],
-        })
+        report(
+          newerThanHost,
+          { type, release: String(host.release), hostError: refusal(type, seq, check) },
+          { mend: () => [patch(row, ['ignorable'], true)] },
+        )
       }),
     }
   },

@@ -2,8 +2,29 @@ import { brief, type Dict, dict, isDict, list, name } from '../../json.ts'
 import { isSendable, isUnmeasurable, type Role, roleOf, sendableBlocks, standIn } from '../../log/content.ts'
 import { dataOf } from '../../log/events.ts'
 import { type Edit, patch } from '../../plan/edits.ts'
+import { phrase } from '../../text/phrase.ts'
 import { problem } from '../problem.ts'
+import { rule } from '../rule.ts'
 import { SentMessages } from '../support/sent-messages.ts'
+
+const unsendable = rule<{ type: string; blockType: string | undefined; hostError: string | undefined }>({
+  id: 'unsendable-content/block',
+  effect: { is: 'unusable', since: 4 },
+  hostError: ({ hostError }) => hostError,
+  message: ({ type, blockType }) => ({
+    en: `${type} holds ${blockType ? `a block of type ${blockType}` : 'something that is not a block,'} which the model cannot be sent`,
+    zh: `${type} 含有${blockType ? `类型为 ${blockType} 的内容块` : '不是内容块的数据'}，无法发送给模型`,
+  }),
+})
+
+const nowText = phrase<{ seq: number; turn: number | undefined }>('unsendable-content/now-text', ({ seq, turn }) => ({
+  en: `A block at seq ${seq} that the model cannot be sent is now text.`,
+  zh: `序号 ${seq} 处一个无法发送给模型的内容块已转为文本。`,
+  plain: {
+    en: `Content${turn ? ` in turn ${turn}` : ''} that the model cannot be sent is now text.`,
+    zh: `${turn ? `第 ${turn} 轮中` : ''}无法发送给模型的内容已转为文本。`,
+  },
+}))
 
 /** The stream that a reply was built from ends each block with a copy of it, which gets the same stand-in. */
 function streamEdits(records: readonly unknown[], row: number): Edit[] {
@@ -43,16 +64,20 @@ function refusal(block: unknown, role: Role, format: number): string | undefined
 
 export const unsendableContent = problem({
   code: 'unsendable-content',
-  title: 'A message holds content that cannot be sent to the model',
-  cause:
-    'A plugin or a tool wrote a nested list, bare strings, a prompt split into characters, a block of its own type, or a block with no type or text.',
-  cost: 'The session opens, and every prompt fails.',
-  remedy:
-    '`repair` flattens, wraps or joins the content. A block that is still unsendable becomes text, with every word kept.',
+  title: { en: 'A message holds content that cannot be sent to the model', zh: '消息中含有无法发送给模型的内容' },
+  cause: {
+    en: 'A plugin or a tool wrote a nested list, bare strings, a prompt split into characters, a block of its own type, or a block with no type or text.',
+    zh: '插件或工具写入了嵌套列表、裸字符串、被拆成单个字符的提问、自定义类型的内容块，或没有类型或文字的内容块。',
+  },
+  cost: { en: 'The session opens, and every prompt fails.', zh: '会话能打开，但每次提问都会失败。' },
+  remedy: {
+    en: '`repair` flattens, wraps or joins the content. A block that is still unsendable becomes text, with every word kept.',
+    zh: '`repair` 会展平、封装或拼接这些内容。仍然无法发送的内容块会转为文本，一字不丢。',
+  },
   hostErrors: [
     /supports images only in user messages|cannot represent ((user\/tool-result|assistant|developer) content|non-text system)/,
   ],
-  phase: 'shape',
+  stage: 'shape',
   watch({ replay, format }, report) {
     // Migration refuses such content in older formats, which makes it a `message-shape`.
     if (format <= 2) return undefined
@@ -74,20 +99,19 @@ export const unsendableContent = problem({
           if (!isSent && fatal < 0) continue
           const block = bad[Math.max(fatal, 0)]
           const kind = name(dict(block).type)
-          report({
-            rule: 'block',
-            effect: 'unusable',
-            since: 4,
-            message: `${type} holds ${kind ? `a block of type ${brief(kind)}` : 'something that is not a block,'} which the model cannot be sent`,
-            hostError: refusal(block, role, format),
-            place,
-            turn,
-            ...(bad.some(isDict) && { note: `A block at seq ${place.seq} that the model cannot be sent is now text.` }),
-            mend: () => [
-              ...copies.map((copy) => patch(copy.place.row, copy.path, sendableBlocks(copy.blocks, role))),
-              ...(streams.get(place.row) ?? []),
-            ],
-          })
+          report(
+            unsendable,
+            { type, blockType: kind && brief(kind), hostError: refusal(block, role, format) },
+            {
+              place,
+              turn,
+              note: bad.some(isDict) ? nowText({ seq: place.seq, turn }) : undefined,
+              mend: () => [
+                ...copies.map((copy) => patch(copy.place.row, copy.path, sendableBlocks(copy.blocks, role))),
+                ...(streams.get(place.row) ?? []),
+              ],
+            },
+          )
         }
       },
     }

@@ -2,7 +2,16 @@ import { draft, isFiller, OUR_NAME, ourMessage } from '../../log/drafts.ts'
 import { dataOf } from '../../log/events.ts'
 import { END, insert } from '../../plan/edits.ts'
 import { plural, seqRange } from '../../text/words.ts'
-import type { Bridge, Check, Handler, Report } from '../problem.ts'
+import type { Bridge, Check, Handler } from '../problem.ts'
+import { REFUSED, type Report, rule } from '../rule.ts'
+
+/** It is there for its mend. The hole is the finding. */
+const unnotedHole = rule({
+  id: 'bridges/note',
+  effect: REFUSED,
+  stage: 'notes',
+  message: () => ({ en: 'The conversation does not say that events were lost', zh: '对话中没有说明有事件丢失' }),
+})
 
 function noteId({ lost }: Bridge): string {
   return `lost-${lost[0]}-${lost[1]}`
@@ -41,8 +50,9 @@ export function watchBridges({ replay, bridges, format }: Check, report: Report)
         if (noted.has(message.id)) continue
         noted.add(message.id)
         // With no filler to spare, a note at the hole would renumber all that follows, so it goes at the end.
-        const note = insert(places.get(bridge) ?? lastSafe, draft('user/message', message, { surfaceOp: 'append' }))
-        report({ rule: 'note', message: '', echo: true, quiet: true, phase: 'notes', mend: () => [note] })
+        const row = places.get(bridge) ?? lastSafe
+        const note = insert(row, draft('user/message', message, { surfaceOp: 'append' }))
+        report(unnotedHole, undefined, { follows: { row }, partOf: unnotedHole, mend: () => [note] })
       }
     },
   }
