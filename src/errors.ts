@@ -76,3 +76,14 @@ export function ifPresent<T>(operation: () => T): T | undefined {
     throw error
   }
 }
+
+/** An error of the system while writing, as a failure of ours. Anything else is a bug, and is thrown on. */
+export function asSurgeonError(error: unknown): SurgeonError {
+  if (error instanceof SurgeonError) return error
+  if (errno(error) === undefined) throw error
+  const cause = messageOf(error)
+  return failure('write-failed', {
+    en: `A write failed (${cause}). Nothing was changed.`,
+    zh: `写入失败（${cause}）。未做任何更改。`,
+  })
+}

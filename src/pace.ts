@@ -1,4 +1,4 @@
-import { SurgeonError } from './errors.ts'
+import { failure } from './errors.ts'
 
 export interface Progress {
   label: string
@@ -27,7 +27,8 @@ export class Pace {
   async breathe(fraction: number): Promise<void> {
     this.onProgress?.({ label: this.label, fraction })
     await new Promise(setImmediate)
-    if (this.signal?.aborted) throw new SurgeonError('interrupted', 'Interrupted. Nothing was changed.')
+    if (this.signal?.aborted)
+      throw failure('interrupted', { en: 'Interrupted. Nothing was changed.', zh: '已中断。未做任何更改。' })
     this.nextBreath = Date.now() + BREATH_MS
   }
 }

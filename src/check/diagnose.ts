@@ -1,32 +1,111 @@
-import type { Home } from '../home/home.ts'
 import type { Host } from '../home/host.ts'
 import type { LogFile } from '../log/file.ts'
 import { type Layout, nextSeq, scanLog } from '../log/layout.ts'
 import { Replay } from '../log/replay/index.ts'
-import type { Row } from '../log/rows.ts'
+import { placeOf, type Row } from '../log/rows.ts'
 import { strictSince } from '../log/shape/index.ts'
 import { CATALOGUE, type ProblemCode } from '../rules/catalogue.ts'
-import type { Bridge, Check, Handler, Problem, Report, Summary, Surroundings, Watcher } from '../rules/problem.ts'
-import { watchShapes } from '../rules/support/shapes.ts'
-import { Collector, type Wanted } from './collector.ts'
+import type { Bridge, Check, Problem, Summary, Surroundings } from '../rules/problem.ts'
+import type { Report } from '../rules/rule.ts'
+import type { Verdict } from './hit.ts'
+import { HostReader } from './host-reader.ts'
+import { KindSet } from './kinds.ts'
+import { type Listener, type Pass, reporter, type Sighting } from './sighting.ts'
+import { Tally } from './tally.ts'
+import { Watchers } from './watchers.ts'
 
 export interface Diagnosis {
-  collector: Collector
+  verdict: Verdict
+  /** Every kind that was sighted, whether or not it was news. */
+  sighted: KindSet
+  /** The same, without those that only follow from lost or repeated rows. */
+  independent: KindSet
   layout: Layout
   replay: Replay
   summary: Summary
 }
 
 export interface DiagnoseOptions {
-  /** Gather the mends of the faults that this accepts. */
-  wanted?: Wanted | undefined
+  /** Is told of every sighting, with its mend. */
+  listener?: Listener | undefined
   bridges?: readonly Bridge[]
   /** Sees every row after the checks have. */
   visit?: ((row: Row, replay: Replay) => void) | undefined
 }
 
-function reporter(collector: Collector, problem: Problem<ProblemCode>): Report {
-  return (fault) => collector.add(problem, fault)
+/** The state of one pass over one log. */
+class Examiner implements Pass {
+  readonly host: Host
+  readonly format: number
+  readonly strict: number
+  readonly bridged: boolean
+  readonly check: Check
+  readonly watchers: Watchers
+  private readonly sighted = new KindSet()
+  private readonly independent = new KindSet()
+  private readonly reader: HostReader
+  private readonly tally: Tally
+  private here: Row | undefined
+
+  constructor(
+    file: LogFile,
+    layout: Layout,
+    around: Surroundings,
+    private readonly options: DiagnoseOptions,
+  ) {
+    const { bridges = [] } = options
+    const { format } = layout
+    const replay = new Replay(
+      layout,
+      bridges.map(({ at }) => at),
+    )
+    this.host = around.host
+    this.format = format
+    this.strict = strictSince(format)
+    this.bridged = bridges.length > 0
+    this.check = { ...around, file, layout, replay, format, strict: this.strict, bridges, dropsFrom: undefined }
+    // In its own format a host refuses a bad row inside a whole frame; everywhere else it drops what follows.
+    this.reader = new HostReader(file.encoding === 'plain' || format < around.host.format)
+    this.tally = new Tally(this, this.reader)
+    this.watchers = new Watchers(this.check, (problem) => this.reporterFor(problem))
+  }
+
+  now(): Sighting['during'] {
+    const { turn } = this.check.replay.turns
+    return this.here && { ...placeOf(this.here), turn: turn.number > 0 ? turn.label : undefined }
+  }
+
+  row(row: Row): void {
+    const { replay } = this.check
+    replay.advance(row)
+    this.here = row
+    const { event } = replay
+    for (const handler of this.watchers.handlersFor(replay)) handler(event, row)
+    if (event.type === 'turn/end') this.reader.turnEnded()
+    this.options.visit?.(row, replay)
+  }
+
+  async finish(layout: Layout): Promise<Diagnosis> {
+    const { check, sighted, independent } = this
+    const { replay } = check
+    replay.finish(layout.rows)
+    this.here = undefined
+    for (const watcher of this.watchers.all) {
+      check.dropsFrom = this.reader.dropsFrom
+      watcher.end?.()
+    }
+    for (const problem of check.portable ? [] : CATALOGUE) await problem.relate?.(check, this.reporterFor(problem))
+    return { verdict: this.tally.verdict, sighted, independent, layout, replay, summary: summarise(layout, replay) }
+  }
+
+  private reporterFor(problem: Problem<ProblemCode>): Report {
+    return reporter(problem, this, (sighting) => {
+      this.sighted.add(sighting)
+      if (!sighting.follows) this.independent.add(sighting)
+      this.options.listener?.(sighting)
+      this.tally.add(sighting)
+    })
+  }
 }
 
 /** Runs every problem's checks over a log, in one pass and on one replay. */
@@ -35,77 +114,20 @@ export async function diagnoseLog(
   around: Surroundings,
   options: DiagnoseOptions = {},
 ): Promise<Diagnosis> {
-  const { wanted, bridges = [], visit } = options
-  let check!: Check
-  let watchers: Watcher[] = []
-  let everyRow: Handler[] = []
-  const byType = new Map<string, Handler[]>()
-  // In its own format a host refuses a bad row inside a whole frame; everywhere else it drops what follows.
-  const dropsBadRows = (): boolean => file.encoding === 'plain' || check.format < around.host.format
-  const collector = new Collector(around.host, { wanted, bridged: bridges.length > 0, dropsBadRows })
-
-  const handlersFor = (type: string): Handler[] => {
-    const handlers: Handler[] = []
-    for (const { row, event, on } of watchers) {
-      if (row) handlers.push(row)
-      if (event) handlers.push(event)
-      if (on && Object.hasOwn(on, type)) handlers.push(on[type] as Handler)
-    }
-    byType.set(type, handlers)
-    return handlers
-  }
+  let examiner!: Examiner
   const layout = await scanLog(file, {
     begin(start) {
-      const replay = new Replay(
-        start,
-        bridges.map((bridge) => bridge.at),
-      )
-      const { format } = start
-      check = {
-        ...around,
-        file,
-        layout: start,
-        replay,
-        format,
-        strict: strictSince(format),
-        bridges,
-        dropsFrom: undefined,
-      }
-      collector.turn = () => (replay.turns.turn.number > 0 ? replay.turns.turn.label : undefined)
-      const own = CATALOGUE.flatMap((problem) => problem.watch?.(check, reporter(collector, problem)) ?? [])
-      // The reader's own faults come first, then payloads, then what depends on both.
-      const shapes = watchShapes(check, CATALOGUE, (problem) => reporter(collector, problem))
-      watchers = [...own.filter((watcher) => watcher.reads), shapes, ...own.filter((watcher) => !watcher.reads)]
-      everyRow = watchers.flatMap(({ row }) => row ?? [])
+      examiner = new Examiner(file, start, around, options)
     },
-    row(row) {
-      const { replay } = check
-      replay.advance(row)
-      collector.here = row
-      const { event } = replay
-      const type = replay.isKnown ? event.type : ''
-      const handlers = replay.isChunk ? everyRow : (byType.get(type) ?? handlersFor(type))
-      for (const handler of handlers) handler(event, row)
-      if (type === 'turn/end') collector.turnEnded()
-      visit?.(row, replay)
-    },
+    row: (row) => examiner.row(row),
     damage(damage) {
-      for (const watcher of watchers) watcher.damage?.(damage)
+      for (const watcher of examiner.watchers.all) watcher.damage?.(damage)
     },
     flaw(flaw) {
-      for (const watcher of watchers) watcher.flaw?.(flaw)
+      for (const watcher of examiner.watchers.all) watcher.flaw?.(flaw)
     },
   })
-
-  const { replay } = check
-  replay.finish(layout.rows)
-  collector.here = undefined
-  for (const watcher of watchers) {
-    check.dropsFrom = collector.dropsFrom
-    watcher.end?.()
-  }
-  for (const problem of around.portable ? [] : CATALOGUE) await problem.relate?.(check, reporter(collector, problem))
-  return { collector, layout, replay, summary: summarise(layout, replay) }
+  return examiner.finish(layout)
 }
 
 function summarise(layout: Layout, { facts, turns, turnsSeen, lastTime }: Replay): Summary {
@@ -121,18 +143,4 @@ function summarise(layout: Layout, { facts, turns, turnsSeen, lastTime }: Replay
     lastTime,
     route: facts.route,
   }
-}
-
-/** Runs the checks on a session's files and store entries. */
-export function inspectSession(around: Surroundings, summary: Summary, wanted?: Wanted): Collector {
-  const collector = new Collector(around.host, { wanted })
-  const session = { ...around, ...summary }
-  for (const problem of CATALOGUE) problem.inspect?.(session, reporter(collector, problem))
-  return collector
-}
-
-export async function inspectHome(home: Home, host: Host, wanted?: Wanted): Promise<Collector> {
-  const collector = new Collector(host, { wanted })
-  for (const problem of CATALOGUE) await problem.inspectHome?.(home, host, reporter(collector, problem))
-  return collector
 }

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import type { Finding, Observation } from '../check/collector.ts'
+import { type Finding, type Found, findingOf, type Hit } from '../check/hit.ts'
 import { errno, SurgeonError } from '../errors.ts'
 import { type Home, logPathFor } from '../home/home.ts'
 import { guessHost, type Host, parseHost } from '../home/host.ts'
@@ -14,6 +14,8 @@ import { Pace, type Progress } from '../pace.ts'
 import type { Surroundings } from '../rules/problem.ts'
 import { THIS_SESSION } from '../rules/support/going-on.ts'
 import { type FileRecord, type Operation, readOperations } from '../surgery/journal.ts'
+import { type Phrase, say } from '../text/phrase.ts'
+import { type Language, spoken, type Voice, type Wording } from '../text/text.ts'
 import { printable, shellWord } from '../text/words.ts'
 
 export interface Options {
@@ -27,6 +29,10 @@ export interface Options {
   program?: string | undefined
   /** Where `DSH_HOME` is looked up. Default: the process's environment. */
   env?: Readonly<Record<string, string | undefined>> | undefined
+  /** The language of messages and notes. Default: English. The host's errors are quoted as they are. */
+  lang?: Language | undefined
+  /** Speak in turns, and leave seqs, frames and bytes out of messages and notes. */
+  plain?: boolean | undefined
   signal?: AbortSignal | undefined
   onProgress?: ((progress: Progress) => void) | undefined
 }
@@ -67,6 +73,7 @@ export class Context {
   /** The host that the home itself points to, whatever `--host` says. */
   readonly detected: Host
   readonly pace: Pace
+  readonly voice: Voice
   private readonly headers = new Map<string, Header | undefined>()
   private readonly relatives = new Map<string, Relative>()
   /** Ids that more than one folder has. */
@@ -81,6 +88,7 @@ export class Context {
     readonly options: Options,
     private readonly byPath = false,
   ) {
+    this.voice = { language: options.lang ?? 'en', plain: options.plain ?? false }
     this.pace = new Pace(options.signal, options.onProgress)
     this.detected = home.installed ?? guessHost(home.sessions.map((entry) => this.formatOf(entry)))
     this.host = options.host === undefined ? this.detected : parseHost(options.host)
@@ -149,15 +157,31 @@ export class Context {
     return commandLine(words, { ...this.options, host, home: this.byPath ? found : this.options.home })
   }
 
-  findings(observations: Iterable<Observation>, entry?: SessionEntry): Finding[] {
-    const rank = ({ takesDown, severity }: Finding): number => (takesDown ? 0 : severity === 'error' ? 1 : 2)
-    return Array.from(observations, ({ remedy, ...finding }): Finding => {
-      if (!remedy) return finding
-      const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
-      const escaped = words.some((word) => word.startsWith('-')) ? words.toSpliced(1, 0, '--') : words
-      const safe = entry && words[1] === THIS_SESSION ? words.with(1, this.nameOf(entry)) : escaped
-      return { ...finding, fix: this.command(safe, finding.upgrade ? 'v4' : undefined) }
-    }).sort((a, b) => rank(a) - rank(b) || (a.seq ?? -1) - (b.seq ?? -1))
+  /** Gives each hit its command line, and puts the worst first. */
+  addressed(hits: readonly Hit[], entry?: SessionEntry): Found[] {
+    const rank = ({ takesDown, severity }: Hit): number => (takesDown ? 0 : severity === 'error' ? 1 : 2)
+    return hits
+      .map((hit): Found => {
+        const { remedy, upgrade } = hit
+        if (!remedy) return hit
+        const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
+        const escaped = words.some((word) => word.startsWith('-')) ? words.toSpliced(1, 0, '--') : words
+        const safe = entry && words[1] === THIS_SESSION ? words.with(1, this.nameOf(entry)) : escaped
+        return { ...hit, fix: this.command(safe, upgrade ? 'v4' : undefined) }
+      })
+      .sort((a, b) => rank(a) - rank(b) || (a.seq ?? -1) - (b.seq ?? -1))
+  }
+
+  finding(found: Found): Finding {
+    return findingOf(found, this.voice)
+  }
+
+  say(wording: Wording): string {
+    return spoken(wording, this.voice)
+  }
+
+  tell(words: Phrase): string {
+    return say(words, this.voice)
   }
 
   private formatOf(entry: SessionEntry): number {

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { openHome, strayHome } from '../home/home.ts'
 import { homeAround, homeFrom, isPathArgument } from '../home/locate.ts'
 import { encodeId } from '../home/names.ts'
@@ -60,7 +60,11 @@ function entryAt({ home }: Context, target: string): SessionEntry {
       (kind === 'folder' && dir === target) ||
       [log, ...others].some((file) => file.path === target),
   )
-  if (!entry) throw new SurgeonError('not-found', `${target} is not a session of the home ${home.base}.`)
+  if (!entry)
+    throw failure('not-found', {
+      en: `${target} is not a session of the home ${home.base}.`,
+      zh: `${target} 不是主目录 ${home.base} 中的会话。`,
+    })
   return entry
 }
 
@@ -75,7 +79,7 @@ async function titleOf(context: Context, entry: SessionEntry): Promise<string | 
 
 async function findSession(context: Context, text: string): Promise<SessionEntry> {
   const { sessions, base } = context.home
-  if (text === '') throw new SurgeonError('usage', 'The session argument is empty.')
+  if (text === '') throw failure('usage', { en: 'The session argument is empty.', zh: '会话参数为空。' })
   const titles = new Map<SessionEntry, string | undefined>()
   let found = sessions.filter(({ id }) => id === text || encodeId(id) === text)
   if (found.length === 0) found = sessions.filter(({ id }) => id.startsWith(text) || id.startsWith(`session-${text}`))
@@ -84,7 +88,11 @@ async function findSession(context: Context, text: string): Promise<SessionEntry
     found = sessions.filter((entry) => titles.get(entry)?.toLowerCase().includes(text.toLowerCase()))
   }
   const [first, second] = found
-  if (!first) throw new SurgeonError('not-found', `No session in ${base} has the id, title or path "${brief(text)}".`)
+  if (!first)
+    throw failure('not-found', {
+      en: `No session in ${base} has the id, title or path "${brief(text)}".`,
+      zh: `${base} 中没有 ID、标题或路径为“${brief(text)}”的会话。`,
+    })
   if (!second) return first
   const lines: string[] = []
   for (const entry of found.slice(0, MAX_CANDIDATES)) {
@@ -92,7 +100,10 @@ async function findSession(context: Context, text: string): Promise<SessionEntry
     lines.push(`\n  ${context.nameOf(entry)}  ${brief(title ?? '').replace(/\s+/g, ' ')}`)
   }
   const more = found.length > MAX_CANDIDATES ? '\n  …' : ''
-  throw new SurgeonError('ambiguous', `"${brief(text)}" matches ${found.length} sessions:${lines.join('')}${more}`)
+  throw failure('ambiguous', {
+    en: `"${brief(text)}" matches ${found.length} sessions:${lines.join('')}${more}`,
+    zh: `“${brief(text)}”匹配到 ${found.length} 个会话：${lines.join('')}${more}`,
+  })
 }
 
 /** Resolves `<session>` arguments, by home. With none, it is every session of the home. `first` saves opening the first one's home again. */
@@ -123,7 +134,11 @@ export async function findInOneHome(
   context?: Context,
 ): Promise<Targets> {
   const [first, second] = await findTargets(sessions, options, context)
-  if (second) throw new SurgeonError('usage', 'These sessions are not in one home. Give them one home at a time.')
+  if (second)
+    throw failure('usage', {
+      en: 'These sessions are not in one home. Give them one home at a time.',
+      zh: '这些会话不在同一个主目录中。请每次只指定一个主目录的会话。',
+    })
   return first as Targets
 }
 

@@ -2,11 +2,11 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
-import { SurgeonError } from '../errors.ts'
+import { asSurgeonError, failure } from '../errors.ts'
 import { isUndone, type Operation, operationFolder, readOperations } from '../surgery/journal.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
 import { Vault, WORK } from '../surgery/vault.ts'
-import { asSurgeonError, type Outcome } from '../write/write.ts'
+import { type Outcome, outcomesOf } from '../write/outcome.ts'
 
 export interface HistoryEntry {
   id: string
@@ -43,14 +43,19 @@ const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, 
 
 function ageInMs(text: string): number {
   const [, count, unit = ''] = /^(\d+)([smhdw])$/.exec(text) ?? []
-  if (!count) throw new SurgeonError('usage', `"${text}" is not an age. Give one such as 30d, 12h or 2w.`)
+  if (!count)
+    throw failure('usage', {
+      en: `"${text}" is not an age. Give one such as 30d, 12h or 2w.`,
+      zh: `“${text}”不是有效的时长。请写成 30d、12h 或 2w 这样的形式。`,
+    })
   return Number(count) * (UNIT_SECONDS[unit] as number) * 1000
 }
 
 /** Lists what this tool has done to a home, and frees old backups if asked. */
 export async function history(options: HistoryOptions = {}): Promise<HistoryReport> {
   const before = options.prune === undefined ? Number.NEGATIVE_INFINITY : Date.now() - ageInMs(options.prune)
-  const { home } = await openContext(options)
+  const context = await openContext(options)
+  const { home } = context
   const finished = readOperations(home.vault)
   const entryOf = (operation: Operation): HistoryEntry => ({
     id: operation.id,
@@ -58,7 +63,7 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
     time: operation.time,
     state: !finished.includes(operation) ? 'unfinished' : isUndone(operation, finished) ? 'undone' : 'done',
     ...(operation.undoes && { undoes: operation.undoes.id }),
-    sessions: operation.sessions as Outcome[],
+    sessions: outcomesOf(operation, context),
     backupBytes: operation.files.reduce((sum, file) => sum + (file.before?.size ?? 0), 0),
     folder: operationFolder(home.vault, operation.id),
   })

@@ -10,7 +10,7 @@ import { type Layout, scanLog } from '../log/layout.ts'
 import { unpack } from '../log/packed.ts'
 import { type Row, RowReader } from '../log/rows.ts'
 import { backupOf } from '../surgery/journal.ts'
-import type { Workbench } from '../write/staged-log.ts'
+import type { Workbench } from '../write/workbench.ts'
 
 const MAX_DONORS = 12
 

@@ -5,6 +5,8 @@ import type { Access } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
 import type { Ledger } from '../plan/ledger.ts'
 import { accessEvents, accessFor, safeAccess, width } from '../plan/permissions.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
+import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
 
 /** What a cut or a hole must not change about the way the session resumes. */
@@ -21,22 +23,54 @@ export interface Bounds {
   waitingAtHole: ReadonlySet<unknown>
 }
 
-function narrowing(
-  { facts, header }: Replay,
-  ledger: Ledger,
-  bounds: Bounds,
-  catalog: Catalog,
-): { access: Access; why: string } | undefined {
+const WHY_NARROWED = {
+  dropped: { en: 'as the dropped events had set it', zh: '与被丢弃的事件所设置的一致' },
+  auto: {
+    en: 'since the dropped events chose auto, whose plugin is off',
+    zh: '因为被丢弃的事件选择了 auto，而它的插件未启用',
+  },
+  preset: { en: 'as its last readable preset says', zh: '依据最后一个可读的权限预设' },
+  unreadable: {
+    en: 'because an unreadable event may have ended full access',
+    zh: '因为某个无法读取的事件可能已经取消了完全权限',
+  },
+} satisfies Record<string, Text>
+
+interface Narrowing {
+  access: Access
+  why: keyof typeof WHY_NARROWED
+}
+
+const narrowedTo = phrase<{ sandbox: string; why: Narrowing['why'] }>('guard/narrowed', ({ sandbox, why }) => ({
+  en: `Access was narrowed to ${sandbox}, ${WHY_NARROWED[why].en}. \`set-preset\` changes it.`,
+  zh: `权限已收紧为 ${sandbox}，${WHY_NARROWED[why].zh}。可用 \`set-preset\` 更改。`,
+}))
+
+const noSandbox = phrase('guard/no-sandbox', () => ({
+  en: "No readable event sets the sandbox mode, so the host's default applies. `set-preset` chooses one.",
+  zh: '没有可读的事件设置沙箱模式，因此将采用宿主的默认值。可用 `set-preset` 选择。',
+}))
+
+const cancelled = phrase<{ count: number; seq: number | undefined }>('guard/cancelled', ({ count, seq }) => ({
+  en: `${plural(count, 'queued message')} (seq ${seq}) will not be sent again on resume.`,
+  zh: `${count} 条排队中的消息（序号 ${seq}）在恢复会话时不会再次发送。`,
+  plain: {
+    en: `${plural(count, 'queued message')} will not be sent again on resume.`,
+    zh: `${count} 条排队中的消息在恢复会话时不会再次发送。`,
+  },
+}))
+
+function narrowing({ facts, header }: Replay, ledger: Ledger, bounds: Bounds, catalog: Catalog): Narrowing | undefined {
   const { access, sandboxAt } = facts
   const { ceiling } = bounds
-  const options: { access: Access; why: string }[] = []
+  const options: Narrowing[] = []
   if (ceiling) {
     const dangles = ceiling.preset === 'auto' && !catalog.has('auto')
-    options.push({ access: ceiling, why: 'as the dropped events had set it' })
+    options.push({ access: ceiling, why: 'dropped' })
     if (dangles && width(ceiling) < width(access))
       options.push({
         access: safeAccess(catalog, header.isChild),
-        why: 'since the dropped events chose auto, whose plugin is off',
+        why: 'auto',
       })
   }
   // An event of our own has no origin, and comes after all that was lost.
@@ -47,12 +81,12 @@ function narrowing(
   if (meaning)
     options.push({
       access: accessFor(access.preset as string, meaning, header.isChild),
-      why: 'as its last readable preset says',
+      why: 'preset',
     })
   if (blind && access.sandbox === FULL_ACCESS) {
     options.push({
       access: safeAccess(catalog, header.isChild),
-      why: 'because an unreadable event may have ended full access',
+      why: 'unreadable',
     })
   }
   const [narrowest] = options.sort((a, b) => width(a.access) - width(b.access))
@@ -65,22 +99,22 @@ export function safeguards(
   ledger: Ledger,
   bounds: Bounds,
   catalog: Catalog,
-): { drafts: Draft[]; notes: string[] } {
+): { drafts: Draft[]; notes: Phrase[] } {
   const drafts: Draft[] = []
-  const notes: string[] = []
+  const notes: Phrase[] = []
   const narrowed = narrowing(replay, ledger, bounds, catalog)
   if (narrowed) {
     const { preset, sandbox = 'workspace-write', approval = 'ask' } = narrowed.access
     drafts.push(...accessEvents({ preset, sandbox, approval }))
-    notes.push(`Access was narrowed to ${sandbox}, ${narrowed.why}. \`set-preset\` changes it.`)
+    notes.push(narrowedTo({ sandbox, why: narrowed.why }))
   }
   if (!narrowed && !replay.facts.access.sandbox && (bounds.cutUnreadable || bounds.holes.length > 0)) {
-    notes.push("No readable event sets the sandbox mode, so the host's default applies. `set-preset` chooses one.")
+    notes.push(noSandbox())
   }
   for (const [target, waiting] of replay.inbox.lists) {
     if (waiting.length === 0 || !(bounds.wasCut || bounds.waitingAtHole.has(target))) continue
     drafts.push(cancelInbox(String(target), 0, waiting.length))
-    notes.push(`${plural(waiting.length, 'queued message')} (seq ${waiting[0]?.seq}) will not be sent again on resume.`)
+    notes.push(cancelled({ count: waiting.length, seq: waiting[0]?.seq }))
   }
   return { drafts, notes }
 }

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { isLocalFailure } from '../context/context.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { NO_PROJECT, projectKey } from '../home/names.ts'
 import { type Dict, dict, isCount, name, sameJson } from '../json.ts'
 import { dataOf, type LogEvent } from '../log/events.ts'
@@ -9,8 +9,26 @@ import { type Header, readHeader, writeHeader } from '../log/header.ts'
 import { replayLog } from '../log/replay/index.ts'
 import { RowReader } from '../log/rows.ts'
 import { DELIVERY_MARKER } from '../log/vocabulary.ts'
-import type { StagedLog, Workbench } from '../write/staged-log.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
+import type { StagedLog } from '../write/staged-log.ts'
+import type { Workbench } from '../write/workbench.ts'
 import type { Salvaged } from './salvage.ts'
+
+const fromCopy = phrase('header/from-copy', () => ({
+  en: 'The header came from a copy of the log.',
+  zh: '文件头取自日志的一份副本。',
+}))
+
+const decoded = phrase('header/decoded', () => ({
+  en: 'The header still decoded, though no checksum vouches for it.',
+  zh: '文件头仍能解码，但没有校验和可以证明它正确。',
+}))
+
+/** Each guess is a field with its value. */
+const rebuilt = phrase<{ guesses: string[] }>('header/rebuilt', ({ guesses }) => ({
+  en: `The header was rebuilt.${guesses.length > 0 ? ` These are guesses: ${guesses.join(', ')}.` : ''}`,
+  zh: `文件头已重建。${guesses.length > 0 ? `以下字段是推测的：${guesses.join('、')}。` : ''}`,
+}))
 
 /** What the log's own events say about its header. */
 interface Clues {
@@ -68,11 +86,10 @@ function findCwd(
   // Several paths share one folder name, so neighbours settle it only if they all agree.
   const [only, rival] = new Set([...siblings, ...stores.workspaces.map((workspace) => workspace.path)].filter(fits))
   if (only && !rival) return only
-  const hint = only ? ` (${only} and ${rival} both fit)` : ''
-  throw new SurgeonError(
-    'usage',
-    `The first line of the log is not a readable header, and nothing else shows the project folder${hint}. Name it with --cwd <dir>.`,
-  )
+  throw failure('usage', {
+    en: `The first line of the log is not a readable header, and nothing else shows the project folder${only ? ` (${only} and ${rival} both fit)` : ''}. Name it with --cwd <dir>.`,
+    zh: `日志的第一行不是可读的文件头，也没有其他线索能确定项目文件夹${only ? `（${only} 和 ${rival} 都有可能）` : ''}。请用 --cwd <dir> 指定。`,
+  })
 }
 
 /** The neighbour that mentions this child, or that starts with the same event as this fork. */
@@ -119,12 +136,12 @@ export async function rebuildHeader(
   bench: Workbench,
   { log, header: found }: Salvaged,
   cwd: string | undefined,
-): Promise<{ header: Dict; note: string }> {
+): Promise<{ header: Dict; note: Phrase }> {
   const { context, entry } = bench
   if (found && fitsPlace(bench, readHeader(found.stored))) {
     return {
       header: found.stored,
-      note: `The header ${found.verified ? 'came from a copy of the log' : 'still decoded, though no checksum vouches for it'}.`,
+      note: found.verified ? fromCopy() : decoded(),
     }
   }
   const older = entry.others
@@ -155,6 +172,6 @@ export async function rebuildHeader(
   ].map((field) => `${field} (${header[field] ?? 'none'})`)
   return {
     header,
-    note: `The header was rebuilt.${guesses.length > 0 ? ` These are guesses: ${guesses.join(', ')}.` : ''}`,
+    note: rebuilt({ guesses }),
   }
 }

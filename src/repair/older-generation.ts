@@ -1,15 +1,21 @@
 import path from 'node:path'
 import { type Context, isLocalFailure } from '../context/context.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import type { Vault } from '../surgery/vault.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
+import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
+import type { Account } from '../write/outcome.ts'
 import { removal, retiringCache } from '../write/session-files.ts'
-import { Workbench } from '../write/staged-log.ts'
+import { Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
-import { Mender, wantedBy } from './mend-log.ts'
+import { finish } from './mend-log.ts'
+import { wantedBy } from './mends.ts'
+import { reassemble } from './reassemble.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
 import { partFor } from './settle.ts'
+import { cutting, noting, startingFrom } from './state.ts'
 import { holesIn } from './truncate.ts'
 
 /** The session as the host would see it without its newest generation. */
@@ -18,22 +24,43 @@ function olderEntry(entry: SessionEntry): SessionEntry | undefined {
   return log && { ...entry, log, others }
 }
 
-function since(turns: number, time: number | undefined): string {
-  const date = new Date(time ?? Number.NaN)
-  return `all that was written after its turn ${turns}${Number.isNaN(date.getTime()) ? '' : ` (${date.toISOString()})`}`
+/** Where an older generation ends. */
+interface Ending {
+  turns: number
+  time: number | undefined
 }
 
+function allAfter({ turns, time }: Ending): Text {
+  const date = new Date(time ?? Number.NaN)
+  const when = Number.isNaN(date.getTime()) ? undefined : date.toISOString()
+  return {
+    en: `all that was written after its turn ${turns}${when ? ` (${when})` : ''}`,
+    zh: `第 ${turns} 轮${when ? `（${when}）` : ''}之后写入的全部内容`,
+  }
+}
+
+const survives = phrase<Ending & { file: string; salvaged: number; command: string }>('generation/survives', (args) => {
+  const { file, turns, salvaged, command } = args
+  return {
+    en: `${file} survives with ${plural(turns, 'turn')}, against ${salvaged} salvaged. Going back to it would lose ${allAfter(args).en}: ${command}`,
+    zh: `${file} 还保留着 ${turns} 轮，而抢救出的是 ${salvaged} 轮。退回到它会丢失${allAfter(args).zh}：${command}`,
+  }
+})
+
+const setAside = phrase<Ending & { file: string }>('generation/set-aside', (args) => ({
+  en: `${args.file} goes to the backup, and with it ${allAfter(args).en}.`,
+  zh: `${args.file} 将移入备份，连同${allAfter(args).zh}。`,
+}))
+
 /** Where salvage lost events, says what the generation from before the migration still holds. */
-export async function olderGenerationOffer({ context, entry }: Workbench, { log, summary }: Round): Promise<string[]> {
+export async function olderGenerationOffer({ context, entry }: Workbench, { log, summary }: Round): Promise<Phrase[]> {
   const older = olderEntry(entry)
   if (!older || (log.ledger.lost.length === 0 && log.ledger.lostFrom === undefined)) return []
   try {
     const { replay } = await context.replay(older)
     const command = context.command(['repair', context.nameOf(entry), '--older-generation'])
-    return [
-      `${path.basename(older.log.path)} survives with ${plural(replay.turnsSeen, 'turn')}, against ${summary.turns} salvaged. ` +
-        `Going back to it would lose ${since(replay.turnsSeen, replay.lastTime)}: ${command}`,
-    ]
+    const file = path.basename(older.log.path)
+    return [survives({ file, turns: replay.turnsSeen, time: replay.lastTime, salvaged: summary.turns, command })]
   } catch (error) {
     if (isLocalFailure(error)) return []
     throw error
@@ -43,36 +70,33 @@ export async function olderGenerationOffer({ context, entry }: Workbench, { log,
 /** Sets the newest generation aside, so that the host reads the one before it. */
 export async function goBack(context: Context, vault: Vault, entry: SessionEntry): Promise<Part> {
   const older = olderEntry(entry)
-  if (!older) throw new SurgeonError('not-found', `${entry.id} has no older generation.`)
+  if (!older)
+    throw failure('not-found', { en: `${entry.id} has no older generation.`, zh: `${entry.id} 没有更早版本的日志。` })
   const newest = [entry.log, ...entry.others].filter(({ format }) => format === entry.log.format)
   const removals = newest.map((file) => removal(entry, file.path))
   const { replay, layout } = await context.replay(entry)
   return Workbench.use({ context, vault, entry: older }, async (bench) => {
-    const wanted = wantedBy({})
-    const mender = new Mender(bench, await diagnoseRound(bench.original, wanted), {})
-    await mender.reassemble(true)
+    const wanted = wantedBy(undefined)
+    const { state: whole } = await reassemble(
+      startingFrom(bench, await diagnoseRound(bench.original, wanted)),
+      {},
+      true,
+    )
+    const { summary: ended, replay: kept } = whole.round
     const { access } = replay.facts
-    const ended = mender.round.summary
-    mender.cutting(
-      access.sandbox ? access : mender.round.replay.facts.access,
-      layout.damage.length > 0 || holesIn(layout).length > 0,
-    )
-    await mender.finish()
-    const { summary } = mender.round
-    mender.applied.add('older-generation')
-    mender.notes.push(
-      `${path.basename(entry.log.path)} goes to the backup, and with it ${since(ended.turns, ended.lastTime)}.`,
-    )
-    const part = await partFor(bench, mender, wanted)
-    if (part.outcome)
-      Object.assign(part.outcome, {
-        status: 'changed',
-        lost: [...part.outcome.lost.filter(([, last]) => last !== null), [ended.nextSeq, null]],
-      })
+    const isUnreadable = layout.damage.length > 0 || holesIn(layout).length > 0
+    const state = await finish(cutting(whole, access.sandbox ? access : kept.facts.access, isUnreadable))
+    const note = setAside({ file: path.basename(entry.log.path), turns: ended.turns, time: ended.lastTime })
+    const part = await partFor(noting(state, [note], ['older-generation']), { wanted, isRepair: true })
+    const outcome = part.outcome as Account
     return {
-      ...part,
+      outcome: {
+        ...outcome,
+        status: 'changed',
+        lost: [...outcome.lost.filter(([, last]) => last !== null), [ended.nextSeq, null]],
+      },
       changes: [...part.changes, ...removals],
-      storeEdits: [...part.storeEdits, ...retiringCache(context, entry.id, summary)],
+      storeEdits: [...part.storeEdits, ...retiringCache(context, entry.id, state.round.summary)],
     }
   })
 }

@@ -1,5 +1,6 @@
-import type { Mend, Wanted } from '../check/collector.ts'
 import type { Diagnosis } from '../check/diagnose.ts'
+import { isSameKind, type Kind, KindMap, KindSet } from '../check/kinds.ts'
+import type { Sighting } from '../check/sighting.ts'
 import { fingerprint } from '../frames/checksum.ts'
 import { filler, isFiller } from '../log/drafts.ts'
 import { firstIndex } from '../log/events.ts'
@@ -9,13 +10,16 @@ import { type Edit, insert } from '../plan/edits.ts'
 import { WordsLost } from '../plan/rewrite-row.ts'
 import type { Bridge } from '../rules/problem.ts'
 import type { StagedLog } from '../write/staged-log.ts'
+import { type Mend, MendPicker, type Wanted } from './mends.ts'
 
 /** One fault can uncover another of its kind, but not for ever. */
-const MAX_ROUNDS_PER_KEY = 8
+const MAX_ROUNDS_PER_KIND = 8
 
 /** A diagnosis, with what it saw of the holes that this repair has filled. */
 export interface Round extends Diagnosis {
   log: StagedLog
+  mends: Mend[]
+  settlements: Sighting[]
   /** Per bridge: its first row, and the rows that are still mere fillers. */
   fillers: { start: number; rows: number[] }[]
   waitingAtHole: Set<unknown>
@@ -41,15 +45,17 @@ export async function diagnoseRound(
     }
     if (isFiller(event)) fillers.at(-1)?.rows.push(row)
   }
-  return { ...(await log.diagnose({ wanted, visit: bridges.length > 0 ? visit : see })), log, fillers, waitingAtHole }
+  const picker = new MendPicker(wanted)
+  const diagnosis = await log.diagnose({ listener: picker.listener, visit: bridges.length > 0 ? visit : see })
+  return { ...diagnosis, log, mends: picker.mends, settlements: picker.settlements, fillers, waitingAtHole }
 }
 
 /** Lets fillers give way to the events that a hole needs, so that the frames behind it keep their seqs and bytes. */
-function spendingFillers({ collector, fillers, layout }: Round): Edit[] {
-  const edits = collector.mends.flatMap((mend) => mend.edits)
+function spendingFillers({ mends, fillers, layout }: Round): Edit[] {
+  const edits = mends.flatMap((mend) => mend.edits)
   const growth = fillers.map(() => 0)
   const extra: Edit[] = []
-  for (const edit of collector.mends.filter((mend) => mend.fromBridge).flatMap((mend) => mend.edits)) {
+  for (const edit of mends.filter((mend) => mend.fromBridge).flatMap((mend) => mend.edits)) {
     if ((edit.kind !== 'insert' && edit.kind !== 'drop') || edit.row >= layout.rows) continue
     const bridge = firstIndex(fillers, ({ start }) => start > edit.row) - 1
     if (edit.kind === 'drop' && edit.why !== 'moved') extra.push(insert(edit.row, filler()))
@@ -65,33 +71,43 @@ export interface Mended {
   round: Round
   /** The mends that were made. */
   mends: Mend[]
-  /** Keys of the faults whose mends made no progress. */
-  abandoned: Set<string>
+  /** The kinds whose mends made no progress. */
+  abandoned: KindSet
 }
 
-async function attempt(start: Round, wanted: Wanted): Promise<Omit<Mended, 'abandoned'> | { stuck: string[] }> {
+function distinctKinds(mends: readonly Mend[]): Kind[] {
+  const seen = new KindSet()
+  return mends.flatMap(({ code, rule, variant }) => {
+    const kind = { code, rule, variant }
+    if (seen.has(kind)) return []
+    seen.add(kind)
+    return [kind]
+  })
+}
+
+async function attempt(start: Round, wanted: Wanted): Promise<Omit<Mended, 'abandoned'> | { stuck: Kind[] }> {
   const made: Mend[] = []
-  const rounds = new Map<string, number>()
+  const rounds = new KindMap<number>()
   const seen = new Set<number>()
   let round = start
-  const leave = (): void => (round === start ? undefined : round.log.discard())
-  for (let { mends } = round.collector; mends.length > 0; { mends } = round.collector) {
-    const keys = [...new Set(mends.map((mend) => mend.key))]
-    const signature = fingerprint(JSON.stringify([keys, mends.length, mends[0]?.edits, mends.at(-1)?.edits]))
-    for (const key of keys) rounds.set(key, (rounds.get(key) ?? 0) + 1)
-    const stuck = seen.has(signature) ? keys : keys.filter((key) => (rounds.get(key) as number) > MAX_ROUNDS_PER_KEY)
+  while (round.mends.length > 0) {
+    const { mends } = round
+    const kinds = distinctKinds(mends)
+    const signature = fingerprint(JSON.stringify([kinds, mends.length, mends[0]?.edits, mends.at(-1)?.edits]))
+    for (const kind of kinds) rounds.set(kind, (rounds.get(kind) ?? 0) + 1)
+    const stuck = seen.has(signature) ? kinds : kinds.filter((kind) => Number(rounds.get(kind)) > MAX_ROUNDS_PER_KIND)
+    if (stuck.length > 0) return { stuck }
     seen.add(signature)
     try {
-      if (stuck.length > 0) return { stuck }
       const log = await round.log.apply(round.layout, { edits: spendingFillers(round) })
       // Only the words about a mend are needed from here on.
-      for (const mend of mends) if (mend.note || made.at(-1)?.key !== mend.key) made.push({ ...mend, edits: [] })
-      leave()
+      for (const mend of mends) if (mend.note || !isSameKind(mend, made.at(-1))) made.push({ ...mend, edits: [] })
+      if (round !== start) round.log.discard()
       round = await diagnoseRound(log, wanted)
     } catch (error) {
       if (!(error instanceof WordsLost)) throw error
       const guilty = mends.filter(({ edits }) => edits.some((edit) => 'row' in edit && edit.row === error.place.row))
-      return { stuck: guilty.length > 0 ? guilty.map((mend) => mend.key) : keys }
+      return { stuck: guilty.length > 0 ? guilty : kinds }
     }
   }
   return { round, mends: made }
@@ -99,11 +115,11 @@ async function attempt(start: Round, wanted: Wanted): Promise<Omit<Mended, 'aban
 
 /** Plans, stages and diagnoses again until no mend is left. A mend that makes no progress is left out, and the rest stay. */
 export async function mendRounds(first: Round, wanted: Wanted): Promise<Mended> {
-  const abandoned = new Set<string>()
-  const stillWanted: Wanted = (candidate) => !abandoned.has(candidate.key) && wanted(candidate)
+  const abandoned = new KindSet()
+  const stillWanted: Wanted = (sighting) => !abandoned.has(sighting) && wanted(sighting)
   for (let start = first; ; start = await diagnoseRound(first.log, stillWanted)) {
     const result = await attempt(start, stillWanted)
     if (!('stuck' in result)) return { ...result, abandoned }
-    for (const key of result.stuck) abandoned.add(key)
+    for (const kind of result.stuck) abandoned.add(kind)
   }
 }

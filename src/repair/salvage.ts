@@ -6,9 +6,11 @@ import type { Layout, PlacedDamage } from '../log/layout.ts'
 import { rescueHeader, rescueLines } from '../log/rescue.ts'
 import { RowReader } from '../log/rows.ts'
 import type { Edit, Recovered } from '../plan/edits.ts'
-import { plural, seqRange } from '../text/words.ts'
-import type { StagedLog, Workbench } from '../write/staged-log.ts'
+import type { Phrase } from '../text/phrase.ts'
+import type { StagedLog } from '../write/staged-log.ts'
+import type { Workbench } from '../write/workbench.ts'
 import { type Donor, diverge, findDonors, MappedLog, offerOf, remainsOf } from './donors.ts'
+import * as told from './salvage-notes.ts'
 import { endsInDamage } from './truncate.ts'
 
 const MAX_NOTES = 30
@@ -31,7 +33,7 @@ export interface SalvageOptions {
 
 export interface Salvaged {
   log: StagedLog
-  notes: string[]
+  notes: Phrase[]
   /** The header as a donor has it, or as it decodes with no checksum. */
   header: { stored: Readonly<Dict>; verified: boolean } | undefined
 }
@@ -61,7 +63,7 @@ function gapsIn({ runs, damage, rows }: Layout): Gap[] {
 /** Gets back what can be had for each gap: exactly if possible, else whatever decodes. No seq changes. */
 class Salvage {
   readonly edits: Edit[] = []
-  readonly notes: string[] = []
+  readonly notes: Phrase[] = []
   readonly unverified: SeqRange[] = []
   lostFrom: number | undefined
   header: Salvaged['header']
@@ -78,10 +80,7 @@ class Salvage {
   async mend(gap: Gap): Promise<void> {
     const parts: Part[] = []
     for (const damage of gap.damage) {
-      if (damage.fault === 'line')
-        this.notes.push(
-          `The line at byte ${damage.start} is not an event in JSON. If a hand edit broke it, undo this and correct the line instead.`,
-        )
+      if (damage.fault === 'line') this.notes.push(told.badLine({ byte: damage.start }))
       parts.push(...this.partsOf(damage))
       await this.own.file.pace.breathe(damage.offset / this.own.file.source.size)
     }
@@ -124,7 +123,7 @@ class Salvage {
     if (!best?.range) return undefined
     const { donor, range } = best
     this.recover(row, { kind: 'lines', lines: () => donor.lines(range) })
-    this.notes.push(`Seq ${seqRange(range)} came from ${donor.name}, which agrees with the events around them.`)
+    this.notes.push(told.donated({ range, file: donor.name }))
     return { donor, end: range[1] + 1 }
   }
 
@@ -135,7 +134,7 @@ class Salvage {
       const frame = { ...file, source: ByteSource.of(part.restored) }
       for (const item of new RowReader(frame)) if (item.kind === 'row') due = item.seq + item.count
       this.recover(row, { kind: 'frame', bytes: part.restored })
-      this.notes.push(`A flipped bit in the frame at byte ${part.start} was put right, as its checksum confirms.`)
+      this.notes.push(told.unflipped({ byte: part.start }))
       return due
     }
     const stored = part.start === 0 && !this.header ? rescueHeader(file.source, part) : undefined
@@ -155,9 +154,7 @@ class Salvage {
         for (const { text } of lines()) yield text
       },
     })
-    this.notes.push(
-      `${plural(count, 'event')} still decoded from the broken frame at byte ${part.start}. No checksum vouches for them.`,
-    )
+    this.notes.push(told.rescued({ events: count, byte: part.start }))
     return due
   }
 
@@ -180,13 +177,13 @@ export async function salvage(bench: Workbench, layout: Layout, options: Salvage
     options,
   )
   for (const { name } of diverged) {
-    work.notes.push(`${name} has diverged from the log that the host reads. It is kept whole in the backup.`)
+    work.notes.push(told.diverged({ file: name }))
   }
   for (const gap of gaps) await work.mend(gap)
   const { edits, header } = work
   const notes =
     work.notes.length > MAX_NOTES
-      ? [...work.notes.slice(0, MAX_NOTES), `And ${work.notes.length - MAX_NOTES} more of the kind.`]
+      ? [...work.notes.slice(0, MAX_NOTES), told.more({ count: work.notes.length - MAX_NOTES })]
       : work.notes
   if (edits.length === 0 && layout.damage.length === 0) return { log: original, notes, header }
   const log = await original.apply(
@@ -194,7 +191,5 @@ export async function salvage(bench: Workbench, layout: Layout, options: Salvage
     { edits: [...edits, { kind: 'rewrite' }], keepSeqs: true },
     original.file.encoding,
   )
-  log.ledger.unverified = work.unverified
-  log.ledger.lostFrom = work.lostFrom
-  return { log, notes, header }
+  return { log: log.recording(work), notes, header }
 }

@@ -1,4 +1,4 @@
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { mergedRanges, type SeqRange } from '../log/events.ts'
 import type { Layout } from '../log/layout.ts'
 import type { Place } from '../log/rows.ts'
@@ -33,20 +33,20 @@ export function endsInDamage({ damage, rows }: Layout): boolean {
 /** Cuts the log to the longest prefix that decodes and has no hole. */
 export async function truncate(log: StagedLog, layout: Layout, cut: Place): Promise<StagedLog> {
   if (!layout.header || cut.offset === 0) {
-    throw new SurgeonError(
-      'damaged',
-      'The damage starts in the first frame, so a cut would keep nothing. Repair it without --truncate-frames.',
-    )
+    throw failure('damaged', {
+      en: 'The damage starts in the first frame, so a cut would keep nothing. Repair it without --truncate-frames.',
+      zh: '损坏从日志开头就开始了，截断后什么也不会留下。请去掉 --truncate-frames 再修复。',
+    })
   }
   const kept = await log.apply(
     layout,
     { edits: [{ kind: 'cut', offset: cut.offset }], keepSeqs: true },
     log.file.encoding,
   )
-  const { ledger } = kept
   const behind = layout.runs.filter((run) => run.endRow > cut.row && run.endSeq > cut.seq)
-  ledger.dropped.push(...mergedRanges(behind.map((run) => [Math.max(run.seq, cut.seq), run.endSeq - 1])))
-  ledger.lost.push(...holesIn(layout))
-  if (endsInDamage(layout)) ledger.lostFrom = layout.runs.at(-1)?.endSeq ?? 0
-  return kept
+  return kept.recording({
+    dropped: mergedRanges(behind.map((run) => [Math.max(run.seq, cut.seq), run.endSeq - 1])),
+    lost: holesIn(layout),
+    lostFrom: endsInDamage(layout) ? (layout.runs.at(-1)?.endSeq ?? 0) : undefined,
+  })
 }

@@ -5,11 +5,11 @@ import { errno } from '../errors.ts'
 import { fingerprint } from '../frames/checksum.ts'
 import { handToOwnerOf } from '../home/lock.ts'
 import { readOfferFiles } from '../home/offer-files.ts'
-import type { Examination } from '../operations/doctor.ts'
 import { makeFolder } from '../surgery/disk.ts'
 import { VERSION } from '../version.ts'
+import type { Examination } from './session.ts'
 
-const CACHE_VERSION = 1
+const CACHE_VERSION = 2
 
 export interface Cached {
   revision: string

@@ -4,15 +4,26 @@ import { type Operation, PENDING, readOperations } from '../surgery/journal.ts'
 import { readReceipt, receiptFile, unreportedIds } from '../surgery/receipt.ts'
 import { needsRecovery, recover, unfinishedOperations } from '../surgery/recover.ts'
 import { Vault } from '../surgery/vault.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
 import { hostGuard } from './host-guard.ts'
 
 export interface Recovery {
-  notes: string[]
+  notes: Phrase[]
   /** The home is no longer as the context saw it. */
   changed: boolean
   /** Set if the run that was cut short was this very command, whose job is now done. */
   done?: { id: string; report: object } | undefined
 }
+
+const wouldFinish = phrase('recovery/would-finish', () => ({
+  en: 'A real run would first finish an operation that was cut short.',
+  zh: '实际运行时会先完成一个被中断的操作。',
+}))
+
+const hadFinished = phrase<{ command: string; id: string }>('recovery/had-finished', ({ command, id }) => ({
+  en: `${command} ${id} was cut short, but had made all its changes.`,
+  zh: `${command} ${id} 曾被中断，但它的更改已全部完成。`,
+}))
 
 /** A second undo would revert another operation, so an undo stands whatever has happened since. */
 function stands(vault: Vault, { undoes, files }: Operation): boolean {
@@ -40,7 +51,7 @@ function foresee(vault: Vault, key: string | undefined): Recovery {
   const done = answerTo(key, dir, [...readOperations(dir, PENDING), ...standing])
   const isLeft = done || unfinishedOperations(dir).length > 0
   return {
-    notes: isLeft ? ['A real run would first finish an operation that was cut short.'] : [],
+    notes: isLeft ? [wouldFinish()] : [],
     changed: false,
     done,
   }
@@ -63,9 +74,7 @@ export async function recoverFirst(
     await vault.open()
     const left = unfinishedOperations(dir).flatMap(({ files }) => files)
     if (left.length > 0) hostGuard(context, hostStopped)(left.some((file) => file.path.startsWith('storages/')))
-    const notes = unreported(dir).map(
-      ({ command, id }) => `${command} ${id} was cut short, but had made all its changes.`,
-    )
+    const notes = unreported(dir).map(({ command, id }) => hadFinished({ command, id }))
     notes.push(...(await recover(vault)))
     const standing = unreported(dir).filter((operation) => stands(vault, operation))
     for (const id of unreportedIds(dir)) vault.removeOnClose(receiptFile(dir, id))

@@ -13,7 +13,19 @@ export interface Request {
 }
 
 /** Options that say how a command runs, and not what it does. */
-const MANNER = new Set(['home', 'program', 'env', 'signal', 'json', 'yes', 'dryRun', 'hostStopped'])
+const MANNER = new Set([
+  'home',
+  'program',
+  'env',
+  'signal',
+  'json',
+  'yes',
+  'dryRun',
+  'hostStopped',
+  'lang',
+  'plain',
+  'verbose',
+])
 
 /** Equal for two runs of the same command. Paths are taken from `base`, so that a home can be moved in between. */
 export function requestKey({ command, sessions = [], args = [] }: Request, options: object, base: string): string {

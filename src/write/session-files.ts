@@ -7,7 +7,8 @@ import type { StoreEdit } from '../home/store-edits.ts'
 import type { Summary } from '../rules/problem.ts'
 import type { Change } from '../surgery/commit.ts'
 import { attributesOf, copyVerified, currentRevision } from '../surgery/disk.ts'
-import type { StagedLog, Workbench } from './staged-log.ts'
+import type { StagedLog } from './staged-log.ts'
+import type { Workbench } from './workbench.ts'
 
 /** Every file of a session but its lock. The log comes last, so that no older generation is ever the newest. */
 export function filesOf({ kind, dir, log }: SessionEntry): string[] {

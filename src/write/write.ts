@@ -1,17 +1,19 @@
 import path from 'node:path'
-import type { Finding } from '../check/collector.ts'
-import { type Context, type HostFields, hostFields, type Options } from '../context/context.ts'
+import type { Found } from '../check/hit.ts'
+import { type Context, hostFields, type Options } from '../context/context.ts'
 import { contextFor, findInOneHome, type Targets } from '../context/targets.ts'
-import { type ErrorCode, errno, messageOf, SurgeonError } from '../errors.ts'
+import { asSurgeonError, failure, type SurgeonError } from '../errors.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import type { StoreEdit } from '../home/store-edits.ts'
-import type { SeqRange } from '../log/events.ts'
 import { type Change, commit, secure } from '../surgery/commit.ts'
 import type { Operation } from '../surgery/journal.ts'
 import { recover } from '../surgery/recover.ts'
 import { stageStores } from '../surgery/stage-stores.ts'
 import { Vault } from '../surgery/vault.ts'
+import { type Phrase, wordingOf } from '../text/phrase.ts'
+import { joined } from '../text/text.ts'
 import { hostGuard } from './host-guard.ts'
+import { type Account, type Planned, refusedOutcome, reportOf, type WriteReport } from './outcome.ts'
 import { recoverFirst } from './recover-first.ts'
 import { type Request, requestKey } from './request.ts'
 
@@ -24,62 +26,22 @@ export interface WriteOptions extends Options {
   confirm?: ((plan: WriteReport) => Promise<boolean>) | undefined
 }
 
-/** What a command did to one session. Seq ranges are inclusive. */
-export interface Outcome {
-  id: string
-  title?: string | undefined
-  status: 'changed' | 'unchanged' | 'locked' | 'failed'
-  /** Problem codes for a repair, else the command. */
-  applied: string[]
-  /** In the old numbering: unreadable events, and readable ones that are now only in the backup. */
-  lost: [first: number, last: number | null][]
-  dropped: SeqRange[]
-  /** In the new numbering: events that we wrote, that no checksum vouches for, and that we edited. */
-  invented: SeqRange[]
-  unverified: SeqRange[]
-  changed: SeqRange[]
-  /** The first event that has a new seq. */
-  renumberedFrom?: number | undefined
-  /** New sessions that each hold a branch of the conversation. */
-  forks?: string[]
-  notes: string[]
-  /** Those that remain. */
-  findings: Finding[]
-  error?: { code: ErrorCode; message: string }
-}
-
-export interface WriteReport extends HostFields {
-  schemaVersion: 1
-  /** `null` when nothing was written. */
-  operation: string | null
-  dryRun: boolean
-  sessions: Outcome[]
-  /** What was done to files that belong to no session. */
-  notes: string[]
-  /** Those of the home that remain. */
-  findings: Finding[]
-  /** Why a change to a file that belongs to no session was left out. */
-  notWritten?: { code: ErrorCode; message: string }
-  /** The command that reverts the operation. */
-  undo?: string
-}
-
 /** Changes that stand or fall together. */
 export interface Part {
-  outcome?: Outcome
+  outcome?: Account
   changes: Change[]
   storeEdits: StoreEdit[]
   /** Files that the part was made from and does not change. They are locked and confirmed like the others. */
   reads?: Change[]
   /** For a part that belongs to no session: what it does. */
-  notes?: string[]
+  notes?: Phrase[]
   /** The findings that stay if the part is not written. */
-  unwritten?: Finding[]
+  unwritten?: Found[]
 }
 
 export interface Proposal<Extra = unknown> {
   parts: Part[]
-  findings?: Finding[]
+  findings?: Found[]
   /** A part that is locked or has changed drops out, and the others go ahead. */
   partial?: boolean
   asks?: boolean
@@ -90,21 +52,6 @@ export interface Proposal<Extra = unknown> {
 
 /** `entry` is the first of the `entries`, for a command that names one session. */
 type Planner<Extra> = (targets: Targets & { entry: SessionEntry }, vault: Vault) => Promise<Proposal<Extra>>
-
-export function outcomeFor(id: string, members: Partial<Outcome> = {}): Outcome {
-  const ranges = { lost: [], dropped: [], invented: [], unverified: [], changed: [] }
-  return { id, status: 'unchanged', applied: [], ...ranges, notes: [], findings: [], ...members }
-}
-
-export function asSurgeonError(error: unknown): SurgeonError {
-  if (error instanceof SurgeonError) return error
-  if (errno(error) === undefined) throw error
-  return new SurgeonError('write-failed', `A write failed (${messageOf(error)}). Nothing was changed.`)
-}
-
-export function refusedOutcome(id: string, { code, message, exitCode }: SurgeonError, findings: Finding[]): Outcome {
-  return outcomeFor(id, { status: exitCode === 3 ? 'locked' : 'failed', findings, error: { code, message } })
-}
 
 function touchesStores(context: Context, { changes, storeEdits }: Part): boolean {
   const storages = path.join(context.home.base, 'storages') + path.sep
@@ -138,31 +85,21 @@ function writes({ changes, storeEdits }: Part): boolean {
   return changes.length > 0 || storeEdits.length > 0
 }
 
-/** A report as it is known before the commit. */
-type Planned = Omit<WriteReport, 'operation' | 'dryRun' | 'undo'>
-
-function reportOf(context: Context, planned: Planned, operation: string | null, dryRun = false): WriteReport {
-  const { schemaVersion, ...rest } = planned
-  const undo = operation && `${context.command(['undo'])} ${operation}`
-  return { schemaVersion, operation, dryRun, ...rest, ...(undo && { undo }) }
-}
-
 async function carryOut(
   request: Request,
   options: WriteOptions,
-  { context, vault, notes }: { context: Context; vault: Vault; notes: string[] },
+  { context, vault, notes }: { context: Context; vault: Vault; notes: Phrase[] },
   proposal: Proposal,
 ): Promise<WriteReport> {
   const { parts } = proposal
   const refused: SurgeonError[] = []
-  const planned = (earlier: string[]): Planned => ({
-    schemaVersion: 1,
-    ...hostFields(context.host),
+  const planned = (earlier: Phrase[]): Planned => ({
+    host: hostFields(context.host),
     sessions: parts.flatMap((part) => part.outcome ?? []),
-    notes: [...earlier, ...parts.flatMap((part) => part.notes ?? []), ...refused.map(({ message }) => message)],
-    ...(refused[0] && { notWritten: { code: refused[0].code, message: refused[0].message } }),
+    notes: [...earlier, ...parts.flatMap((part) => part.notes ?? [])],
     findings: proposal.findings ?? [],
-    ...(proposal.extra as object | undefined),
+    refusals: refused.map(({ code, text }) => ({ code, text })),
+    extra: proposal.extra as object | undefined,
   })
   const report = (operation: string | null): WriteReport => reportOf(context, planned(notes), operation, options.dryRun)
   const guard = hostGuard(context, options.hostStopped)
@@ -172,7 +109,10 @@ async function carryOut(
   })
   if (!parts.some(writes) || options.dryRun) return report(null)
   if (proposal.asks && options.confirm && !(await options.confirm(report(null)))) {
-    throw new SurgeonError('confirmation-required', 'You did not agree, so nothing was changed.')
+    throw failure('confirmation-required', {
+      en: 'You did not agree, so nothing was changed.',
+      zh: '你没有同意，因此未做任何更改。',
+    })
   }
   // The answer may have taken a while, so the host is looked for afresh, and so is another run that died meanwhile.
   const guardNow = proposal.asks ? hostGuard(context, options.hostStopped) : guard
@@ -216,10 +156,9 @@ export async function write<Extra = unknown>(
     const proposal = await plan({ ...targets, entry: targets.entries[0] as SessionEntry }, vault)
     return (await carryOut(request, options, { context, vault, notes }, proposal)) as WriteReport & Extra
   } catch (error) {
-    const failure = asSurgeonError(error)
+    const { code, text, plan: shown } = asSurgeonError(error)
     // What was recovered has happened all the same, and may be the reason.
-    if (notes.length > 0) failure.message = [...notes, failure.message].join(' ')
-    throw failure
+    throw notes.length > 0 ? failure(code, joined([...notes.map(wordingOf), text]), shown) : asSurgeonError(error)
   } finally {
     vault.close()
   }

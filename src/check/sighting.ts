@@ -1,0 +1,63 @@
+import { NEWEST_FORMAT } from '../log/events.ts'
+import type { Place } from '../log/rows.ts'
+import type { ProblemCode } from '../rules/catalogue.ts'
+import type { Problem } from '../rules/problem.ts'
+import type { AnyRule, Circumstances, Effect, Report, Scope, Stage } from '../rules/rule.ts'
+import type { Kind } from './kinds.ts'
+
+/** One report of a watcher, at the moment that it is made. It holds the mend, and a hit is what remains of it. */
+export interface Sighting extends Kind, Circumstances {
+  definition: AnyRule
+  args: unknown
+  stage: Stage
+  effect: Effect
+  /** What it does on this host; `undefined` if that shows only after an upgrade. */
+  standing: Effect['is'] | undefined
+  /** It follows from a hole that this repair has filled. */
+  fromBridge: boolean
+  /** The row being read, and its turn. After the last row there is none. */
+  during: (Place & { turn: number | undefined }) | undefined
+}
+
+export type Listener = (sighting: Sighting) => void
+
+export interface Pass extends Scope {
+  bridged: boolean
+  now(): Sighting['during']
+}
+
+export function valueFor<Value>(
+  varying: Value | ((args: never, scope: Scope) => Value),
+  args: unknown,
+  scope: Scope,
+): Value {
+  return typeof varying === 'function' ? (varying as (args: unknown, scope: Scope) => Value)(args, scope) : varying
+}
+
+/** What a problem's watchers report to. It weighs each report for the host, and hands it on. */
+export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, pass: Pass, listener: Listener): Report {
+  return (rule, args, circumstances) => {
+    const definition = rule as AnyRule
+    const effect = valueFor(definition.effect, args, pass)
+    const { since = 0, until = NEWEST_FORMAT } = effect
+    if (pass.host.format > until) return
+    listener({
+      ...circumstances,
+      code,
+      rule: rule.id,
+      variant: rule.variant?.(args),
+      definition,
+      args,
+      stage: valueFor(definition.stage ?? stage, args, pass),
+      effect,
+      standing: pass.host.format >= since ? effect.is : effect.earlier,
+      fromBridge: pass.bridged && circumstances?.follows !== undefined,
+      during: pass.now(),
+    })
+  }
+}
+
+/** It follows from lost or repeated rows that are still there to be reported in its place. */
+export function isConsequence({ follows, fromBridge }: Sighting): boolean {
+  return follows !== undefined && !fromBridge
+}

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto'
+import path from 'node:path'
+import { logPathFor } from '../home/home.ts'
+import { logFileName } from '../home/names.ts'
+import type { StoreEdit } from '../home/store-edits.ts'
+import type { Header } from '../log/header.ts'
+import type { Change } from '../surgery/commit.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
+import { harmDone } from './gate.ts'
+import { finish } from './mend-log.ts'
+import { wantedBy } from './mends.ts'
+import { diagnoseRound } from './rounds.ts'
+import { cutting, type Fork, type RepairState, startingFrom } from './state.ts'
+
+const notSaved = phrase('fork/not-saved', () => ({
+  en: 'A second branch held conversation, but the host would not open it as a fork. It is only in the backup.',
+  zh: '另一个分支也含有对话，但宿主无法把它作为分叉打开。它只保留在备份中。',
+}))
+
+const saved = phrase<{ id: string }>('fork/saved', ({ id }) => ({
+  en: `Two branches held conversation. The one that did not go on is now the session ${id}.`,
+  zh: `两个分支都含有对话。没有继续下去的那个现在是会话 ${id}。`,
+}))
+
+export interface SavedFork {
+  id?: string
+  note: Phrase
+  changes: Change[]
+  storeEdits: StoreEdit[]
+}
+
+/** Makes a session of a branch that could not stay in its log. */
+export async function saveFork({ bench, round: main }: RepairState, { log, layout, edits }: Fork): Promise<SavedFork> {
+  const { context, entry } = bench
+  const { origin: _child, ...stored } = (layout.header as Header).stored
+  const id = `session-${randomUUID()}`
+  const header = { ...stored, id, parentSession: stored.id, delegationDepth: 0 }
+  const staged = await log.apply(layout, { edits: [...edits, { kind: 'header', header }] })
+  const first = await diagnoseRound(
+    staged,
+    wantedBy(undefined, (sighting) => main.sighted.has(sighting)),
+  )
+  const { round } = await finish(cutting(startingFrom(bench, first), main.replay.facts.access, false))
+  if (!round.verdict.opens || harmDone(first, round)) return { note: notSaved(), changes: [], storeEdits: [] }
+  const cwd = layout.header?.cwd
+  const isStray = entry.kind === 'stray'
+  const name = `${id}.${logFileName(layout.format, bench.encoding).slice('session.'.length)}`
+  const file = isStray ? path.join(entry.dir, name) : logPathFor(context.home, id, cwd, layout.format)
+  const lock = isStray ? undefined : path.dirname(file)
+  return {
+    id,
+    note: saved({ id }),
+    changes: [{ path: file, session: entry.id, lock, expected: undefined, staged: round.log.file.path }],
+    storeEdits: context.home.stores.relisting(id, cwd),
+  }
+}

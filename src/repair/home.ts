@@ -1,0 +1,35 @@
+import { inspectHome } from '../check/inspect.ts'
+import type { Targets } from '../context/targets.ts'
+import type { SessionEntry } from '../home/sessions.ts'
+import { currentRevision } from '../surgery/disk.ts'
+import type { Vault } from '../surgery/vault.ts'
+import type { Part, Proposal } from '../write/write.ts'
+import { MendPicker, type Wanted } from './mends.ts'
+import { settle } from './settle.ts'
+
+/** Plans the mends of the home's own files, and on top of them those of each session, as one operation. */
+export async function planHome(
+  { context, entries }: Targets,
+  vault: Vault,
+  wanted: Wanted,
+  planOne: (entry: SessionEntry, claimed: Set<string>) => Promise<Part>,
+): Promise<Proposal> {
+  const picker = new MendPicker(wanted)
+  const { hits } = await inspectHome(context.home, context.host, picker.listener)
+  const { settlement, left } = settle(picker.settlements, hits)
+  const { storeEdits, remove, notes } = settlement
+  context.home.stores.assume(storeEdits)
+  const parts: Part[] = []
+  const claimed = new Set<string>()
+  for (const entry of entries) {
+    const part = await planOne(entry, claimed)
+    parts.push({ ...part, storeEdits: part.storeEdits.filter(({ file }) => !remove.includes(vault.absolute(file))) })
+  }
+  const changes = remove.map((file) => ({ path: file, expected: currentRevision(file) }))
+  const unwritten = context.addressed(hits.filter((hit) => !left.includes(hit)))
+  return {
+    parts: [{ changes, storeEdits, notes, unwritten }, ...parts],
+    findings: context.addressed(left),
+    partial: true,
+  }
+}

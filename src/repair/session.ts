@@ -1,0 +1,64 @@
+import type { Found } from '../check/hit.ts'
+import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
+import { type Context, isLocalFailure } from '../context/context.ts'
+import { asSurgeonError, type ErrorCode, failure } from '../errors.ts'
+import type { SessionEntry } from '../home/sessions.ts'
+import type { Choices } from '../rules/problem.ts'
+import type { Vault } from '../surgery/vault.ts'
+import { refusedOutcome } from '../write/outcome.ts'
+import { Workbench } from '../write/workbench.ts'
+import type { Part } from '../write/write.ts'
+import { mendLog } from './mend-log.ts'
+import { wantedBy } from './mends.ts'
+import { olderGenerationOffer } from './older-generation.ts'
+import { diagnoseRound, type Round } from './rounds.ts'
+import { partFor } from './settle.ts'
+import { type MendOptions, noting, startingFrom } from './state.ts'
+
+/** Refusals that end the command when it is for one session, since nothing else is left for it to do. */
+const FATAL_ALONE: readonly ErrorCode[] = ['usage', 'unsupported', 'limit', 'unreadable']
+
+export interface SessionRepair {
+  context: Context
+  vault: Vault
+  entry: SessionEntry
+  options: MendOptions
+  choices: Choices
+  /** The folders that other sessions of this operation move to. */
+  claimed: Set<string>
+  /** It is the only session that the user named. */
+  isAlone: boolean
+}
+
+async function mendSession(bench: Workbench, first: Round, { options, claimed }: SessionRepair): Promise<Part> {
+  const { format } = first.summary
+  if (format > bench.context.host.format) {
+    throw failure('unsupported', {
+      en: `The log is in format v${format}, which this host does not read. Name your host with --host.`,
+      zh: `日志是 v${format} 格式，这个宿主无法读取。请用 --host 指定你的宿主。`,
+    })
+  }
+  const state = await mendLog(startingFrom(bench, first, options.only), options)
+  const offer = await olderGenerationOffer(bench, state.round)
+  return partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed, isRepair: true })
+}
+
+/** Plans the whole repair of one session. If that fails, the part says so, and holds the findings from before it. */
+export async function planSession(job: SessionRepair): Promise<Part> {
+  const { context, entry, options } = job
+  context.pace.label = context.say({ en: `Repairing ${entry.id}`, zh: `正在修复 ${entry.id}` })
+  let unwritten: Found[] | undefined
+  try {
+    return await Workbench.use(job, async (bench) => {
+      const first = await diagnoseRound(bench.original, wantedBy(options.only))
+      unwritten = context.addressed([...first.verdict.hits, ...inspectSession(bench.around, first.summary).hits], entry)
+      return { ...(await mendSession(bench, first, job)), unwritten }
+    })
+  } catch (error) {
+    if (!isLocalFailure(error)) throw error
+    const refusal = asSurgeonError(error)
+    if (job.isAlone && FATAL_ALONE.includes(refusal.code)) throw refusal
+    const outcome = refusedOutcome(entry.id, refusal, unwritten ?? hitsOfFailure(error, context.host))
+    return { outcome, changes: [], storeEdits: [] }
+  }
+}

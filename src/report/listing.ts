@@ -1,0 +1,129 @@
+import fs from 'node:fs'
+import { type Context, isLocalFailure } from '../context/context.ts'
+import { revisionOf } from '../frames/source.ts'
+import type { SessionEntry } from '../home/sessions.ts'
+import { problemFor } from '../rules/catalogue.ts'
+import type { Surroundings } from '../rules/problem.ts'
+import { currentRevision } from '../surgery/disk.ts'
+import { type Cached, ListCache } from './list-cache.ts'
+import { examine, failedToExamine, reportOn, type SessionReport } from './session.ts'
+
+export type Health = 'ok' | 'warning' | 'error'
+
+export interface ListedSession {
+  id: string
+  title: string | null
+  cwd: string | null
+  format: number
+  bytes: number
+  events: number
+  turns: number
+  /** Of the last event, in epoch milliseconds. */
+  lastActivity: number | null
+  health: Health
+  codes: string[]
+  /** Set for a child. It stands under its parent, `depth` levels in. */
+  parent?: string
+  depth: number
+  path: string
+}
+
+function relativeRevision(context: Context, id: string): string | null {
+  const entry = context.session(id)
+  return (entry && currentRevision(entry.log.path)) ?? null
+}
+
+async function examined(
+  context: Context,
+  around: Surroundings,
+  revision: string,
+  cached: Cached | undefined,
+): Promise<Cached> {
+  if (
+    cached?.revision === revision &&
+    Object.entries(cached.relatives).every(([id, seen]) => relativeRevision(context, id) === seen)
+  )
+    return cached
+  const relatives = new Map<string, string | null>()
+  const relative: Surroundings['relative'] = (id) => {
+    relatives.set(id, relativeRevision(context, id))
+    return around.relative(id)
+  }
+  const examination = await examine(context, { ...around, relative })
+  return { revision, relatives: Object.fromEntries(relatives), examination }
+}
+
+function listed(
+  { id, title, format, events, turns, findings, path }: SessionReport,
+  bytes: number,
+  cached?: Cached,
+): ListedSession {
+  const { header, lastTime } = cached?.examination.summary ?? {}
+  const health = findings.some(({ severity }) => severity === 'error')
+    ? 'error'
+    : findings.length > 0
+      ? 'warning'
+      : 'ok'
+  const codes = [...new Set(findings.map(({ code }) => code))]
+  const family = header?.isChild && header.parentId !== undefined && { parent: header.parentId }
+  return {
+    id,
+    title: title ?? null,
+    cwd: header?.cwd ?? null,
+    format,
+    bytes,
+    events,
+    turns,
+    lastActivity: lastTime ?? header?.createdAt ?? null,
+    health,
+    codes,
+    ...family,
+    depth: 0,
+    path,
+  }
+}
+
+export async function listAll(context: Context): Promise<ListedSession[]> {
+  const cache = new ListCache(context)
+  const known = cache.load()
+  const current = new Map<string, Cached>()
+  const one = async (entry: SessionEntry): Promise<ListedSession> => {
+    const stats = fs.statSync(entry.log.path, { bigint: true })
+    const around = context.around(entry)
+    const cached = await examined(context, around, revisionOf(stats), known.get(entry.log.path))
+    if (!cached.examination.hits.some(({ code }) => problemFor(code)?.passes)) current.set(entry.log.path, cached)
+    return listed(reportOn(context, around, cached.examination).report, Number(stats.size), cached)
+  }
+  const sessions: ListedSession[] = []
+  for (const entry of context.home.sessions) {
+    sessions.push(
+      await one(entry).catch((error) =>
+        isLocalFailure(error) ? listed(failedToExamine(context, entry, error).report, 0) : Promise.reject(error),
+      ),
+    )
+  }
+  if (current.size !== known.size || [...current].some(([file, cached]) => known.get(file) !== cached))
+    cache.save(current)
+  return sessions
+}
+
+/** Each child follows its parent. One whose parent is not in the list, or that is its own ancestor, stands alone. */
+export function nested(sessions: readonly ListedSession[]): ListedSession[] {
+  const ids = new Set(sessions.map(({ id }) => id))
+  const children = new Map<string | undefined, ListedSession[]>()
+  for (const session of sessions) {
+    const parent = ids.has(session.parent as string) ? session.parent : undefined
+    children.get(parent)?.push(session) ?? children.set(parent, [session])
+  }
+  const placed = new Set<ListedSession>()
+  for (const top of [...(children.get(undefined) ?? []), ...sessions]) {
+    for (const waiting = [top]; waiting.length > 0; ) {
+      const session = waiting.pop() as ListedSession
+      if (placed.has(session)) continue
+      placed.add(session)
+      const below = (children.get(session.id) ?? []).filter((child) => !placed.has(child))
+      for (const child of below.reverse()) waiting.push(Object.assign(child, { depth: session.depth + 1 }))
+    }
+  }
+  return [...placed]
+}

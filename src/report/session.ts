@@ -1,0 +1,153 @@
+import { diagnoseLog } from '../check/diagnose.ts'
+import { type Finding, type Found, type Hit, isError } from '../check/hit.ts'
+import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
+import { type Context, isLocalFailure } from '../context/context.ts'
+import type { ByteRange } from '../frames/source.ts'
+import type { SessionEntry } from '../home/sessions.ts'
+import { withLog } from '../log/file.ts'
+import type { Layout } from '../log/layout.ts'
+import { firstBreak } from '../repair/truncate.ts'
+import type { Summary, Surroundings } from '../rules/problem.ts'
+import type { Text } from '../text/text.ts'
+import { plural } from '../text/words.ts'
+
+/** What is at stake in a log with unreadable or missing parts. */
+export interface DamageMap {
+  size: number
+  /** A hole with no damaged bytes is an empty range. */
+  ranges: ByteRange[]
+  /** Turns of which something is readable, and those of them that start before the first break. */
+  turnsSalvaged: number
+  turnsTruncated: number
+}
+
+export interface SessionReport {
+  id: string
+  path: string
+  format: number
+  events: number
+  turns: number
+  title?: string
+  /** Our prediction that this host loads the log. */
+  opens: boolean
+  /** Our prediction that the next prompt gets an answer, given that the project folder is there. */
+  continues: boolean
+  findings: Finding[]
+  damage?: DamageMap
+  /** What looks like damage, but is not. */
+  remarks?: string[]
+}
+
+/** The result of reading one log. Plain data, so that `list` can cache it. */
+export interface Examination {
+  summary: Summary
+  hits: Hit[]
+  damage?: DamageMap | undefined
+}
+
+/** A session's report, and the hits that its findings were made from, in the same order. */
+export interface Examined {
+  entry: SessionEntry
+  report: SessionReport
+  found: Found[]
+}
+
+function damageMap(layout: Layout, size: number, turnRows: readonly number[]): DamageMap | undefined {
+  const first = firstBreak(layout)
+  if (!first) return undefined
+  const holes = layout.runs.filter((run, index) => run.seq > (layout.runs[index - 1]?.endSeq ?? 0))
+  const ranges = [
+    ...layout.damage.map(({ start, end }) => ({ start, end })),
+    ...holes
+      .filter((run) => !layout.damage.some(({ row }) => row === run.row))
+      .map(({ offset }) => ({ start: offset, end: offset })),
+  ]
+  const turnsTruncated = layout.header ? turnRows.filter((row) => row < first.row).length : 0
+  return { size, ranges: ranges.sort((a, b) => a.start - b.start), turnsSalvaged: turnRows.length, turnsTruncated }
+}
+
+export function examine(context: Context, around: Surroundings): Promise<Examination> {
+  const { id, log } = around.entry
+  context.pace.label = context.say({ en: `Reading ${id}`, zh: `正在读取 ${id}` })
+  return withLog(log, context.pace, async (file) => {
+    const turnRows: number[] = []
+    const { verdict, layout, summary } = await diagnoseLog(file, around, {
+      visit(row, { turnsSeen }) {
+        if (turnsSeen > turnRows.length) turnRows.push(row.row)
+      },
+    })
+    return { summary, hits: verdict.hits, damage: damageMap(layout, file.source.size, turnRows) }
+  })
+}
+
+export function failedToExamine(context: Context, entry: SessionEntry, error: Error): Examined {
+  const found = hitsOfFailure(error, context.host)
+  const findings = found.map((hit) => context.finding(hit))
+  const { path: file, format = 0 } = entry.log
+  return {
+    entry,
+    found,
+    report: { id: entry.id, path: file, format, events: 0, turns: 0, opens: false, continues: false, findings },
+  }
+}
+
+/** A host that drops the rest of a log does go on, from the events before that place. */
+function goesOn(found: readonly Found[]): boolean {
+  const cut = found.find(({ dropsRest }) => dropsRest)?.seq ?? Number.POSITIVE_INFINITY
+  const stops = ({ seq = -1, dropsRest, rule, variant }: Found): boolean =>
+    !dropsRest && !(variant ?? rule).endsWith('unterminated') && seq < cut
+  return !found.filter(isError).some(stops)
+}
+
+function remarksOn({ copies: { length: copies } }: SessionEntry, { endsInTurn }: Summary): Text[] {
+  const open = {
+    en: 'Its last turn is still open. That is not damage: the host closes it on resume.',
+    zh: '它的最后一轮尚未结束。这不是损坏：宿主在恢复会话时会结束它。',
+  }
+  const ignored = {
+    en: `The host ignores ${plural(copies, 'other file')} beside the log, such as .bak and .tmp files.`,
+    zh: `日志旁另有 ${copies} 个文件（如 .bak 和 .tmp 文件），宿主会忽略它们。`,
+  }
+  return [...(endsInTurn ? [open] : []), ...(copies > 0 ? [ignored] : [])]
+}
+
+/** Adds the checks that depend on the rest of the home, which no cache can answer. */
+export function reportOn(context: Context, around: Surroundings, { summary, hits, damage }: Examination): Examined {
+  const { entry } = around
+  const found = context.addressed([...hits, ...inspectSession(around, summary).hits], entry)
+  const { format, events, turns, title = context.home.stores.cachedTitle(entry.id) } = summary
+  const remarks = remarksOn(entry, summary).map((remark) => context.say(remark))
+  const opens = !found.some(({ blocks }) => blocks)
+  const report = {
+    id: entry.kind === 'folder' ? entry.id : (summary.header?.id ?? entry.id),
+    path: entry.log.path,
+    format,
+    events,
+    turns,
+    ...(title !== undefined && { title }),
+    opens,
+    continues: opens && goesOn(found),
+    findings: found.map((hit) => context.finding(hit)),
+    ...(damage && { damage }),
+    ...(remarks.length > 0 && { remarks }),
+  }
+  return { entry, report, found }
+}
+
+/** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. */
+export async function examineSession(context: Context, around: Surroundings, tolerant: boolean): Promise<Examined> {
+  try {
+    return reportOn(context, around, await examine(context, around))
+  } catch (error) {
+    if (tolerant && isLocalFailure(error)) return failedToExamine(context, around.entry, error)
+    throw error
+  }
+}
+
+export async function diagnoseSession(
+  context: Context,
+  around: Surroundings,
+  tolerant: boolean,
+): Promise<SessionReport> {
+  return (await examineSession(context, around, tolerant)).report
+}

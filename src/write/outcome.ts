@@ -1,0 +1,109 @@
+import type { Finding, Found } from '../check/hit.ts'
+import type { Context, HostFields } from '../context/context.ts'
+import type { ErrorCode, SurgeonError } from '../errors.ts'
+import type { SeqRange } from '../log/events.ts'
+import type { Operation } from '../surgery/journal.ts'
+import type { Phrase } from '../text/phrase.ts'
+import type { Text } from '../text/text.ts'
+
+/** What a command did to one session. Seq ranges are inclusive. */
+export interface Outcome {
+  id: string
+  title?: string | undefined
+  status: 'changed' | 'unchanged' | 'locked' | 'failed'
+  /** Problem codes for a repair, else the command. */
+  applied: string[]
+  /** In the old numbering: unreadable events, and readable ones that are now only in the backup. */
+  lost: [first: number, last: number | null][]
+  dropped: SeqRange[]
+  /** In the new numbering: events that we wrote, that no checksum vouches for, and that we edited. */
+  invented: SeqRange[]
+  unverified: SeqRange[]
+  changed: SeqRange[]
+  /** The first event that has a new seq. */
+  renumberedFrom?: number | undefined
+  /** New sessions that each hold a branch of the conversation. */
+  forks?: string[]
+  notes: string[]
+  /** Those that remain. */
+  findings: Finding[]
+  error?: { code: ErrorCode; message: string }
+}
+
+export interface WriteReport extends HostFields {
+  schemaVersion: 1
+  /** `null` when nothing was written. */
+  operation: string | null
+  dryRun: boolean
+  sessions: Outcome[]
+  /** What was done to files that belong to no session. */
+  notes: string[]
+  /** Those of the home that remain. */
+  findings: Finding[]
+  /** Why a change to a file that belongs to no session was left out. */
+  notWritten?: { code: ErrorCode; message: string }
+  /** The command that reverts the operation. */
+  undo?: string
+}
+
+/** An outcome before it is put into words. The journal stores this. */
+export interface Account extends Omit<Outcome, 'notes' | 'findings' | 'error'> {
+  notes: Phrase[]
+  findings: Found[]
+  error?: Refusal
+}
+
+export interface Refusal {
+  code: ErrorCode
+  text: Text
+}
+
+/** A report as it is known before the commit, and before it has a language. */
+export interface Planned {
+  host: HostFields
+  sessions: Account[]
+  notes: Phrase[]
+  findings: Found[]
+  /** Why changes to files that belong to no session were left out. */
+  refusals: Refusal[]
+  extra?: object | undefined
+}
+
+export function outcomeFor(id: string, members: Partial<Account> = {}): Account {
+  const ranges = { lost: [], dropped: [], invented: [], unverified: [], changed: [] }
+  return { id, status: 'unchanged', applied: [], ...ranges, notes: [], findings: [], ...members }
+}
+
+export function refusedOutcome(id: string, { code, text, exitCode }: SurgeonError, findings: Found[]): Account {
+  return outcomeFor(id, { status: exitCode === 3 ? 'locked' : 'failed', findings, error: { code, text } })
+}
+
+export function outcomeOf({ notes, findings, error, ...facts }: Account, context: Context): Outcome {
+  return {
+    ...facts,
+    notes: notes.map((note) => context.tell(note)),
+    findings: findings.map((found) => context.finding(found)),
+    ...(error && { error: { code: error.code, message: context.say(error.text) } }),
+  }
+}
+
+export function reportOf(context: Context, planned: Planned, operation: string | null, dryRun = false): WriteReport {
+  const refusals = planned.refusals.map(({ code, text }) => ({ code, message: context.say(text) }))
+  return {
+    schemaVersion: 1,
+    operation,
+    dryRun,
+    ...planned.host,
+    sessions: planned.sessions.map((account) => outcomeOf(account, context)),
+    notes: [...planned.notes.map((note) => context.tell(note)), ...refusals.map(({ message }) => message)],
+    ...(refusals[0] && { notWritten: refusals[0] }),
+    findings: planned.findings.map((found) => context.finding(found)),
+    ...planned.extra,
+    ...(operation && { undo: `${context.command(['undo'])} ${operation}` }),
+  }
+}
+
+/** The journal of version 1 holds the report in English, as it was printed. */
+export function outcomesOf({ version, sessions }: Operation, context: Context): Outcome[] {
+  return version === 1 ? (sessions as Outcome[]) : (sessions as Account[]).map((account) => outcomeOf(account, context))
+}

@@ -1,0 +1,101 @@
+import fs from 'node:fs'
+import type { Context } from '../context/context.ts'
+import { errno, failure } from '../errors.ts'
+import type { Encoding } from '../frames/read.ts'
+import { ByteSource } from '../frames/source.ts'
+import type { Generation, SessionEntry } from '../home/sessions.ts'
+import type { Dict } from '../json.ts'
+import type { Draft } from '../log/drafts.ts'
+import { type LogFile, openLog } from '../log/file.ts'
+import { scanLog } from '../log/layout.ts'
+import { append } from '../plan/edits.ts'
+import type { Choices, Surroundings } from '../rules/problem.ts'
+import type { Change } from '../surgery/commit.ts'
+import type { Vault } from '../surgery/vault.ts'
+import { type Scratch, StagedLog } from './staged-log.ts'
+
+/** The files of one session while a command works on it. The original stays open, so a bad block is read only once. */
+export class Workbench implements Scratch {
+  readonly original: StagedLog
+  readonly around: Surroundings
+  /** The encoding of what is committed. */
+  readonly encoding: Encoding
+  private readonly files = new Set<LogFile>()
+
+  private constructor(
+    readonly context: Context,
+    private readonly vault: Vault,
+    readonly entry: SessionEntry,
+    choices: Choices | undefined,
+  ) {
+    this.around = { ...context.around(entry), ...choices }
+    this.encoding = context.home.encoding
+    try {
+      this.original = StagedLog.original(this, this.open(entry.log))
+    } catch (error) {
+      throw errno(error)
+        ? failure('unreadable', {
+            en: `${entry.log.path} cannot be read (${errno(error)}).`,
+            zh: `无法读取 ${entry.log.path}（${errno(error)}）。`,
+          })
+        : error
+    }
+  }
+
+  static async use<T>(
+    { context, vault, entry, choices }: { context: Context; vault: Vault; entry: SessionEntry; choices?: Choices },
+    work: (bench: Workbench) => Promise<T>,
+  ): Promise<T> {
+    const bench = new Workbench(context, vault, entry, choices)
+    try {
+      return await work(bench)
+    } finally {
+      for (const file of bench.files) file.source.close()
+    }
+  }
+
+  /** The folder whose lock guards this session. */
+  get lock(): string | undefined {
+    return this.entry.kind === 'flat' ? undefined : this.entry.dir
+  }
+
+  /** A locked session is found out before anything is staged for it. */
+  async scratchFile(): Promise<string> {
+    if (this.lock) await this.vault.probeSession(this.lock)
+    return this.vault.scratchFile()
+  }
+
+  /** A log that starts from nothing. */
+  async create(header: Dict, drafts: Draft[]): Promise<StagedLog> {
+    const empty = { ...this.original.file, source: ByteSource.of(Buffer.alloc(0)), namedFormat: Number(header.version) }
+    return StagedLog.original(this, empty).apply(await scanLog(empty), {
+      edits: [{ kind: 'header', header }, append(...drafts)],
+    })
+  }
+
+  open(log: Generation): LogFile {
+    const file = openLog(log, this.context.pace)
+    this.files.add(file)
+    return file
+  }
+
+  discard(file: LogFile): void {
+    if (!this.files.delete(file)) return
+    file.source.close()
+    fs.rmSync(file.path)
+  }
+
+  /** The change that puts `staged` in the original's place, or with none removes the original. */
+  replacement(staged: StagedLog | undefined): Change {
+    const { source } = this.original.file
+    return {
+      path: this.entry.log.path,
+      session: this.entry.id,
+      lock: this.lock,
+      expected: source.revision,
+      failing: source.unreadable.length > 0,
+      staged: staged?.file.path,
+      appendOnly: staged?.appendOnly,
+    }
+  }
+}
