@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError } from 'commander'
-import type { Options } from '../context/context.ts'
-import type { WriteOptions } from '../write/write.ts'
+import type { Command } from 'commander'
+import { failure } from '../errors.ts'
+import type { Options, WriteOptions } from '../index.ts'
+import type { Text } from '../text/text.ts'
 import type { Terminal } from './terminal.ts'
 
 interface CommonFlags {
@@ -8,10 +9,13 @@ interface CommonFlags {
   host?: string[]
   presets?: string[]
   json?: boolean
+  verbose?: boolean
   dryRun?: boolean
   hostStopped?: boolean
   yes?: boolean
 }
+
+type Say = (text: Text) => string
 
 /** One run of one command. */
 export interface Call<Flags> {
@@ -25,16 +29,16 @@ export interface Call<Flags> {
 export interface CommandSpec<Flags = unknown> {
   /** The name and arguments, in commander's notation. */
   usage: string
-  summary: string
-  details?: string
+  summary: Text
+  details?: Text
   /** Each without the program's name. */
   examples: string[]
   /** Has `--dry-run`, and can exit with 3 and 4. */
   writes?: boolean
   asks?: boolean
   /** When it exits with 1. */
-  fails?: string
-  flags?(command: Command): void
+  fails?: Text
+  flags?(command: Command, say: Say): void
   /** Returns the exit code. Operations are imported in here, so that `--help` loads none of them. */
   run?(call: Call<Flags>): Promise<number>
   subcommands?: CommandSpec[]
@@ -45,9 +49,12 @@ export function command<Flags = unknown>(spec: CommandSpec<Flags>): CommandSpec 
 }
 
 export function callFor(parsed: Command, terminal: Terminal): Call<unknown> {
-  const flags = parsed.optsWithGlobals<CommonFlags>()
+  const flags = parsed.optsWithGlobals<CommonFlags & { reporter?: string }>()
+  const { verbose, ...passed } = flags
   const { program, signal, env } = terminal.io
-  const options = { ...flags, host: flags.host?.at(-1), program, signal, env, onProgress: terminal.progress }
+  const forProgram = flags.json || (flags.reporter ?? 'terminal') !== 'terminal'
+  const voice = { lang: terminal.language, plain: !forProgram && !verbose }
+  const options = { ...passed, ...voice, host: flags.host?.at(-1), program, signal, env, onProgress: terminal.progress }
   return { args: parsed.args, flags, options, terminal }
 }
 
@@ -63,7 +70,7 @@ export function show<T>(
 }
 
 export function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.')
+  if (!/^\d{1,15}$/.test(text)) throw failure('usage', { en: 'It must be a whole number.', zh: '必须是整数。' })
   return Number(text)
 }
 
@@ -77,8 +84,17 @@ export function commaList(text: string, earlier: string[] = []): string[] {
   ]
 }
 
-export function memberFlags(parsed: Command): Command {
+export function memberFlags(parsed: Command, say: Say): Command {
   return parsed
-    .option('--member <name>', '<session> is a lead: change this member of its Team')
-    .option('--members', '<session> is a lead: change all its members')
+    .option(
+      '--member <name>',
+      say({
+        en: '<session> is a lead: change this member of its Team',
+        zh: '<session> 是负责人：更改其团队中的这个成员',
+      }),
+    )
+    .option(
+      '--members',
+      say({ en: '<session> is a lead: change all its members', zh: '<session> 是负责人：更改其所有成员' }),
+    )
 }

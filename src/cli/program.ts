@@ -1,99 +1,142 @@
-import { Command, CommanderError, Option } from 'commander'
-import { errno, messageOf, SurgeonError } from '../errors.ts'
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
+import { errno, failure, messageOf, SurgeonError, textOfError } from '../errors.ts'
+import { LANGUAGES } from '../text/text.ts'
 import { printableLines } from '../text/words.ts'
 import { VERSION } from '../version.ts'
 import { type CommandSpec, callFor, commaList } from './command.ts'
 import { COMMANDS } from './commands/index.ts'
+import { helpConfiguration, helpFooter } from './help.ts'
+import { languageFor } from './language.ts'
 import { type Io, Terminal } from './terminal.ts'
+import { usageText } from './usage.ts'
 
 const ROOT: CommandSpec = {
   usage: '',
-  summary: 'Diagnose and repair DeepSeek Harness session logs.',
-  details: 'A <session> is an id, the start of one, part of a title, a session folder or a log file.',
+  summary: { en: 'Diagnose and repair DeepSeek Harness session logs.', zh: '诊断并修复 DeepSeek Harness 的会话日志。' },
+  details: {
+    en: 'A <session> is an id, the start of one, part of a title, a session folder or a log file.',
+    zh: '<session> 可以是会话 id、id 的开头、标题的一部分、会话文件夹或日志文件。',
+  },
   examples: ['doctor', 'repair', 'undo', 'explain "seq gap in committed region"'],
   writes: true,
-  fails: 'errors found or left',
+  fails: { en: 'errors found or left', zh: '发现错误，或仍有错误' },
 }
 
-function helpFooter({ examples, fails, writes }: CommandSpec, program: string): string {
-  const codes = [
-    '0  done',
-    ...(fails ? [`1  ${fails}`] : []),
-    '2  refused: bad usage, not found, ambiguous, not allowed or unsupported. Nothing changed',
-    ...(writes
-      ? ['3  locked by a host, or changed meanwhile. That session is untouched', '4  a write failed. Rolled back']
-      : []),
-  ]
-  return [
-    '',
-    'Examples:',
-    ...examples.map((example) => `  ${program} ${example}`),
-    '',
-    'Exit codes:',
-    ...codes.map((code) => `  ${code}`),
-  ].join('\n')
-}
-
-function describe(parsed: Command, spec: CommandSpec, program: string): Command {
+function describe(parsed: Command, spec: CommandSpec, terminal: Terminal): Command {
   return parsed
-    .summary(spec.summary)
-    .description([spec.summary, spec.details ?? []].flat().join('\n\n'))
-    .addHelpText('after', helpFooter(spec, program))
+    .summary(terminal.say(spec.summary))
+    .description([spec.summary, spec.details ?? []].flat().map(terminal.say).join('\n\n'))
+    .addHelpText('after', helpFooter(spec, terminal))
+}
+
+function addGlobalOptions(program: Command, { say }: Terminal): void {
+  const help = say({ en: 'display help for command', zh: '显示命令的帮助' })
+  program
+    .helpOption('-h, --help', help)
+    .helpCommand('help [command]', help)
+    .version(VERSION, '-V, --version', say({ en: 'output the version number', zh: '显示版本号' }))
+    .option(
+      '--home <dir>',
+      say({
+        en: "the host's home (default: $DSH_HOME, else ~/.dsh)",
+        zh: '宿主的主目录（默认：$DSH_HOME，其次是 ~/.dsh）',
+      }),
+    )
+    .option(
+      '--host <version>',
+      say({
+        en: 'the host to satisfy: v0, v2, v3, v4 or a release (default: the installed one)',
+        zh: '以哪个宿主为准：v0、v2、v3、v4 或具体版本号（默认：已安装的宿主）',
+      }),
+      commaList,
+    )
+    .option(
+      '--presets <a,b>',
+      say({
+        en: "the host's preset catalog (default: read from the home)",
+        zh: '宿主的权限预设列表（默认：从主目录读取）',
+      }),
+      commaList,
+    )
+    .option('--host-stopped', say({ en: 'vouch that no host is running', zh: '确认没有宿主在运行' }))
+    .option('--json', say({ en: 'print one JSON document', zh: '输出一个 JSON 文档' }))
+    .option(
+      '--verbose',
+      say({ en: 'show every session, with seqs, frames and bytes', zh: '显示每个会话，并给出序号、帧和字节' }),
+    )
+    .addOption(
+      new Option(
+        '--lang <en|zh>',
+        say({
+          en: "the language (default: the locale's; with --json, English)",
+          zh: '语言（默认：跟随系统区域设置；使用 --json 时为英文）',
+        }),
+      ).argParser((text) => {
+        if (LANGUAGES.some((language) => language === text)) return text
+        throw failure('usage', { en: 'It must be en or zh.', zh: '必须是 en 或 zh。' })
+      }),
+    )
+}
+
+/** Our parsers of values refuse in every language. Commander names the option, and takes the reason in one. */
+function sayRefusals({ options }: Command, { say }: Terminal): void {
+  for (const option of options) {
+    const { parseArg } = option
+    if (!parseArg) continue
+    option.argParser((value, previous) => {
+      try {
+        return parseArg(value, previous)
+      } catch (error) {
+        throw error instanceof SurgeonError ? new InvalidArgumentError(say(error.text)) : error
+      }
+    })
+  }
 }
 
 /** The commander tree. `done` gets the exit code of the command that ran. */
 export function buildProgram(terminal: Terminal, done: (exitCode: number) => void): Command {
-  const { stdout, stderr, program: name } = terminal.io
-  const program = new Command(name)
+  const { io, say } = terminal
+  const program = new Command(io.program)
     .exitOverride()
     .configureOutput({
-      writeOut: (text) => stdout.write(text),
-      writeErr: (text) => stderr.write(text),
+      writeOut: (text) => io.stdout.write(text),
+      writeErr: (text) => io.stderr.write(text),
       outputError() {},
     })
-    .configureHelp({ showGlobalOptions: true, helpWidth: stdout.columns ?? 100 })
-    .version(VERSION)
-    .option('--home <dir>', "the host's home (default: $DSH_HOME, else ~/.dsh)")
-    .option(
-      '--host <version>',
-      'the host to satisfy: v0, v2, v3, v4 or a release (default: the installed one)',
-      commaList,
-    )
-    .option('--presets <a,b>', "the host's preset catalog (default: read from the home)", commaList)
-    .option('--host-stopped', 'vouch that no host is running')
-    .option('--json', 'print one JSON document')
+    .configureHelp(helpConfiguration(terminal))
+  addGlobalOptions(program, terminal)
+  sayRefusals(program, terminal)
   const add = (parent: Command, spec: CommandSpec): void => {
-    const parsed = describe(parent.command(spec.usage), spec, name)
-    spec.flags?.(parsed)
+    const parsed = describe(parent.command(spec.usage), spec, terminal)
+    spec.flags?.(parsed, say)
+    sayRefusals(parsed, terminal)
     for (const subcommand of spec.subcommands ?? []) add(parsed, subcommand)
     const { run } = spec
     if (!run) return
-    if (spec.writes) parsed.option('--dry-run', 'show the plan and touch nothing')
+    if (spec.writes)
+      parsed.option('--dry-run', say({ en: 'show the plan and touch nothing', zh: '只显示计划，不做任何更改' }))
     // Every command that writes takes it, so that a script can always pass it.
-    if (spec.writes) parsed.addOption(new Option('-y, --yes', 'do not ask').hideHelp(!spec.asks))
+    if (spec.writes)
+      parsed.addOption(new Option('-y, --yes', say({ en: 'do not ask', zh: '不再询问' })).hideHelp(!spec.asks))
     parsed.action(async () => done(await run(callFor(parsed, terminal))))
   }
   for (const spec of COMMANDS) add(program, spec)
-  return describe(program, ROOT, name)
+  return describe(program, ROOT, terminal)
 }
 
 function asFailure(error: unknown, program: string): SurgeonError {
   if (error instanceof SurgeonError) return error
-  if (error instanceof CommanderError) {
-    const cause =
-      error.code === 'commander.help' ? 'Name a command' : error.message.replace(/^error: /, '').replace(/\.$/, '')
-    return new SurgeonError('usage', `${cause}. See ${program} --help.`)
-  }
-  if (errno(error) !== undefined) return new SurgeonError('unreadable', messageOf(error))
-  return new SurgeonError(
-    'internal',
-    `An error that should not happen: ${messageOf(error)}. Please report it, with a home from \`${program} redact\`.`,
-  )
+  if (error instanceof CommanderError) return failure('usage', usageText(error, program))
+  if (errno(error) !== undefined) return failure('unreadable', textOfError(error))
+  return failure('internal', {
+    en: `An error that should not happen: ${messageOf(error)}. Please report it, with a home from \`${program} redact\`.`,
+    zh: `发生了不应出现的错误：${messageOf(error)}。请报告此问题，并附上用 \`${program} redact\` 生成的主目录。`,
+  })
 }
 
 /** Runs one command line, and returns its exit code. */
 export async function run(argv: readonly string[], io: Io): Promise<number> {
-  const terminal = new Terminal(io)
+  const terminal = new Terminal(io, languageFor(argv, io.env))
   let exitCode = 0
   try {
     await buildProgram(terminal, (code) => {
@@ -102,11 +145,13 @@ export async function run(argv: readonly string[], io: Io): Promise<number> {
     return exitCode
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0
-    const { code, message, exitCode: failure, plan } = asFailure(error, io.program)
+    const { code, text, exitCode: failed, plan } = asFailure(error, io.program)
+    const { say, colour } = terminal
+    const message = say(text)
     if (argv.includes('--json')) await terminal.json({ ...plan, error: { code, message } })
-    else terminal.warn(`${terminal.colour.red('error')}: ${printableLines(message)}`)
+    else terminal.warn(say({ en: `${colour.red('error')}: `, zh: `${colour.red('错误')}：` }) + printableLines(message))
     if (code === 'internal' && io.env.DSH_SURGEON_DEBUG) terminal.warn(String((error as Error).stack))
-    return failure
+    return failed
   } finally {
     terminal.clearProgress()
   }

@@ -1,9 +1,11 @@
 import { once } from 'node:events'
 import type { Readable, Writable } from 'node:stream'
 import { Chalk, type ChalkInstance } from 'chalk'
-import { SurgeonError } from '../errors.ts'
-import type { Progress } from '../pace.ts'
+import { failure } from '../errors.ts'
+import type { Progress } from '../index.ts'
+import type { Language, Text } from '../text/text.ts'
 import { printable, printableJson } from '../text/words.ts'
+import { cutTo } from './render/width.ts'
 
 type Stream<T> = T & { isTTY?: boolean; columns?: number }
 
@@ -27,7 +29,10 @@ export class Terminal {
   private readonly started = Date.now()
   private showsProgress = false
 
-  constructor(readonly io: Io) {
+  constructor(
+    readonly io: Io,
+    readonly language: Language = 'en',
+  ) {
     const { NO_COLOR, FORCE_COLOR, TERM } = io.env
     const wanted = FORCE_COLOR ? FORCE_COLOR !== '0' : io.stdout.isTTY && !NO_COLOR && TERM !== 'dumb'
     this.colour = new Chalk({ level: wanted ? 1 : 0 })
@@ -36,6 +41,8 @@ export class Terminal {
   get isInteractive(): boolean {
     return Boolean(this.io.stdin.isTTY && this.io.stderr.isTTY)
   }
+
+  readonly say = (text: Text): string => text[this.language]
 
   /** Waits for a slow reader, so that long output needs no memory. */
   readonly write = async (text: string): Promise<void> => {
@@ -60,7 +67,7 @@ export class Terminal {
     const { stderr } = this.io
     if (!stderr.isTTY || Date.now() - this.started < PROGRESS_DELAY_MS) return
     const text = `${String(Math.floor(fraction * 100)).padStart(3)}% ${printable(label)}`
-    stderr.write(CLEAR_LINE + text.slice(0, (stderr.columns || 80) - 2))
+    stderr.write(CLEAR_LINE + cutTo(text, (stderr.columns || 80) - 2))
     this.showsProgress = true
   }
 
@@ -70,19 +77,19 @@ export class Terminal {
   }
 
   /** Anything but a yes, the end of input included, is a no. */
-  async confirm(question: string): Promise<boolean> {
+  async confirm(question: Text): Promise<boolean> {
     this.clearProgress()
     const { createInterface } = await import('node:readline')
     const prompt = createInterface({ input: this.io.stdin, output: this.io.stderr })
     const answer = await new Promise<string>((resolve, reject) => {
       prompt.once('SIGINT', () => {
         this.io.stderr.write('\n')
-        reject(new SurgeonError('interrupted', 'Interrupted. Nothing was changed.'))
+        reject(failure('interrupted', { en: 'Interrupted. Nothing was changed.', zh: '已中断。未做任何更改。' }))
       })
       prompt.once('close', () => resolve(''))
-      prompt.question(`${question} [y/N] `, resolve)
+      prompt.question(this.say({ en: `${question.en} [y/N] `, zh: `${question.zh}[是 y/否 N] ` }), resolve)
     }).finally(() => prompt.close())
-    return /^y(es)?$/i.test(answer.trim())
+    return /^(y|yes|是)$/i.test(answer.trim())
   }
 }
 

@@ -1,21 +1,22 @@
-import { randomUUID } from 'node:crypto'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { isBefore } from '../home/host.ts'
+import { brief } from '../json.ts'
 import type { Access, Route } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
 import { append } from '../plan/edits.ts'
 import { editLog } from '../repair/edit-log.ts'
-import { Workbench } from '../write/staged-log.ts'
-import { type Part, type WriteOptions, write } from '../write/write.ts'
+import { phrase } from '../text/phrase.ts'
+import type { Workbench } from '../write/workbench.ts'
+import type { Part } from '../write/write.ts'
 import { effectiveRoute, knowsRouteEvents, requireAuthorised } from './family.ts'
 import { freshLog } from './new-logs.ts'
-import { diagnoseLead, type MemberWriteReport, publishing } from './new-member.ts'
+import { diagnoseLead, publishing } from './new-member.ts'
 import { presetAccess } from './presets.ts'
-import { checkRoom, MAX_DESCRIPTION, TeamEvents } from './roster.ts'
+import { checkRoom, TeamEvents } from './roster.ts'
+import { briefRoute, describeRoute } from './route-words.ts'
 import { parseRoute, withEffort } from './routes.ts'
-import { describeRoute } from './set-model.ts'
 
-export interface AddMemberOptions extends WriteOptions {
+export interface NewMemberChoice {
   description: string
   /** `provider/model`. Default: the lead's route. */
   model?: string | undefined
@@ -26,6 +27,14 @@ export interface AddMemberOptions extends WriteOptions {
   subagentProvider?: string | undefined
 }
 
+const memberAdded = phrase<{ name: string; route: Route | null; sandbox: string | null }>(
+  'member/added',
+  ({ name, route, sandbox }) => ({
+    en: `${name} starts on ${describeRoute(route).en} with sandbox ${sandbox ?? 'as the host defaults'}, once the lead sends it a message.`,
+    zh: `${name} 会在负责人给它发消息时启动。模型：${describeRoute(route).zh}；沙箱：${sandbox ?? '宿主的默认设置'}。`,
+  }),
+)
+
 function subagentProvider({ context }: Workbench, { facts, team }: Replay, provider = 'spawn'): string {
   const known = new Set([
     ...context.home.config.subagentProviders,
@@ -35,20 +44,29 @@ function subagentProvider({ context }: Workbench, { facts, team }: Replay, provi
   const routes = [...facts.routesUsed, ...(facts.allowedRoutes ?? []).map((route) => `${route.provider}/`)]
   const isModelProvider = provider.includes('/') || routes.some((route) => route.startsWith(`${provider}/`))
   const what = isModelProvider
-    ? 'is a model provider, which belongs in --model provider/model, not a subagent provider'
-    : 'is not a subagent provider of this home'
-  throw new SurgeonError('usage', `"${provider}" ${what}. Subagent providers: ${[...known].join(', ')}.`)
+    ? {
+        en: 'is a model provider, which belongs in --model provider/model, not a subagent provider',
+        zh: '是模型提供方，应写在 --model provider/model 中，它不是子智能体提供方',
+      }
+    : { en: 'is not a subagent provider of this home', zh: '不是此主目录的子智能体提供方' }
+  throw failure('usage', {
+    en: `"${provider}" ${what.en}. Subagent providers: ${[...known].join(', ')}.`,
+    zh: `“${provider}”${what.zh}。子智能体提供方有：${[...known].join('、')}。`,
+  })
 }
 
 async function routeFor(
   { context, entry }: Workbench,
   { facts }: Replay,
-  { model, effort }: AddMemberOptions,
+  { model, effort }: NewMemberChoice,
 ): Promise<Route | undefined> {
   const inherited = effectiveRoute(context, entry.id, facts)
   if (model === undefined) {
     if (!inherited && effort !== undefined)
-      throw new SurgeonError('usage', 'The lead has no route yet, so --effort needs --model.')
+      throw failure('usage', {
+        en: 'The lead has no route yet, so --effort needs --model.',
+        zh: '负责人还没有模型路由，因此 --effort 需要与 --model 同用。',
+      })
     return inherited && withEffort(inherited, effort)
   }
   const route = parseRoute(model, context.home.config.subagentProviders, effort)
@@ -56,7 +74,12 @@ async function routeFor(
   return route
 }
 
-async function planMember(bench: Workbench, id: string, name: string, options: AddMemberOptions): Promise<Part[]> {
+export async function planMember(
+  bench: Workbench,
+  id: string,
+  name: string,
+  options: NewMemberChoice,
+): Promise<Part[]> {
   const { context } = bench
   const { host, home } = context
   const lead = await diagnoseLead(bench, name)
@@ -64,10 +87,10 @@ async function planMember(bench: Workbench, id: string, name: string, options: A
   checkRoom(replay.team, home.config.maxMembers)
   const selects = knowsRouteEvents(context, replay)
   if (!selects && options.effort !== undefined) {
-    throw new SurgeonError(
-      'unsupported',
-      'Releases up to 0.1.1 cannot keep an effort for a child. If your host is newer, name it with --host.',
-    )
+    throw failure('unsupported', {
+      en: 'Releases up to 0.1.1 cannot keep an effort for a child. If your host is newer, name it with --host.',
+      zh: '0.1.1 及更早的版本无法为子智能体保存推理等级。如果你的宿主更新，请用 --host 指定。',
+    })
   }
   const provider = subagentProvider(bench, replay, options.subagentProvider)
   const chosen = await routeFor(bench, replay, options)
@@ -88,32 +111,12 @@ async function planMember(bench: Workbench, id: string, name: string, options: A
     selects,
   })
   const member = await publishing(bench, await bench.create(header, drafts), header, 'add-member')
-  member.outcome?.notes.push(
-    `${name} starts on ${describeRoute(route)} with sandbox ${access.sandbox ?? 'as the host defaults'}, once the lead sends it a message.`,
-  )
+  const sandbox = access.sandbox === undefined ? null : brief(access.sandbox)
+  member.outcome?.notes.push(memberAdded({ name, route: briefRoute(route), sandbox }))
   const joining = new TeamEvents(replay).joining(
     { id, name, description: label, provider, context: 'fresh' },
     createdAt,
     label,
   )
   return [member, await editLog(bench, lead, 'add-member', [append(...joining)])]
-}
-
-/** Creates a member whose first turn runs on the chosen model. */
-export async function addMember(lead: string, name: string, options: AddMemberOptions): Promise<MemberWriteReport> {
-  const description = options.description.trim()
-  if (description === '' || description.length > MAX_DESCRIPTION) {
-    throw new SurgeonError('usage', `The description must have 1 to ${MAX_DESCRIPTION} characters.`)
-  }
-  const id = randomUUID()
-  return write(
-    { command: 'add-member', sessions: [lead], args: [name] },
-    options,
-    async ({ context, entry }, vault) => ({
-      parts: await Workbench.use({ context, vault, entry }, (bench) =>
-        planMember(bench, id, name, { ...options, description }),
-      ),
-      extra: { member: { id, name } },
-    }),
-  )
 }

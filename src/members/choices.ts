@@ -1,17 +1,33 @@
 // The user's choices for a repair: checked once, and then put to each session that needs them.
 
 import type { Context } from '../context/context.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { lacking, offerOf } from '../home/offer.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import { brief } from '../json.ts'
+import { brief, sameJson } from '../json.ts'
 import { type Route, routeName, sameRoute } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
 import type { Choices } from '../rules/problem.ts'
-import { choices } from '../rules/support/going-on.ts'
+import { choicesText } from '../rules/support/going-on.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
 import { grantOf, judgeRoute, knowsRouteEvents } from './family.ts'
 import { presetMeaning } from './presets.ts'
+import { ROUTE_PARTS } from './route-words.ts'
 import { authorise, isPlaceholder, parseRoute, settingRoute } from './routes.ts'
+
+const selectionUnknown = phrase('choices/selection-unknown', () => ({
+  en: 'This host may not know the event model/selection, so the model stays. If yours is newer, name it with --host.',
+  zh: '此宿主可能不认识事件 model/selection，因此模型保持不变。如果你的宿主更新，请用 --host 指定。',
+  plain: {
+    en: 'This host may be too old for a change of model, so the model stays. If yours is newer, name it with --host.',
+    zh: '此宿主可能太旧，不支持切换模型，因此模型保持不变。如果你的宿主更新，请用 --host 指定。',
+  },
+}))
+
+const modelForced = phrase('choices/model-forced', () => ({
+  en: 'The conductor plugin forces the model. `set-model` changes its override too.',
+  zh: 'conductor 插件强制指定了模型。`set-model` 会一并更改它的覆盖设置。',
+}))
 
 export interface ChoiceOptions {
   /** The preset for a session whose own is gone. */
@@ -32,17 +48,21 @@ export async function checkChoices(
   const offer = await offerOf(home, host)
   if (agentPreset !== undefined && !offer.presets.has(agentPreset)) {
     if (!offer.doubt || agentPreset.trim() === '' || isPlaceholder(agentPreset)) {
-      const known = choices(offer.presets)
-      throw new SurgeonError('usage', `This home has no agent preset "${brief(agentPreset)}". Choose from: ${known}.`)
+      const known = choicesText(offer.presets)
+      throw failure('usage', {
+        en: `This home has no agent preset "${brief(agentPreset)}". Choose from: ${known.en}.`,
+        zh: `此主目录没有 Agent 预设“${brief(agentPreset)}”。可选：${known.zh}。`,
+      })
     }
   }
   const route = model === undefined ? undefined : parseRoute(model, home.config.subagentProviders)
-  if (route && !offer.doubt && lacking(offer, route)) {
-    const known = choices(offer.providers.get(route.provider) ?? offer.providers.keys())
-    throw new SurgeonError(
-      'usage',
-      `This home has no ${lacking(offer, route)} for ${brief(routeName(route))}. It has: ${known}. \`set-model\` takes any route.`,
-    )
+  const gone = route && !offer.doubt && lacking(offer, route)
+  if (route && gone) {
+    const known = choicesText(offer.providers.get(route.provider) ?? offer.providers.keys())
+    throw failure('usage', {
+      en: `This home has no ${gone} for ${brief(routeName(route))}. It has: ${known.en}. \`set-model\` takes any route.`,
+      zh: `此主目录没有 ${brief(routeName(route))} 所需的${ROUTE_PARTS[gone]}。现有：${known.zh}。\`set-model\` 可以使用任意模型路由。`,
+    })
   }
 }
 
@@ -52,7 +72,7 @@ async function parentsRefusal(
   { header }: Replay,
   route: Route,
   repaired: readonly SessionEntry[],
-): Promise<string | undefined> {
+): Promise<Phrase | undefined> {
   const entry = header.isChild ? context.session(header.parentId ?? '') : undefined
   if (!entry) return undefined
   const { facts } = (await context.replay(entry)).replay
@@ -61,23 +81,21 @@ async function parentsRefusal(
   const moves =
     repaired.includes(entry) && grant.route && lacking(await offerOf(context.home, context.host), grant.route)
   if (moves && authorise({ ...grant, route }, route).allowed) return undefined
-  return (await judgeRoute(context, { entry, facts }, route)).message
+  return (await judgeRoute(context, { entry, facts }, route)).refusal
 }
 
-/** `declined` gets the reason why a session that needs the chosen route cannot have it. */
+/** `declined` gets the reason why a session that needs the chosen route cannot have it, each reason once. */
 export function choicesFor(
   context: Context,
   { preset, agentPreset, model }: ChoiceOptions,
   repaired: readonly SessionEntry[],
-  declined: Set<string>,
+  declined: Phrase[],
 ): Choices {
   if (model === undefined) return { preset, agentPreset }
   const route = parseRoute(model, context.home.config.subagentProviders)
-  const obstacle = async (replay: Replay): Promise<string | undefined> => {
-    if (!knowsRouteEvents(context, replay))
-      return 'This host may not know the event model/selection, so the model stays. If yours is newer, name it with --host.'
-    if (context.home.stores.override(replay.header.id ?? ''))
-      return 'The conductor plugin forces the model. `set-model` changes its override too.'
+  const obstacle = async (replay: Replay): Promise<Phrase | undefined> => {
+    if (!knowsRouteEvents(context, replay)) return selectionUnknown()
+    if (context.home.stores.override(replay.header.id ?? '')) return modelForced()
     return parentsRefusal(context, replay, route, repaired)
   }
   return {
@@ -86,7 +104,7 @@ export function choicesFor(
     async reroute(replay, current) {
       if (sameRoute(current, route)) return undefined
       const reason = await obstacle(replay)
-      if (reason) declined.add(reason)
+      if (reason && !declined.some((other) => sameJson(other, reason))) declined.push(reason)
       return reason ? undefined : { route, edits: settingRoute(replay.facts, route) }
     },
   }

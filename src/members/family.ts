@@ -1,15 +1,18 @@
 import type { Context } from '../context/context.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { isBefore } from '../home/host.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import type { StoreEdit } from '../home/store-edits.ts'
 import { type Facts, type Route, routeName, routeOf } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
 import type { Vault } from '../surgery/vault.ts'
-import { Workbench } from '../write/staged-log.ts'
+import { type Phrase, wordingOf } from '../text/phrase.ts'
+import { type Text, verbatim } from '../text/text.ts'
+import { Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
 import { memberNamed } from './roster.ts'
-import { type Authorisation, authorise, type Grant, refusalText } from './routes.ts'
+import { notAuthorised } from './route-words.ts'
+import { type Authorisation, authorise, type Grant } from './routes.ts'
 
 export interface MemberChoice {
   /** The session is a lead, and the change is for its member of this name. */
@@ -18,9 +21,13 @@ export interface MemberChoice {
   members?: boolean | undefined
 }
 
-export function logOf(context: Context, id: string, role: string): SessionEntry {
+export function logOf(context: Context, id: string, role: Text): SessionEntry {
   const entry = context.session(id)
-  if (!entry) throw new SurgeonError('not-found', `The log of ${role} (${id}) is not in this home.`)
+  if (!entry)
+    throw failure('not-found', {
+      en: `The log of ${role.en} (${id}) is not in this home.`,
+      zh: `此主目录中没有这份日志：${role.zh}（${id}）。`,
+    })
   return entry
 }
 
@@ -30,17 +37,18 @@ async function chosen(
   entry: SessionEntry,
   { member, members }: MemberChoice,
 ): Promise<SessionEntry[]> {
-  if (member !== undefined && members) throw new SurgeonError('usage', 'Give --member or --members, not both.')
+  if (member !== undefined && members)
+    throw failure('usage', { en: 'Give --member or --members, not both.', zh: '--member 和 --members 只能指定一个。' })
   if (member === undefined && !members) return [entry]
   const { team } = (await context.replay(entry)).replay
-  if (member !== undefined) return [logOf(context, memberNamed(team, member).id, member)]
+  if (member !== undefined) return [logOf(context, memberNamed(team, member).id, verbatim(member))]
   const roster = [...team.members.values()].filter(({ id, phase }) => phase !== 'failed' || context.session(id))
   if (roster.length === 0)
-    throw new SurgeonError(
-      'not-found',
-      `${entry.id} has no Team members. \`members\` lists its other children, which take their own id.`,
-    )
-  return roster.map(({ id, name }) => logOf(context, id, name))
+    throw failure('not-found', {
+      en: `${entry.id} has no Team members. \`members\` lists its other children, which take their own id.`,
+      zh: `${entry.id} 没有团队成员。\`members\` 会列出它的其他子智能体，请直接使用它们各自的 id。`,
+    })
+  return roster.map(({ id, name }) => logOf(context, id, verbatim(name)))
 }
 
 export async function planEach(
@@ -64,12 +72,15 @@ export function requireRouteEvents(context: Context, replay: Replay, type: strin
   if (knowsRouteEvents(context, replay)) return
   const { release } = context.host
   const which = release
-    ? `Release ${release} does not know`
-    : 'Releases up to 0.1.1, which may have written this home, do not know'
-  throw new SurgeonError(
-    'unsupported',
-    `${which} the event ${type}, and would refuse the log. If your host is newer, name it with --host.`,
-  )
+    ? { en: `Release ${release} does not know`, zh: `${release} 版不认识` }
+    : {
+        en: 'Releases up to 0.1.1, which may have written this home, do not know',
+        zh: '此主目录可能由 0.1.1 或更早的版本写入，它们不认识',
+      }
+  throw failure('unsupported', {
+    en: `${which.en} the event ${type}, and would refuse the log. If your host is newer, name it with --host.`,
+    zh: `${which.zh}事件 ${type}，会拒绝该日志。如果你的宿主更新，请用 --host 指定。`,
+  })
 }
 
 /** A child with no list of its own takes its parent's when it resumes. `from` is the session that recorded the list. */
@@ -101,7 +112,7 @@ export async function judgeRoute(
   { entry, facts }: Parent,
   route: Route,
   configured?: Route,
-): Promise<Authorisation & { message?: string }> {
+): Promise<Authorisation & { refusal?: Phrase }> {
   const verdict = authorise(await grantOf(context, entry, facts), route, configured)
   const command = context.command([
     'routes',
@@ -109,7 +120,10 @@ export async function judgeRoute(
     context.nameOf(entry),
     ...[...verdict.routes, route].map(routeName),
   ])
-  return verdict.allowed ? verdict : { ...verdict, message: refusalText(route, verdict, command) }
+  if (verdict.allowed) return verdict
+  const allowed = verdict.routes.map(routeName)
+  const hasList = verdict.because !== 'no-policy'
+  return { ...verdict, refusal: notAuthorised({ route: routeName(route), allowed, hasList, command }) }
 }
 
 /** Every command that gives a child a route goes through here before it writes. */
@@ -119,8 +133,8 @@ export async function requireAuthorised(
   route: Route,
   configured?: Route,
 ): Promise<void> {
-  const { message } = await judgeRoute(context, parent, route, configured)
-  if (message) throw new SurgeonError('not-allowed', message)
+  const { refusal } = await judgeRoute(context, parent, route, configured)
+  if (refusal) throw failure('not-allowed', wordingOf(refusal))
 }
 
 /** The route of a session's next request. The conductor plugin's override beats the log. */

@@ -1,11 +1,14 @@
 import { diagnoseLog } from '../check/diagnose.ts'
-import { type Context, type HostFields, hostFields, isLocalFailure, type Options } from '../context/context.ts'
-import { findOne } from '../context/targets.ts'
+import { errorsOf } from '../check/hit.ts'
+import { type Context, isLocalFailure } from '../context/context.ts'
+import { textOfError } from '../errors.ts'
 import { isBefore } from '../home/host.ts'
+import type { SessionEntry } from '../home/sessions.ts'
 import { name } from '../json.ts'
 import { withLog } from '../log/file.ts'
 import { type Route, routeOf } from '../log/replay/facts.ts'
-import { errorsOf } from '../repair/edit-log.ts'
+import type { Replay } from '../log/replay/index.ts'
+import type { Text } from '../text/text.ts'
 
 export interface MemberReport {
   id: string
@@ -24,14 +27,6 @@ export interface MemberReport {
   fix?: string
 }
 
-export interface MembersReport extends HostFields {
-  schemaVersion: 1
-  lead: { id: string; title: string | null; model: Route | null; preset: string | null }
-  /** Why the host ignores later Team events, if it does. */
-  frozen?: string
-  members: MemberReport[]
-}
-
 type Details = Omit<MemberReport, 'id' | 'name' | 'phase'>
 
 function unresumable(cause: string): Details {
@@ -40,18 +35,28 @@ function unresumable(cause: string): Details {
 
 async function detailsOf(context: Context, id: string, leadId: string): Promise<Details> {
   const entry = context.session(id)
-  if (!entry) return unresumable('Its log is not in this home')
+  if (!entry) return unresumable(context.say({ en: 'Its log is not in this home', zh: '此主目录中没有它的日志' }))
   const diagnosis = await withLog(entry.log, context.pace, (file) => diagnoseLog(file, context.around(entry)))
   const { header, facts, format } = diagnosis.replay
   const descriptor = facts.descriptors[0]?.data
-  const [error] = context.findings(errorsOf(diagnosis), entry)
-  const causes: [boolean, string][] = [
-    [format > context.host.format, `Its log is in format v${format}, which this host does not read`],
-    [error !== undefined, `${error?.code}: ${error?.message}`],
-    [header.parentId !== leadId, 'Its header names another parent'],
-    [!descriptor, 'It has no descriptor of its own'],
-    [descriptor?.mode === 'one-shot', 'It is a one-shot child'],
-    [descriptor?.version === 3 && isBefore(context.host, '0.1.2'), 'Its descriptor is newer than this host'],
+  const [found] = context.addressed(errorsOf(diagnosis), entry)
+  const error = found && context.finding(found)
+  const causes: [boolean, Text][] = [
+    [
+      format > context.host.format,
+      {
+        en: `Its log is in format v${format}, which this host does not read`,
+        zh: `它的日志是 v${format} 格式，此宿主无法读取`,
+      },
+    ],
+    [error !== undefined, { en: `${error?.code}: ${error?.message}`, zh: `${error?.code}：${error?.message}` }],
+    [header.parentId !== leadId, { en: 'Its header names another parent', zh: '它的文件头指向另一个父会话' }],
+    [!descriptor, { en: 'It has no descriptor of its own', zh: '它没有自己的描述符' }],
+    [descriptor?.mode === 'one-shot', { en: 'It is a one-shot child', zh: '它是一次性子智能体' }],
+    [
+      descriptor?.version === 3 && isBefore(context.host, '0.1.2'),
+      { en: 'Its descriptor is newer than this host', zh: '它的描述符比此宿主新' },
+    ],
   ]
   const cause = causes.find(([holds]) => holds)?.[1]
   const override = routeOf(context.home.stores.override(id))
@@ -62,38 +67,33 @@ async function detailsOf(context: Context, id: string, leadId: string): Promise<
     preset: facts.access.preset ?? null,
     sandbox: facts.access.sandbox ?? null,
     resumable: cause === undefined,
-    ...(cause && { cause }),
+    ...(cause && { cause: context.say(cause) }),
     ...(error?.fix && { fix: error.fix }),
   }
 }
 
-/** The roster of a lead and its other children, each with model, preset and whether it can resume. */
-export async function members(lead: string, options: Options = {}): Promise<MembersReport> {
-  const { context, entry } = await findOne(lead, options)
-  const { team, facts } = (await context.replay(entry)).replay
+/** A lead's members, and then its other children. */
+export async function listMembers(
+  context: Context,
+  entry: SessionEntry,
+  { team, facts }: Replay,
+): Promise<MemberReport[]> {
   const catalogued = facts.catalog.flatMap(({ data }) => name(data.childId) ?? [])
   const ids = new Set([...team.members.keys(), ...catalogued, ...context.childrenOf(entry.id).map(({ id }) => id)])
   const reports: MemberReport[] = []
   for (const id of ids) {
     const member = team.members.get(id)
     const details = await detailsOf(context, id, entry.id).catch((error) =>
-      isLocalFailure(error) ? unresumable(error.message) : Promise.reject(error),
+      isLocalFailure(error) ? unresumable(context.say(textOfError(error))) : Promise.reject(error),
     )
     const failed = member?.phase === 'failed' && {
       resumable: false,
-      cause: `It failed to start${member.error ? `: ${member.error}` : ''}`,
+      cause: context.say({
+        en: `It failed to start${member.error ? `: ${member.error}` : ''}`,
+        zh: `它启动失败${member.error ? `：${member.error}` : ''}`,
+      }),
     }
     reports.push({ id, name: member?.name ?? null, phase: member?.phase ?? null, ...details, ...failed })
   }
-  const frozen =
-    team.firstFailure ??
-    (team.version === 1 && context.host.format >= 3 ? 'unsupported Agent Teams event version 1' : undefined)
-  const { title = null, route: model = null } = facts
-  return {
-    schemaVersion: 1,
-    ...hostFields(context.host),
-    lead: { id: entry.id, title, model, preset: facts.access.preset ?? null },
-    ...(frozen && { frozen }),
-    members: reports,
-  }
+  return reports
 }

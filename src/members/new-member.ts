@@ -1,11 +1,14 @@
 import type { Diagnosis } from '../check/diagnose.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { logPathFor } from '../home/home.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { readHeader } from '../log/header.ts'
-import { diagnoseSound, refuseNewErrors } from '../repair/edit-log.ts'
-import type { StagedLog, Workbench } from '../write/staged-log.ts'
-import { outcomeFor, type Part, type WriteReport } from '../write/write.ts'
+import { diagnoseSound } from '../repair/edit-log.ts'
+import { passGate } from '../repair/gate.ts'
+import { outcomeFor, type WriteReport } from '../write/outcome.ts'
+import type { StagedLog } from '../write/staged-log.ts'
+import type { Workbench } from '../write/workbench.ts'
+import type { Part } from '../write/write.ts'
 import { checkName, checkNotFrozen } from './roster.ts'
 
 export interface MemberWriteReport extends WriteReport {
@@ -19,13 +22,16 @@ export async function diagnoseLead(
   visit?: Parameters<typeof diagnoseSound>[1],
 ): Promise<Diagnosis> {
   if (bench.entry.kind !== 'folder')
-    throw new SurgeonError('not-allowed', 'The lead must be in a home, beside its members.')
+    throw failure('not-allowed', {
+      en: 'The lead must be in a home, beside its members.',
+      zh: '负责人必须与其成员位于同一个主目录中。',
+    })
   const lead = await diagnoseSound(bench, visit)
   if (lead.replay.header.isChild)
-    throw new SurgeonError(
-      'not-allowed',
-      `${bench.entry.id} is a child. Name its lead, ${lead.replay.header.parentId}.`,
-    )
+    throw failure('not-allowed', {
+      en: `${bench.entry.id} is a child. Name its lead, ${lead.replay.header.parentId}.`,
+      zh: `${bench.entry.id} 是子智能体。请指定它的负责人 ${lead.replay.header.parentId}。`,
+    })
   checkNotFrozen(lead.replay, bench.context.host.format)
   checkName(lead.replay.team, name)
   return lead
@@ -51,8 +57,8 @@ export async function publishing(
     copies: [],
   }
   const diagnosis = await log.diagnose({}, { ...context.around(entry), portable: true })
-  refuseNewErrors(id, source, diagnosis)
-  const findings = context.findings(diagnosis.collector.observations.values(), entry)
+  passGate(id, source, diagnosis)
+  const findings = context.addressed(diagnosis.verdict.hits, entry)
   const outcome = outcomeFor(id, { status: 'changed', applied: [command], ...log.account(), findings })
   return { outcome, changes: [{ path, session: id, expected: undefined, staged: log.file.path }], storeEdits: [] }
 }

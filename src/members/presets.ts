@@ -1,4 +1,4 @@
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import type { Catalog, Preset } from '../home/config.ts'
 import type { Host } from '../home/host.ts'
 import { brief, sameJson } from '../json.ts'
@@ -12,16 +12,16 @@ export function presetMeaning(catalog: Catalog, preset: string): Preset {
   const meaning = catalog.get(preset)
   if (meaning) return meaning
   if (catalog.has(preset)) {
-    throw new SurgeonError(
-      'unsupported',
-      `The home's patch files do not show the sandbox mode and approval policy of "${brief(preset)}".`,
-    )
+    throw failure('unsupported', {
+      en: `The home's patch files do not show the sandbox mode and approval policy of "${brief(preset)}".`,
+      zh: `主目录的补丁文件中看不出“${brief(preset)}”的沙箱模式和审批策略。`,
+    })
   }
   const known = [...catalog.keys()].join(', ')
-  throw new SurgeonError(
-    'not-allowed',
-    `"${brief(preset)}" is not a preset of this host. It has: ${known}. If that list is wrong, give --presets.`,
-  )
+  throw failure('not-allowed', {
+    en: `"${brief(preset)}" is not a preset of this host. It has: ${known}. If that list is wrong, give --presets.`,
+    zh: `“${brief(preset)}”不是此宿主的权限预设。现有：${known}。如果该列表有误，请用 --presets 指定。`,
+  })
 }
 
 export function presetAccess(catalog: Catalog, host: Host, preset: string, isChild: boolean): Access {

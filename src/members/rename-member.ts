@@ -1,36 +1,32 @@
 import { randomUUID } from 'node:crypto'
 import type { Diagnosis } from '../check/diagnose.ts'
-import { SurgeonError } from '../errors.ts'
-import { dict } from '../json.ts'
+import { describeHit, errorsOf } from '../check/hit.ts'
+import { failure } from '../errors.ts'
+import { brief, dict } from '../json.ts'
 import { dataOf } from '../log/events.ts'
 import { type Route, sameRoute } from '../log/replay/facts.ts'
 import type { TeamMember } from '../log/replay/team.ts'
 import type { Row } from '../log/rows.ts'
 import { append, type Edit, patch } from '../plan/edits.ts'
-import { diagnoseSound, editLog, errorsOf } from '../repair/edit-log.ts'
+import { diagnoseSound, editLog } from '../repair/edit-log.ts'
 import type { Vault } from '../surgery/vault.ts'
-import { plural } from '../text/words.ts'
-import { Workbench } from '../write/staged-log.ts'
-import { type Part, type WriteOptions, write } from '../write/write.ts'
+import { phrase } from '../text/phrase.ts'
+import { verbatim } from '../text/text.ts'
+import { grouped, plural } from '../text/words.ts'
+import { Workbench } from '../write/workbench.ts'
+import type { Part } from '../write/write.ts'
 import { carryingOverride, effectiveRoute, logOf, requireAuthorised } from './family.ts'
 import { cancellingInbox, headerSwap } from './new-logs.ts'
-import { diagnoseLead, type MemberWriteReport, publishing } from './new-member.ts'
+import { diagnoseLead, publishing } from './new-member.ts'
 import { checkRoom, memberNamed, TeamEvents } from './roster.ts'
+import { forkCostsMore } from './route-words.ts'
 import { parseRoute } from './routes.ts'
-import { FORK_WARNING } from './set-model.ts'
 import { verifyCopy } from './verify-copy.ts'
 
-export interface RenameMemberOptions extends WriteOptions {
-  /** Rewrite the name in the lead's log, and leave no second member. */
-  inPlace?: boolean | undefined
+export interface CopyChoice {
   /** The new member's label and `provider/model`. Default: the old one's. */
   label?: string | undefined
   model?: string | undefined
-}
-
-export interface RenameReport extends MemberWriteReport {
-  /** How many events of the copy were compared with their source. */
-  verified: number
 }
 
 interface Renaming {
@@ -39,7 +35,40 @@ interface Renaming {
   verified: number
 }
 
-async function renameInPlace(bench: Workbench, from: string, to: string): Promise<Renaming> {
+const renamed = phrase<{ from: string; to: string }>('rename/in-place', ({ from, to }) => ({
+  en: `${from} is now ${to}. Its own history still uses the old name, so tell it the new one in a message.`,
+  zh: `${from} 已改名为 ${to}。它自己的历史记录仍使用旧名称，请发消息告诉它新名称。`,
+}))
+
+const copied = phrase<{ from: string; to: string; events: number }>('rename/copied', ({ from, to, events }) => ({
+  en: `${to} has the conversation of ${from}: ${plural(events, 'event')} decoded from the copy and compared.`,
+  zh: `${to} 已接手 ${from} 的对话：已从副本中解码并比对 ${grouped(events)} 个事件。`,
+}))
+
+const seededForm = phrase('rename/seeded-form', () => ({
+  en: 'The log has delivery markers that name the old session, so the copy is in the seeded form.',
+  zh: '日志中有指向旧会话的投递标记，因此副本采用继承历史的形式。',
+}))
+
+const inputMoved = phrase<{ to: string }>('rename/input-moved', ({ to }) => ({
+  en: `Its queued input now waits for ${to} alone.`,
+  zh: `它排队中的输入现在只由 ${to} 处理。`,
+}))
+
+const handedOver = phrase<{ to: string; tasks: number; messages: number }>(
+  'rename/handed-over',
+  ({ to, tasks, messages }) => ({
+    en: `${plural(tasks, 'open task')} and ${plural(messages, 'undelivered message')} went to ${to}.`,
+    zh: `${grouped(tasks)} 个未完成的任务和 ${grouped(messages)} 条未送达的消息已转给 ${to}。`,
+  }),
+)
+
+const staysOnRoster = phrase<{ name: string }>('rename/stays-on-roster', ({ name }) => ({
+  en: `${name} stays on the roster, because the host cannot retire a member, and its children stay with it.`,
+  zh: `宿主无法移除成员，因此 ${name} 仍留在成员名单中，它的子智能体也仍归它所有。`,
+}))
+
+export async function renameInPlace(bench: Workbench, from: string, to: string): Promise<Renaming> {
   const mentions: { row: number; key: 'member' | 'message'; id: unknown; sender: unknown }[] = []
   const visit = ({ row, event }: Row): void => {
     const { teamId, member, message } = dataOf(event)
@@ -57,23 +86,25 @@ async function renameInPlace(bench: Workbench, from: string, to: string): Promis
       ? [patch(mention.row, ['data', 'message', 'senderName'], to)]
       : []
   })
-  const note = `${from} is now ${to}. Its own history still uses the old name, so tell it the new one in a message.`
+  const note = renamed({ from: brief(from), to })
   return { parts: [await editLog(bench, lead, 'rename-member', edits, [note])], id, verified: 0 }
 }
 
 function checkRenamable({ context, entry }: Workbench, source: Diagnosis, leadId: string): void {
-  const [error] = context.findings(errorsOf(source), entry)
-  if (error)
-    throw new SurgeonError(
-      'damaged',
-      `The member's log is damaged (${error.code}: ${error.message}).${error.fix ? ` Repair it first: ${error.fix}` : ''}`,
-    )
+  const [error] = context.addressed(errorsOf(source), entry)
+  if (error) {
+    const { en, zh } = describeHit(error)
+    throw failure('damaged', {
+      en: `The member's log is damaged (${en}).${error.fix ? ` Repair it first: ${error.fix}` : ''}`,
+      zh: `该成员的日志已损坏（${zh}）。${error.fix ? `请先修复：${error.fix}` : ''}`,
+    })
+  }
   const { header, facts } = source.replay
   if (header.parentId === leadId && facts.descriptors[0]?.data.mode === 'continuable') return
-  throw new SurgeonError(
-    'not-allowed',
-    'This member cannot resume, and neither could a copy. `members` says why; --in-place renames it all the same.',
-  )
+  throw failure('not-allowed', {
+    en: 'This member cannot resume, and neither could a copy. `members` says why; --in-place renames it all the same.',
+    zh: '该成员无法恢复，其副本也同样无法恢复。`members` 会说明原因；--in-place 仍可为它改名。',
+  })
 }
 
 async function copyMember(
@@ -82,7 +113,7 @@ async function copyMember(
   lead: Diagnosis,
   member: TeamMember,
   name: string,
-  options: RenameMemberOptions,
+  options: CopyChoice,
 ): Promise<Renaming> {
   const { context } = bench
   const source = await diagnoseSound(bench)
@@ -104,26 +135,16 @@ async function copyMember(
   const created = await publishing(bench, copy, swap.header, 'rename-member', source)
   created.storeEdits.push(...carryingOverride(context, member.id, identity.id, asked))
   created.outcome?.notes.push(
-    `${name} has the conversation of ${member.name}: ${plural(verified, 'event')} decoded from the copy and compared.`,
-    ...(swap.seeded
-      ? ['The log has delivery markers that name the old session, so the copy is in the seeded form.']
-      : []),
-    ...(route && header.isSeeded ? [FORK_WARNING] : []),
+    copied({ from: brief(member.name), to: name, events: verified }),
+    ...(swap.seeded ? [seededForm()] : []),
+    ...(route && header.isSeeded ? [forkCostsMore()] : []),
   )
   // The copy is made under the old member's lock, so that no host is in the middle of a turn there.
   created.reads = [bench.replacement(undefined)]
   const cancelled = cancellingInbox(source.replay)
   const old =
     cancelled.length > 0
-      ? [
-          await editLog(
-            bench,
-            source,
-            'rename-member',
-            [append(...cancelled)],
-            [`Its queued input now waits for ${name} alone.`],
-          ),
-        ]
+      ? [await editLog(bench, source, 'rename-member', [append(...cancelled)], [inputMoved({ to: name })])]
       : []
 
   const events = new TeamEvents(lead.replay)
@@ -137,8 +158,8 @@ async function copyMember(
   const tasks = events.handingOverTasks(member.id, identity.id)
   const mail = events.forwardingMail(member.id, identity.id, randomUUID)
   const notes = [
-    `${plural(tasks.length, 'open task')} and ${plural(mail.length, 'undelivered message')} went to ${name}.`,
-    `${member.name} stays on the roster, because the host cannot retire a member, and its children stay with it.`,
+    handedOver({ to: name, tasks: tasks.length, messages: mail.length }),
+    staysOnRoster({ name: brief(member.name) }),
   ]
   const leadPart = await editLog(
     leadBench,
@@ -150,40 +171,17 @@ async function copyMember(
   return { parts: [created, leadPart, ...old], id: identity.id, verified }
 }
 
-async function renameByCopy(
+export async function renameByCopy(
   leadBench: Workbench,
   vault: Vault,
   from: string,
   to: string,
-  options: RenameMemberOptions,
+  options: CopyChoice,
 ): Promise<Renaming> {
   const { context } = leadBench
   const lead = await diagnoseLead(leadBench, to)
   const member = memberNamed(lead.replay.team, from)
   checkRoom(lead.replay.team, context.home.config.maxMembers)
-  const entry = logOf(context, member.id, from)
+  const entry = logOf(context, member.id, verbatim(from))
   return Workbench.use({ context, vault, entry }, (bench) => copyMember(bench, leadBench, lead, member, to, options))
-}
-
-/** Renames a member. The host never changes a name, so by default this makes a new member with the old one's conversation. */
-export async function renameMember(
-  lead: string,
-  from: string,
-  to: string,
-  options: RenameMemberOptions = {},
-): Promise<RenameReport> {
-  if (options.inPlace && (options.label ?? options.model) !== undefined) {
-    throw new SurgeonError('usage', '--in-place changes only the name. Use `set-model` for the model.')
-  }
-  if (options.label?.trim() === '') throw new SurgeonError('usage', 'The label is empty.')
-  return write(
-    { command: 'rename-member', sessions: [lead], args: [from, to] },
-    options,
-    async ({ context, entry }, vault) => {
-      const { parts, id, verified } = await Workbench.use({ context, vault, entry }, (bench) =>
-        options.inPlace ? renameInPlace(bench, from, to) : renameByCopy(bench, vault, from, to, options),
-      )
-      return { parts, extra: { member: { id, name: to }, verified } }
-    },
-  )
 }

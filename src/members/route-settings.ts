@@ -1,36 +1,28 @@
-import type { Context, Options } from '../context/context.ts'
-import { openContext } from '../context/targets.ts'
-import { SurgeonError } from '../errors.ts'
+import type { Context } from '../context/context.ts'
+import { failure } from '../errors.ts'
 import { type RouteSetting, type RouteSettingValue, readRouteSetting, withRouteSetting } from '../home/route-setting.ts'
 import { sameJson } from '../json.ts'
 import { distinctRoutes, type Route, routeName, sameRoute } from '../log/replay/facts.ts'
 import { stageText } from '../surgery/stage-stores.ts'
-import { type WriteOptions, type WriteReport, write } from '../write/write.ts'
+import type { Vault } from '../surgery/vault.ts'
+import { phrase } from '../text/phrase.ts'
+import type { Proposal } from '../write/write.ts'
 import { parseRoute } from './routes.ts'
 
 export type SettingAction = 'enable' | 'disable' | 'allow' | 'remove'
 
-export interface SettingOptions {
-  /** The profile whose patch file holds the setting, where several do. */
-  profile?: string | undefined
-}
+const forNewSessions = phrase('routes/for-new-sessions', () => ({
+  en: 'New sessions start from this. One that exists keeps its recorded list: see `routes set`.',
+  zh: '新会话将采用此设置。已有会话仍沿用自己记录的列表，参见 `routes set`。',
+}))
 
-export interface SettingReport extends RouteSettingValue {
-  schemaVersion: 1
-  file: string
-  /** Why the host would reject it. */
-  invalid?: string
-}
-
-function read({ home, host }: Context, profile: string | undefined): Promise<RouteSetting> {
-  if (home.dir === undefined) throw new SurgeonError('usage', 'A stray log has no settings. Name a home.')
+export function readSetting({ home, host }: Context, profile: string | undefined): Promise<RouteSetting> {
+  if (home.dir === undefined)
+    throw failure('usage', {
+      en: 'A stray log has no settings. Name a home.',
+      zh: '游离的日志没有设置。请指定一个主目录。',
+    })
   return readRouteSetting(home.dir, host, profile)
-}
-
-/** The host setting that new sessions take their list of routes from. */
-export async function routeSettings(options: Options & SettingOptions = {}): Promise<SettingReport> {
-  const { file, enabled, allowedModels, invalid } = await read(await openContext(options), options.profile)
-  return { schemaVersion: 1, file: file.path, enabled, allowedModels, ...(invalid && { invalid }) }
 }
 
 function edited(
@@ -39,15 +31,19 @@ function edited(
   routes: readonly Route[],
 ): RouteSettingValue {
   if (action === 'disable' ? routes.length > 0 : action !== 'enable' && routes.length === 0) {
-    throw new SurgeonError(
+    throw failure(
       'usage',
       action === 'disable'
-        ? '`disable` takes no route: it keeps the list.'
-        : `\`${action}\` needs at least one provider/model.`,
+        ? { en: '`disable` takes no route: it keeps the list.', zh: '`disable` 不接受模型路由：它会保留现有列表。' }
+        : { en: `\`${action}\` needs at least one provider/model.`, zh: `\`${action}\` 至少需要一个 provider/model。` },
     )
   }
   const absent = routes.find((route) => action === 'remove' && !allowedModels.some((other) => sameRoute(route, other)))
-  if (absent) throw new SurgeonError('not-found', `${routeName(absent)} is not in the setting.`)
+  if (absent)
+    throw failure('not-found', {
+      en: `${routeName(absent)} is not in the setting.`,
+      zh: `设置中没有 ${routeName(absent)}。`,
+    })
   const value = {
     enabled: action === 'enable' || (action !== 'disable' && enabled),
     allowedModels:
@@ -56,36 +52,38 @@ function edited(
         : distinctRoutes([...allowedModels, ...routes]),
   }
   if (!value.enabled || value.allowedModels.length > 0) return value
-  const cure = action === 'remove' ? 'Disable it first' : 'Give one: routes settings enable provider/model'
-  throw new SurgeonError('not-allowed', `Model selection cannot be enabled with no route. ${cure}.`)
+  const cure =
+    action === 'remove'
+      ? { en: 'Disable it first', zh: '请先停用它' }
+      : {
+          en: 'Give one: routes settings enable provider/model',
+          zh: '请指定一个：routes settings enable provider/model',
+        }
+  throw failure('not-allowed', {
+    en: `Model selection cannot be enabled with no route. ${cure.en}.`,
+    zh: `启用模型选择时至少要有一条模型路由。${cure.zh}。`,
+  })
 }
 
-/** Edits that setting. Both fields are saved in one write, which fails if the file has changed since it was read. */
-export async function editRouteSettings(
+/** Both fields are saved in one write, which fails if the file has changed since it was read. */
+export async function planSetting(
+  context: Context,
+  vault: Vault,
+  setting: RouteSetting,
   action: SettingAction,
   texts: readonly string[],
-  options: WriteOptions & SettingOptions = {},
-): Promise<WriteReport & SettingReport> {
-  return write({ command: 'routes settings', args: [action, ...texts] }, options, async ({ context }, vault) => {
-    const setting = await read(context, options.profile)
-    const { file, enabled, allowedModels, invalid } = setting
-    if (invalid && !setting.rewritable)
-      throw new SurgeonError(
-        'damaged',
-        `The setting in ${file.path} is invalid: ${invalid}. Correct it there first, so that nothing in it is lost.`,
-      )
-    const value = edited(
-      setting,
-      action,
-      texts.map((text) => parseRoute(text, context.home.config.subagentProviders)),
-    )
-    const extra = { file: file.path, ...value }
-    if (!invalid && sameJson(value, { enabled, allowedModels })) return { parts: [], extra }
-    const staged = await stageText(vault, await withRouteSetting(setting, value))
-    const notes = ['New sessions start from this. One that exists keeps its recorded list: see `routes set`.']
-    return {
-      parts: [{ changes: [{ path: file.path, expected: file.revision, staged }], storeEdits: [], notes }],
-      extra,
-    }
-  })
+): Promise<Proposal<RouteSettingValue & { file: string }>> {
+  const { file, enabled, allowedModels, invalid } = setting
+  if (invalid && !setting.rewritable)
+    throw failure('damaged', {
+      en: `The setting in ${file.path} is invalid: ${invalid.en}. Correct it there first, so that nothing in it is lost.`,
+      zh: `${file.path} 中的设置无效：${invalid.zh}。请先在该文件中改正，以免丢失其中的内容。`,
+    })
+  const routes = texts.map((text) => parseRoute(text, context.home.config.subagentProviders))
+  const value = edited(setting, action, routes)
+  const extra = { file: file.path, ...value }
+  if (!invalid && sameJson(value, { enabled, allowedModels })) return { parts: [], extra }
+  const staged = await stageText(vault, await withRouteSetting(setting, value))
+  const changes = [{ path: file.path, expected: file.revision, staged }]
+  return { parts: [{ changes, storeEdits: [], notes: [forNewSessions()] }], extra }
 }

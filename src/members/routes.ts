@@ -1,7 +1,7 @@
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { brief, sameJson } from '../json.ts'
 import { type Draft, draft } from '../log/drafts.ts'
-import { distinctRoutes, type Facts, type Route, routeName, sameRoute } from '../log/replay/facts.ts'
+import { distinctRoutes, type Facts, type Route, sameRoute } from '../log/replay/facts.ts'
 import { append, type Edit, patch, patchData } from '../plan/edits.ts'
 
 export const POLICY = 'subagent/model-selection-policy'
@@ -16,20 +16,21 @@ export function parseRoute(text: string, subagentProviders: readonly string[], e
   const [, provider, model] = /^([^/\s]+)\/(\S(?:.*\S)?)$/.exec(text) ?? []
   const first = provider ?? text
   if (subagentProviders.includes(first)) {
-    const kinds =
-      'It says how a child is started; a model provider, such as deepseek-official, says who serves the model'
-    throw new SurgeonError('usage', `"${first}" is a subagent provider, not a model provider. ${kinds}.`)
+    throw failure('usage', {
+      en: `"${first}" is a subagent provider, not a model provider. It says how a child is started; a model provider, such as deepseek-official, says who serves the model.`,
+      zh: `“${first}”是子智能体提供方，不是模型提供方。前者决定子智能体如何启动；模型提供方（如 deepseek-official）决定由谁提供模型。`,
+    })
   }
   if (!provider || !model || isPlaceholder(text))
-    throw new SurgeonError(
-      'usage',
-      `"${brief(text)}" is not a route. Give provider/model, such as deepseek-official/deepseek-v4-flash.`,
-    )
+    throw failure('usage', {
+      en: `"${brief(text)}" is not a route. Give provider/model, such as deepseek-official/deepseek-v4-flash.`,
+      zh: `“${brief(text)}”不是模型路由。请按 provider/model 的格式给出，例如 deepseek-official/deepseek-v4-flash。`,
+    })
   return withEffort({ provider, model }, effort)
 }
 
 export function withEffort(route: Route, effort: string | undefined): Route {
-  if (effort === '') throw new SurgeonError('usage', 'The effort is empty.')
+  if (effort === '') throw failure('usage', { en: 'The effort is empty.', zh: '推理等级不能为空。' })
   return effort === undefined ? route : { ...route, reasoningEffort: effort }
 }
 
@@ -56,13 +57,6 @@ export function authorise(parent: Grant, route: Route, configured?: Route): Auth
   // With a list, the host refuses to be asked by name for a route outside it, even the parent's own.
   if (!listed && sameRoute(route, parent.route)) return { allowed: true, because: 'inherited', routes }
   return { allowed: false, because: listed ? 'not-listed' : 'no-policy', routes }
-}
-
-export function refusalText(route: Route, { because, routes }: Authorisation, setCommand: string): string {
-  const names = routes.map(routeName).join(', ') || 'none'
-  const allowed =
-    because === 'no-policy' ? `It has no list, so only its own route is allowed: ${names}` : `Allowed: ${names}`
-  return `The parent session has not authorised ${routeName(route)} for its children. ${allowed}. To authorise it: ${setCommand}`
 }
 
 export function policyEvent(routes: readonly Route[]): Draft {

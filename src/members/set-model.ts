@@ -1,36 +1,48 @@
 import type { Context } from '../context/context.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { lacking, offerOf } from '../home/offer.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import { type Facts, type Route, routeName, sameRoute } from '../log/replay/facts.ts'
+import { type Facts, type Route, sameRoute } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
 import { diagnoseSound, editLog } from '../repair/edit-log.ts'
-import type { Workbench } from '../write/staged-log.ts'
-import { type Part, type WriteOptions, type WriteReport, write } from '../write/write.ts'
-import {
-  carryingOverride,
-  effectiveRoute,
-  logOf,
-  type MemberChoice,
-  planEach,
-  requireAuthorised,
-  requireRouteEvents,
-} from './family.ts'
+import { phrase } from '../text/phrase.ts'
+import type { Workbench } from '../write/workbench.ts'
+import type { Part } from '../write/write.ts'
+import { carryingOverride, effectiveRoute, logOf, requireAuthorised, requireRouteEvents } from './family.ts'
+import { briefRoute, describeRoute, forkCostsMore, ROUTE_PARTS } from './route-words.ts'
 import { parseRoute, settingRoute, withEffort } from './routes.ts'
 
-export interface SetModelOptions extends WriteOptions, MemberChoice {
+export interface ModelChoice {
   effort?: string | undefined
   /** Copy the lead's route as it is now. */
   followLead?: boolean | undefined
 }
 
-export function describeRoute(route: Route | undefined): string {
-  if (!route) return "the host's default"
-  return route.reasoningEffort ? `${routeName(route)} (effort ${route.reasoningEffort})` : routeName(route)
-}
+const modelChanged = phrase<{ from: Route | null; to: Route | null }>('model/changed', ({ from, to }) => ({
+  en: `The model goes from ${describeRoute(from).en} to ${describeRoute(to).en}.`,
+  zh: `模型改为 ${describeRoute(to).zh}，原为：${describeRoute(from).zh}。`,
+}))
+
+const modelKept = phrase<{ route: Route | null }>('model/kept', ({ route }) => ({
+  en: `The log says ${describeRoute(route).en} already.`,
+  zh: `日志中已经是 ${describeRoute(route).zh}。`,
+}))
+
+const overrideChanged = phrase<{ forced: Route | null }>('model/override-changed', ({ forced }) => ({
+  en: `The conductor plugin forced ${describeRoute(forced).en}. Its override changes too.`,
+  zh: `conductor 插件原先强制使用：${describeRoute(forced).zh}。它的覆盖设置会一并更改。`,
+}))
+
+const notOffered = phrase<{ gone: 'provider' | 'model' }>('model/not-offered', ({ gone }) => ({
+  en: `This home shows no such ${gone}. Unless the host has it from elsewhere, every prompt will fail.`,
+  zh: `此主目录中找不到该${ROUTE_PARTS[gone]}。除非宿主能从别处获得它，否则每次提问都会失败。`,
+}))
 
 async function parentOf(context: Context, { header }: Replay): Promise<{ entry: SessionEntry; facts: Facts }> {
-  const entry = logOf(context, header.parentId ?? '', 'the parent, which decides what routes a child may have')
+  const entry = logOf(context, header.parentId ?? '', {
+    en: 'the parent, which decides what routes a child may have',
+    zh: '父会话，子智能体可用的模型路由由它决定',
+  })
   return { entry, facts: (await context.replay(entry)).replay.facts }
 }
 
@@ -38,24 +50,31 @@ async function routeFor(
   context: Context,
   replay: Replay,
   text: string | undefined,
-  { effort, followLead }: SetModelOptions,
+  { effort, followLead }: ModelChoice,
 ): Promise<Route> {
   const { header, facts } = replay
   const current = effectiveRoute(context, header.id ?? '', facts)
   if (followLead) {
     if (!header.isChild)
-      throw new SurgeonError('usage', `${header.id} has no lead. For its members, add --member <name> or --members.`)
+      throw failure('usage', {
+        en: `${header.id} has no lead. For its members, add --member <name> or --members.`,
+        zh: `${header.id} 没有负责人。若要更改它的成员，请加上 --member <name> 或 --members。`,
+      })
     const lead = await parentOf(context, replay)
     const route = effectiveRoute(context, lead.entry.id, lead.facts)
     if (!route)
-      throw new SurgeonError(
-        'not-found',
-        'The lead has made no request and chosen no model, so it has no route to follow.',
-      )
+      throw failure('not-found', {
+        en: 'The lead has made no request and chosen no model, so it has no route to follow.',
+        zh: '负责人既未发出过请求，也未选择过模型，因此没有可跟随的模型路由。',
+      })
     return withEffort(route, effort)
   }
   const named = text === undefined ? current : parseRoute(text, context.home.config.subagentProviders)
-  if (!named) throw new SurgeonError('usage', `${header.id} has no route yet. Give provider/model.`)
+  if (!named)
+    throw failure('usage', {
+      en: `${header.id} has no route yet. Give provider/model.`,
+      zh: `${header.id} 还没有模型路由。请指定 provider/model。`,
+    })
   // Efforts belong to a model, so one is kept only while the model is.
   const route = withEffort(named, effort ?? (sameRoute(named, facts.route) ? facts.route?.reasoningEffort : undefined))
   if (header.isChild && !sameRoute(route, current))
@@ -63,7 +82,7 @@ async function routeFor(
   return route
 }
 
-async function planModel(bench: Workbench, text: string | undefined, options: SetModelOptions): Promise<Part> {
+export async function planModel(bench: Workbench, text: string | undefined, options: ModelChoice): Promise<Part> {
   const { context, entry } = bench
   const before = await diagnoseSound(bench)
   const { replay } = before
@@ -71,56 +90,28 @@ async function planModel(bench: Workbench, text: string | undefined, options: Se
   requireRouteEvents(context, replay, 'model/selection')
   const descriptor = facts.descriptors[0]?.data
   if (header.isChild && descriptor?.mode !== 'continuable') {
-    throw new SurgeonError(
-      'not-allowed',
-      `${entry.id} ${descriptor ? 'is a one-shot child' : 'has no descriptor'}, so it never makes another request.`,
-    )
+    throw failure('not-allowed', {
+      en: `${entry.id} ${descriptor ? 'is a one-shot child' : 'has no descriptor'}, so it never makes another request.`,
+      zh: `${entry.id} ${descriptor ? '是一次性子智能体' : '没有描述符'}，不会再发出请求。`,
+    })
   }
   const route = await routeFor(context, replay, text, options)
   if (descriptor?.version === 2 && route.reasoningEffort) {
-    throw new SurgeonError(
-      'unsupported',
-      'A descriptor of version 2 cannot hold an effort. Run `repair --host v4` on the child when you upgrade.',
-    )
+    throw failure('unsupported', {
+      en: 'A descriptor of version 2 cannot hold an effort. Run `repair --host v4` on the child when you upgrade.',
+      zh: '版本 2 的描述符无法保存推理等级。升级时请对该子智能体运行 `repair --host v4`。',
+    })
   }
   const edits = settingRoute(facts, route)
   const overriding = carryingOverride(context, entry.id, entry.id, route)
-  const notes = [
-    edits.length > 0
-      ? `The model goes from ${describeRoute(facts.route)} to ${describeRoute(route)}.`
-      : `The log says ${describeRoute(route)} already.`,
-  ]
+  const to = briefRoute(route)
+  const notes = [edits.length > 0 ? modelChanged({ from: briefRoute(facts.route), to }) : modelKept({ route: to })]
   if (overriding.length > 0)
-    notes.push(
-      `The conductor plugin forced ${describeRoute(effectiveRoute(context, entry.id, facts))}. Its override changes too.`,
-    )
+    notes.push(overrideChanged({ forced: briefRoute(effectiveRoute(context, entry.id, facts)) }))
   const gone = lacking(await offerOf(context.home, context.host), route)
-  if (gone)
-    notes.push(`This home shows no such ${gone}. Unless the host has it from elsewhere, every prompt will fail.`)
-  if (header.isSeeded && edits.length > 0 && !sameRoute(route, facts.route)) notes.push(FORK_WARNING)
+  if (gone) notes.push(notOffered({ gone }))
+  if (header.isSeeded && edits.length > 0 && !sameRoute(route, facts.route)) notes.push(forkCostsMore())
   const part = await editLog(bench, before, 'set-model', edits, notes)
   if (overriding.length > 0 && part.outcome) Object.assign(part.outcome, { status: 'changed', applied: ['set-model'] })
   return { ...part, storeEdits: [...part.storeEdits, ...overriding] }
-}
-
-export const FORK_WARNING =
-  'This session is a fork. On another route the provider cannot reuse its inherited prefix, so its next request costs more.'
-
-/** Switches a session's model for good. `route` is `provider/model`; leave it out to change only the effort, or to follow the lead. */
-export async function setModel(
-  session: string,
-  route: string | undefined,
-  options: SetModelOptions = {},
-): Promise<WriteReport> {
-  if (route !== undefined && options.followLead)
-    throw new SurgeonError('usage', 'Give provider/model or --follow-lead, not both.')
-  if (route === undefined && !options.followLead && options.effort === undefined)
-    throw new SurgeonError('usage', 'Give provider/model, --follow-lead or --effort.')
-  return write(
-    { command: 'set-model', sessions: [session], args: [route] },
-    options,
-    async ({ context, entry }, vault) => {
-      return { parts: await planEach({ context, vault, entry }, options, (bench) => planModel(bench, route, options)) }
-    },
-  )
 }

@@ -1,6 +1,6 @@
 import type { Options } from '../context/context.ts'
 import { findOne } from '../context/targets.ts'
-import { SurgeonError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { isCount } from '../json.ts'
 import { withLog } from '../log/file.ts'
 import { RECALL_DEFAULTS, type Recall, type RecallLimits, recallRounds } from '../transcript/recall.ts'
@@ -21,9 +21,9 @@ export async function recall(session: string, options: RecallOptions = {}): Prom
   } = options
   const limits = { rounds, maxChars, maxItemChars }
   if (!Object.values(limits).every((limit) => isCount(limit) && limit > 0))
-    throw new SurgeonError('usage', 'Each limit must be 1 or more.')
+    throw failure('usage', { en: 'Each limit must be 1 or more.', zh: '每个上限都必须至少为 1。' })
   const { context, entry } = await findOne(session, options)
-  context.pace.label = `Reading ${entry.id}`
+  context.pace.label = context.say({ en: `Reading ${entry.id}`, zh: `正在读取 ${entry.id}` })
   return {
     schemaVersion: 1,
     id: entry.id,

@@ -5,15 +5,17 @@ import { isFromOpening } from '../log/events.ts'
 import { withLog } from '../log/file.ts'
 import { scanLog } from '../log/layout.ts'
 import { type Content, compare } from '../surgery/disk.ts'
-import { plural } from '../text/words.ts'
 
-/** Words for what has happened to a file since we left it with `content`; `undefined` if none of it is work. */
+/** A log has gained events at its end. Of any other change we know only that there was one. */
+export type LaterWork = 'changed' | { turns: number; events: number }
+
+/** What has happened to a file since we left it with `content`; `undefined` if none of it is work. */
 export async function laterWork(
   context: Context,
   file: string,
   content: Content | undefined,
-): Promise<string | undefined> {
-  if (!content || !file.includes('.jsonl') || compare(file, content) !== 'grown') return 'has been changed'
+): Promise<LaterWork | undefined> {
+  if (!content || !file.includes('.jsonl') || compare(file, content) !== 'grown') return 'changed'
   const name = {
     path: file,
     encoding: encodingByName(path.basename(file)),
@@ -29,5 +31,5 @@ export async function laterWork(
       },
     }),
   )
-  return events === 0 ? undefined : `has gained ${turns > 0 ? plural(turns, 'turn') : plural(events, 'event')}`
+  return events === 0 ? undefined : { turns, events }
 }

@@ -1,22 +1,28 @@
-import type { Explanation } from '../../operations/explain.ts'
+import type { Explanation } from '../../index.ts'
+import type { Text } from '../../text/text.ts'
 import { printable } from '../../text/words.ts'
 import { type Call, command, show } from '../command.ts'
+import { padEnd } from '../render/width.ts'
 import type { Terminal } from '../terminal.ts'
 
 /** Enough for any pasted error. The rest of a longer input is not waited for. */
 const MAX_INPUT = 1 << 20
 
-function lines({ code, damage, title, cause, cost, remedy, host, fix }: Explanation, { colour }: Terminal): string[] {
-  const parts = {
-    Cause: cause,
-    Cost: cost,
-    Remedy: remedy,
-    Host: host && printable(host),
-    Next: fix && colour.cyan(fix),
-  }
+function lines(
+  { code, damage, title, cause, cost, remedy, host, fix }: Explanation,
+  { colour, say }: Terminal,
+): string[] {
+  const parts: [label: Text, text: string | undefined][] = [
+    [{ en: 'Cause:', zh: '原因：' }, cause],
+    [{ en: 'Cost:', zh: '影响：' }, cost],
+    [{ en: 'Remedy:', zh: '对策：' }, remedy],
+    [{ en: 'Host:', zh: '宿主：' }, host && printable(host)],
+    [{ en: 'Next:', zh: '下一步：' }, fix && colour.cyan(fix)],
+  ]
+  const harmless = damage || fix ? '' : say({ en: '. This is not damage to a log', zh: '。这不是日志损坏' })
   return [
-    `${colour.bold(code)}: ${title}${damage || fix ? '' : '. This is not damage to a log'}`,
-    ...Object.entries(parts).flatMap(([label, text]) => (text ? `  ${`${label}:`.padEnd(8)}${text}` : [])),
+    colour.bold(code) + say({ en: ': ', zh: '：' }) + title + harmless,
+    ...parts.flatMap(([label, text]) => (text ? `  ${padEnd(say(label), 8)}${text}` : [])),
   ]
 }
 
@@ -33,8 +39,14 @@ async function inputOf({ args, terminal }: Call<unknown>): Promise<string> {
 
 export const explain = command({
   usage: 'explain [text...]',
-  summary: 'Say what a problem code or a pasted host error means, and what to run',
-  details: 'The error can come on standard input. With no text it lists the codes.',
+  summary: {
+    en: 'Say what a problem code or a pasted host error means, and what to run',
+    zh: '解释问题代码或粘贴的宿主报错，并给出该运行的命令',
+  },
+  details: {
+    en: 'The error can come on standard input. With no text it lists the codes.',
+    zh: '报错也可以从标准输入读取。不给文本时列出所有问题代码。',
+  },
   examples: [
     'explain seq-gap',
     `explain 'history unavailable for session "session-7d1c": … seq gap in committed region'`,
@@ -45,7 +57,7 @@ export const explain = command({
     const text = await inputOf(call)
     if (text.trim() !== '') await show(call, operations.explain(text, call.options), lines)
     else
-      await show(call, { schemaVersion: 1, codes: operations.problemCodes() }, ({ codes }) =>
+      await show(call, { schemaVersion: 1, codes: operations.problemCodes(call.options) }, ({ codes }) =>
         codes.map(({ code, title }) => code.padEnd(22) + title),
       )
     return 0

@@ -1,49 +1,83 @@
-import type { Route } from '../../log/replay/facts.ts'
-import type { MemberReport, MembersReport } from '../../members/list-members.ts'
+import type { MemberReport, MembersReport, Route } from '../../index.ts'
+import type { Text } from '../../text/text.ts'
 import { printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { clipped, hostName, sessionHeading } from '../render/findings.ts'
 import { table } from '../render/table.ts'
 import type { Terminal } from '../terminal.ts'
 
+const HEAD: readonly Text[] = [
+  { en: 'NAME', zh: '名称' },
+  { en: 'PHASE', zh: '阶段' },
+  { en: 'MODEL', zh: '模型' },
+  { en: 'PRESET', zh: '权限预设' },
+  { en: 'RESUMES', zh: '可恢复' },
+  { en: 'ID', zh: 'ID' },
+]
+
 function routeText(route: Route | null): string {
   return route ? `${route.provider}/${route.model}${route.reasoningEffort ? ` (${route.reasoningEffort})` : ''}` : '-'
 }
 
-function row({ id, name, label, phase, model, override, preset, sandbox, resumable }: MemberReport): string[] {
-  const route = override ? `${routeText(override)} (plugin override)` : routeText(model)
+function row(
+  { id, name, label, phase, model, override, preset, sandbox, resumable }: MemberReport,
+  { say }: Terminal,
+): string[] {
+  const route = override
+    ? say({ en: `${routeText(override)} (plugin override)`, zh: `${routeText(override)}（插件覆盖）` })
+    : routeText(model)
   return [
-    name ?? `(${clipped(label ?? 'child', 30)})`,
+    name ?? `(${clipped(label ?? say({ en: 'child', zh: '子智能体' }), 30)})`,
     phase ?? '-',
     route,
     preset ?? sandbox ?? '-',
-    resumable ? 'yes' : 'no',
+    say(resumable ? { en: 'yes', zh: '是' } : { en: 'no', zh: '否' }),
     id,
   ]
 }
 
 async function lines(report: MembersReport, terminal: Terminal): Promise<string[]> {
   const { lead, members, frozen } = report
-  const { colour } = terminal
+  const { colour, say } = terminal
   const causes = members.flatMap(({ name, id, cause, fix }) => [
-    ...(cause ? [printable(`${name ?? id} cannot resume. ${cause}.`)] : []),
-    ...(fix ? [`  fix: ${colour.cyan(fix)}`] : []),
+    ...(cause
+      ? [printable(say({ en: `${name ?? id} cannot resume. ${cause}.`, zh: `${name ?? id} 无法恢复。${cause}。` }))]
+      : []),
+    ...(fix ? [say({ en: `  fix: ${colour.cyan(fix)}`, zh: `  修复：${colour.cyan(fix)}` })] : []),
   ])
   return [
     sessionHeading(lead, terminal),
-    printable(`  ${routeText(lead.model)}, ${lead.preset ?? 'no preset'} (${hostName(report)})`),
-    ...(frozen ? [colour.yellow(`  The Team is frozen: ${printable(frozen)}`)] : []),
+    printable(
+      say({
+        en: `  ${routeText(lead.model)}, ${lead.preset ?? 'no preset'} (${hostName(report)})`,
+        zh: `  ${routeText(lead.model)}，${lead.preset ?? '无权限预设'}（${hostName(report)}）`,
+      }),
+    ),
+    ...(frozen
+      ? [
+          colour.yellow(
+            say({ en: `  The Team is frozen: ${printable(frozen)}`, zh: `  团队已冻结：${printable(frozen)}` }),
+          ),
+        ]
+      : []),
     '',
     ...(members.length > 0
-      ? await table(['NAME', 'PHASE', 'MODEL', 'PRESET', 'RESUMES', 'ID'], members.map(row), terminal)
-      : ['No members and no children.']),
+      ? await table(
+          HEAD,
+          members.map((member) => row(member, terminal)),
+          terminal,
+        )
+      : [say({ en: 'No members and no children.', zh: '没有成员，也没有子智能体。' })]),
     ...(causes.length > 0 ? ['', ...causes] : []),
   ]
 }
 
 export const members = command({
   usage: 'members <lead>',
-  summary: "List a lead's members and other children, and whether each can resume",
+  summary: {
+    en: "List a lead's members and other children, and whether each can resume",
+    zh: '列出负责人的成员和其他子智能体，以及各自能否恢复',
+  },
   examples: ['members 31aa'],
   async run(call) {
     const operations = await import('../../index.ts')

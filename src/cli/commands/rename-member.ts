@@ -3,16 +3,24 @@ import { showWrite } from '../render/outcomes.ts'
 
 export const renameMember = command({
   usage: 'rename-member <lead> <old> <new>',
-  summary: 'Rename a member of a Team',
-  details:
-    "The host never changes a name, so this makes a new member with the old one's conversation, open tasks and mail.",
+  summary: { en: 'Rename a member of a Team', zh: '重命名团队成员' },
+  details: {
+    en: "The host never changes a name, so this makes a new member with the old one's conversation, open tasks and mail.",
+    zh: '宿主从不更改名称，因此本命令会新建一个成员，接手原成员的对话、未完成的任务和消息。',
+  },
   examples: ['rename-member 31aa reviewer auditor', 'rename-member 31aa reviewer auditor --in-place'],
   writes: true,
-  flags: (parsed) =>
+  flags: (parsed, say) =>
     parsed
-      .option('--in-place', "rewrite the name in the lead's log, and leave no second member")
-      .option('--label <text>', "the new member's label")
-      .option('--model <provider/model>', "the new member's model"),
+      .option(
+        '--in-place',
+        say({
+          en: "rewrite the name in the lead's log, and leave no second member",
+          zh: '直接改写负责人日志中的名称，不留下第二个成员',
+        }),
+      )
+      .option('--label <text>', say({ en: "the new member's label", zh: '新成员的标签' }))
+      .option('--model <provider/model>', say({ en: "the new member's model", zh: '新成员的模型' })),
   async run(call) {
     const operations = await import('../../index.ts')
     const [lead, from, to] = call.args as [string, string, string]

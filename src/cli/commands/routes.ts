@@ -1,10 +1,10 @@
-import { SurgeonError } from '../../errors.ts'
-import type { Route } from '../../log/replay/facts.ts'
-import type { RoutesReport } from '../../members/policy.ts'
-import type { SettingAction, SettingReport } from '../../members/route-settings.ts'
+import { failure } from '../../errors.ts'
+import type { Route, RoutesReport, SettingAction, SettingReport } from '../../index.ts'
+import type { Text } from '../../text/text.ts'
 import { printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { showWrite } from '../render/outcomes.ts'
+import type { Terminal } from '../terminal.ts'
 
 const ACTIONS: readonly string[] = ['enable', 'disable', 'allow', 'remove'] satisfies SettingAction[]
 const EXAMPLE = 'deepseek-official/deepseek-v4-pro'
@@ -13,53 +13,85 @@ function listed(routes: readonly Route[]): string[] {
   return routes.map(({ provider, model }) => `  ${provider}/${model}`)
 }
 
-function settingDifference({ setting }: RoutesReport): string[] {
+function settingDifference({ setting }: RoutesReport, { say }: Terminal): string[] {
   if (!setting || 'error' in setting) return setting ? [setting.error] : []
   const { file, enabled, onlyInSetting, onlyInSession } = setting
   return [
-    `Today's setting (${file}) is ${enabled ? 'enabled' : 'disabled'}, and only new sessions start from it.`,
-    ...(onlyInSetting.length > 0 ? ['Only in the setting:', ...listed(onlyInSetting)] : []),
-    ...(onlyInSession.length > 0 ? ['Only in this session:', ...listed(onlyInSession)] : []),
+    say({
+      en: `Today's setting (${file}) is ${enabled ? 'enabled' : 'disabled'}, and only new sessions start from it.`,
+      zh: `当前设置（${file}）${enabled ? '已启用' : '已停用'}，只有新会话会采用它。`,
+    }),
+    ...(onlyInSetting.length > 0
+      ? [say({ en: 'Only in the setting:', zh: '仅在设置中：' }), ...listed(onlyInSetting)]
+      : []),
+    ...(onlyInSession.length > 0
+      ? [say({ en: 'Only in this session:', zh: '仅在此会话中：' }), ...listed(onlyInSession)]
+      : []),
   ]
 }
 
-function routeLines(report: RoutesReport): string[] {
-  const { id, source, seq, from, routes } = report
-  const origin =
-    source === 'none'
-      ? 'has no list, so its children may use only its own route'
-      : `has this list, ${source} ${from ? `from ${from}` : `at seq ${seq}`}`
-  return [`${id} ${origin}:`, ...(routes.length > 0 ? listed(routes) : ['  (none)']), ...settingDifference(report)].map(
-    printable,
-  )
+function origin({ id, source, seq, from }: RoutesReport, verbose: boolean): Text {
+  if (source === 'none')
+    return {
+      en: `${id} has no list, so its children may use only its own route:`,
+      zh: `${id} 没有列表，因此其子智能体只能使用它自己的模型路由：`,
+    }
+  if (from) return { en: `${id} has this list, ${source} from ${from}:`, zh: `${id} 的列表如下，继承自 ${from}：` }
+  const how = source === 'recorded' ? '由它自己记录' : '分叉时继承而来'
+  return verbose
+    ? { en: `${id} has this list, ${source} at seq ${seq}:`, zh: `${id} 的列表如下，${how}（序号 ${seq}）：` }
+    : { en: `${id} has this list, ${source} in its log:`, zh: `${id} 的列表如下，${how}：` }
 }
 
-function settingLines({ file, enabled, allowedModels, invalid }: SettingReport): string[] {
-  const state = invalid ? `invalid: ${invalid}` : enabled ? 'enabled' : 'disabled'
-  return [`Subagent model selection (${file}) is ${state}.`, ...listed(allowedModels)].map(printable)
+function routeLines(report: RoutesReport, terminal: Terminal, verbose = false): string[] {
+  const { say } = terminal
+  return [
+    say(origin(report, verbose)),
+    ...(report.routes.length > 0 ? listed(report.routes) : [say({ en: '  (none)', zh: '  （无）' })]),
+    ...settingDifference(report, terminal),
+  ].map(printable)
+}
+
+function settingLines({ file, enabled, allowedModels, invalid }: SettingReport, { say }: Terminal): string[] {
+  const switched = enabled ? { en: 'enabled', zh: '已启用' } : { en: 'disabled', zh: '已停用' }
+  const state = invalid ? { en: `invalid: ${invalid}`, zh: `无效：${invalid}` } : switched
+  return [
+    say({ en: `Subagent model selection (${file}) is ${state.en}.`, zh: `子智能体模型选择（${file}）${state.zh}。` }),
+    ...listed(allowedModels),
+  ].map(printable)
 }
 
 const showRoutes = command({
   usage: 'show <session>',
-  summary: "Show the list, where it came from, and how it differs from today's setting",
+  summary: {
+    en: "Show the list, where it came from, and how it differs from today's setting",
+    zh: '显示列表、列表的来源，以及它与当前设置的差异',
+  },
   examples: ['routes show 31aa'],
   async run(call) {
     const operations = await import('../../index.ts')
-    await show(call, await operations.showRoutes(call.args[0] as string, call.options), routeLines)
+    await show(call, await operations.showRoutes(call.args[0] as string, call.options), (report, terminal) =>
+      routeLines(report, terminal, call.flags.verbose),
+    )
     return 0
   },
 })
 
 const checkRoutes = command({
   usage: 'check <session> <provider/model...>',
-  summary: 'Say whether the session may give its children these routes',
+  summary: {
+    en: 'Say whether the session may give its children these routes',
+    zh: '判断会话能否让其子智能体使用这些模型路由',
+  },
   examples: [`routes check 31aa ${EXAMPLE}`],
-  fails: 'a route is not allowed',
+  fails: { en: 'a route is not allowed', zh: '有模型路由不被允许' },
   async run(call) {
     const operations = await import('../../index.ts')
     const report = await operations.checkRoutes(call.args[0] as string, call.args.slice(1), call.options)
-    await show(call, report, ({ routes }) =>
-      routes.map(({ provider, model, message }) => printable(message ?? `${provider}/${model} is allowed.`)),
+    await show(call, report, ({ routes }, { say }) =>
+      routes.map(({ provider, model, message }) =>
+        printable(message ?? say({ en: `${provider}/${model} is allowed.`, zh: `允许使用 ${provider}/${model}。` })),
+      ),
     )
     return Number(!report.allowed)
   },
@@ -67,7 +99,10 @@ const checkRoutes = command({
 
 const setRoutes = command({
   usage: 'set <session> <provider/model...>',
-  summary: 'Authorise exactly these routes, in the session and in its children',
+  summary: {
+    en: 'Authorise exactly these routes, in the session and in its children',
+    zh: '在会话及其子智能体中，只授权这些模型路由',
+  },
   examples: [`routes set 31aa deepseek-official/deepseek-v4-flash ${EXAMPLE}`],
   writes: true,
   async run(call) {
@@ -78,33 +113,45 @@ const setRoutes = command({
 
 const settings = command<{ profile?: string }>({
   usage: 'settings [action] [provider/model...]',
-  summary: 'Show or edit the host setting that new sessions start from',
-  details: 'The action is enable, disable, allow or remove. Comments and other keys in the file are kept.',
+  summary: { en: 'Show or edit the host setting that new sessions start from', zh: '查看或编辑新会话所采用的宿主设置' },
+  details: {
+    en: 'The action is enable, disable, allow or remove. Comments and other keys in the file are kept.',
+    zh: '操作可以是 enable、disable、allow 或 remove。文件中的注释和其他键会保留。',
+  },
   examples: ['routes settings', `routes settings enable ${EXAMPLE}`, `routes settings remove ${EXAMPLE}`],
   writes: true,
-  flags: (parsed) => parsed.option('--profile <name>', 'the profile whose patch file holds the setting'),
+  flags: (parsed, say) =>
+    parsed.option(
+      '--profile <name>',
+      say({ en: 'the profile whose patch file holds the setting', zh: '该设置位于哪个 profile 的补丁文件中' }),
+    ),
   async run(call) {
     const [action, ...routes] = call.args
     if (action !== undefined && !ACTIONS.includes(action))
-      throw new SurgeonError('usage', `"${action}" is not one of ${ACTIONS.join(', ')}.`)
+      throw failure('usage', {
+        en: `"${action}" is not one of ${ACTIONS.join(', ')}.`,
+        zh: `“${action}”无效，应为 ${ACTIONS.join('、')} 之一。`,
+      })
     const operations = await import('../../index.ts')
     if (action === undefined) {
       await show(call, await operations.routeSettings(call.options), settingLines)
       return 0
     }
     const report = await operations.editRouteSettings(action as SettingAction, routes, call.options)
-    if (!call.flags.json) await call.terminal.lines(settingLines(report))
+    if (!call.flags.json) await call.terminal.lines(settingLines(report, call.terminal))
     return showWrite(call, report)
   },
 })
 
 export const routes = command({
   usage: 'routes',
-  summary: 'The models that a session may give its children',
-  details:
-    'A provider being installed does not authorise it. A session records its list once, and never reads the setting again.',
+  summary: { en: 'The models that a session may give its children', zh: '会话可以让其子智能体使用的模型' },
+  details: {
+    en: 'A provider being installed does not authorise it. A session records its list once, and never reads the setting again.',
+    zh: '安装了模型提供方并不等于已授权。会话只记录一次自己的列表，之后不再读取设置。',
+  },
   examples: ['routes show 31aa', `routes set 31aa ${EXAMPLE}`, 'routes settings'],
   writes: true,
-  fails: 'routes check: a route is not allowed',
+  fails: { en: 'routes check: a route is not allowed', zh: 'routes check：有模型路由不被允许' },
   subcommands: [showRoutes, checkRoutes, setRoutes, settings],
 })

@@ -3,17 +3,20 @@ import { showWrite } from '../render/outcomes.ts'
 
 export const setModel = command({
   usage: 'set-model <session> [provider/model]',
-  summary: "Switch a session's model for good",
-  details: 'A child may be given only a route that its parent has authorised: see routes.',
+  summary: { en: "Switch a session's model for good", zh: '永久切换会话的模型' },
+  details: {
+    en: 'A child may be given only a route that its parent has authorised: see routes.',
+    zh: '子智能体只能使用父会话已授权的模型路由，参见 routes。',
+  },
   examples: [
     'set-model 7d1c deepseek-official/deepseek-v4-pro --effort high',
     'set-model 31aa --members --follow-lead',
   ],
   writes: true,
-  flags: (parsed) =>
-    memberFlags(parsed)
-      .option('--effort <level>', 'the reasoning effort')
-      .option('--follow-lead', "copy the lead's route as it is now"),
+  flags: (parsed, say) =>
+    memberFlags(parsed, say)
+      .option('--effort <level>', say({ en: 'the reasoning effort', zh: '推理等级' }))
+      .option('--follow-lead', say({ en: "copy the lead's route as it is now", zh: '复制负责人当前的模型路由' })),
   async run(call) {
     const operations = await import('../../index.ts')
     return showWrite(call, await operations.setModel(call.args[0] as string, call.args[1], call.options))

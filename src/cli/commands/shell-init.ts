@@ -1,4 +1,4 @@
-import { SurgeonError } from '../../errors.ts'
+import { failure } from '../../errors.ts'
 import { type CommandSpec, command, show } from '../command.ts'
 
 /** Each script sends our commands to `dsh-surgeon`, which then calls itself `dsh`, and all else to the host. */
@@ -25,6 +25,12 @@ end`,
 }`,
 }
 
+const START_UP_LINES = [
+  '  bash, zsh:  eval "$(dsh-surgeon shell-init bash)"',
+  '  fish:       dsh-surgeon shell-init fish | source',
+  '  pwsh:       dsh-surgeon shell-init pwsh | Out-String | Invoke-Expression',
+].join('\n')
+
 function posix(names: string[]): string {
   return `function dsh {
   case "\${1-}" in
@@ -38,17 +44,23 @@ export function shellInit(others: readonly CommandSpec[]): CommandSpec {
   const names = [...others.map(({ usage }) => usage.split(' ')[0] as string), 'shell-init']
   return command({
     usage: 'shell-init <shell>',
-    summary: "Print a shell function that makes `dsh doctor` ours and leaves `dsh web` the host's",
-    details:
-      'The shell is bash, zsh, fish or pwsh. Add one line to its start-up file:\n' +
-      '  bash, zsh:  eval "$(dsh-surgeon shell-init bash)"\n' +
-      '  fish:       dsh-surgeon shell-init fish | source\n' +
-      '  pwsh:       dsh-surgeon shell-init pwsh | Out-String | Invoke-Expression',
+    summary: {
+      en: "Print a shell function that makes `dsh doctor` ours and leaves `dsh web` the host's",
+      zh: '输出一个 shell 函数：`dsh doctor` 交给本工具，`dsh web` 仍交给宿主',
+    },
+    details: {
+      en: `The shell is bash, zsh, fish or pwsh. Add one line to its start-up file:\n${START_UP_LINES}`,
+      zh: `shell 可以是 bash、zsh、fish 或 pwsh。在它的启动文件中加入一行：\n${START_UP_LINES}`,
+    },
     examples: ['shell-init bash'],
     async run(call) {
       const shell = call.args[0] as string
       const script = Object.hasOwn(SCRIPTS, shell) ? SCRIPTS[shell]?.(names) : undefined
-      if (!script) throw new SurgeonError('usage', `"${shell}" is not one of ${Object.keys(SCRIPTS).join(', ')}.`)
+      if (!script)
+        throw failure('usage', {
+          en: `"${shell}" is not one of ${Object.keys(SCRIPTS).join(', ')}.`,
+          zh: `“${shell}”无效，应为 ${Object.keys(SCRIPTS).join('、')} 之一。`,
+        })
       await show(call, { schemaVersion: 1, shell, script }, () => [script])
       return 0
     },

@@ -1,20 +1,34 @@
 import { SurgeonError } from '../../errors.ts'
-import type { Shown, ShowOptions } from '../../operations/show.ts'
-import { plural, printable, seqRange } from '../../text/words.ts'
+import type { Shown, ShowOptions } from '../../index.ts'
+import type { Text } from '../../text/text.ts'
+import { grouped, plural, printable, seqRange } from '../../text/words.ts'
 import { commaList, command } from '../command.ts'
 import { clipped } from '../render/findings.ts'
 import { jsonText, type Terminal } from '../terminal.ts'
 
 const BATCH_CHARS = 16 * 1024
-const FRAME_HEAD = '  FRAME       BYTE    BYTES   ROWS  SEQ\n'
-const EVENT_HEAD = '        SEQ  TURN  TYPE\n'
+const FRAME_HEAD: Text = {
+  en: '  FRAME       BYTE    BYTES   ROWS  SEQ\n',
+  zh: '     帧   起始字节   字节数   行数  序号\n',
+}
+const EVENT_HEAD: Text = { en: '        SEQ  TURN  TYPE\n', zh: '       序号    轮  类型\n' }
 
-function line(item: Shown, full: boolean, { colour }: Terminal): string {
+function line(item: Shown, full: boolean, { colour, say }: Terminal): string {
   const right = (value: unknown, width: number): string => String(value).padStart(width)
   if (item.kind === 'damage') {
     const what =
-      item.fault === 'line' ? 'a line that is not an event' : `${plural(item.bytes, 'damaged byte')} (${item.fault})`
-    return colour.red(`!! ${what} at byte ${item.offset}, where seq ${item.seq} was due`)
+      item.fault === 'line'
+        ? { en: 'a line that is not an event', zh: '一行不是事件的内容' }
+        : {
+            en: `${plural(item.bytes, 'damaged byte')} (${item.fault})`,
+            zh: ` ${grouped(item.bytes)} 个损坏的字节（${item.fault}）`,
+          }
+    return colour.red(
+      say({
+        en: `!! ${what.en} at byte ${item.offset}, where seq ${item.seq} was due`,
+        zh: `!! 字节 ${item.offset} 处有${what.zh}，此处本应是序号 ${item.seq}`,
+      }),
+    )
   }
   if (item.kind === 'frame') {
     return `${right(item.frame, 7)}${right(item.offset, 11)}${right(item.bytes, 9)}${right(item.rows, 7)}  ${item.seqs ? seqRange(item.seqs) : '-'}`
@@ -26,19 +40,32 @@ function line(item: Shown, full: boolean, { colour }: Terminal): string {
 
 export const show = command<ShowOptions & { full?: boolean }>({
   usage: 'show <session>',
-  summary: "Show a session's events or frames as they are stored",
+  summary: { en: "Show a session's events or frames as they are stored", zh: '按存储的原样显示会话的事件或帧' },
   examples: ['show 7d1c --seq 230-250', 'show 7d1c --turn 4 --type tool --full', 'show 7d1c --frames'],
-  flags: (parsed) =>
+  flags: (parsed, say) =>
     parsed
-      .option('--seq <range>', 'only these seqs: 12, 12-40 or 12-')
-      .option('--turn <range>', 'only these turns')
-      .option('--type <type,...>', 'only these event types; tool means tool/call, tool/result and so on', commaList)
-      .option('--full', 'print each row whole, as JSON')
-      .option('--frames', 'print the frame table'),
+      .option('--seq <range>', say({ en: 'only these seqs: 12, 12-40 or 12-', zh: '只显示这些序号：12、12-40 或 12-' }))
+      .option('--turn <range>', say({ en: 'only these turns', zh: '只显示这些轮' }))
+      .option(
+        '--type <type,...>',
+        say({
+          en: 'only these event types; tool means tool/call, tool/result and so on',
+          zh: '只显示这些事件类型；tool 表示 tool/call、tool/result 等',
+        }),
+        commaList,
+      )
+      .option('--full', say({ en: 'print each row whole, as JSON', zh: '以 JSON 完整输出每一行' }))
+      .option('--frames', say({ en: 'print the frame table', zh: '输出帧列表' })),
   async run({ args, flags, options, terminal }) {
     const operations = await import('../../index.ts')
     const key = flags.frames ? 'frames' : 'events'
-    let batch = flags.json ? `{"schemaVersion":1,"${key}":[` : flags.frames ? FRAME_HEAD : flags.full ? '' : EVENT_HEAD
+    let batch = flags.json
+      ? `{"schemaVersion":1,"${key}":[`
+      : flags.frames
+        ? terminal.say(FRAME_HEAD)
+        : flags.full
+          ? ''
+          : terminal.say(EVENT_HEAD)
     let separator = '\n'
     let started = false
     try {
@@ -54,7 +81,9 @@ export const show = command<ShowOptions & { full?: boolean }>({
     } catch (error) {
       // The failure has to end the document that has begun.
       if (!(flags.json && started && error instanceof SurgeonError)) throw error
-      await terminal.write(`${batch}\n],"error":${jsonText({ code: error.code, message: error.message })}}\n`)
+      await terminal.write(
+        `${batch}\n],"error":${jsonText({ code: error.code, message: terminal.say(error.text) })}}\n`,
+      )
       return error.exitCode
     }
     await terminal.write(flags.json ? `${batch}\n]}\n` : batch)

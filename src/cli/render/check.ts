@@ -1,6 +1,5 @@
-import type { Finding } from '../../check/collector.ts'
-import type { CheckedLog, CheckReport } from '../../operations/check.ts'
-import { plural, printable } from '../../text/words.ts'
+import type { CheckedLog, CheckReport, Finding } from '../../index.ts'
+import { grouped, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 import { findingLines, placeOf } from './findings.ts'
 
@@ -14,48 +13,58 @@ function sentence(finding: Finding): string {
   return `${finding.code}: ${finding.message}${place && ` (${place})`}`
 }
 
-function absences({ missing }: CheckedLog): string[] {
-  return missing.map((code) => `${code} was expected and not found`)
+function absences({ missing }: CheckedLog, { say }: Terminal): string[] {
+  return missing.map((code) => say({ en: `${code} was expected and not found`, zh: `预期有 ${code}，但未发现` }))
 }
 
-function summary({ logs, warnings, failure, updated }: CheckReport): string[] {
+function summary({ logs, warnings, failure, updated }: CheckReport, { say }: Terminal): string[] {
   const failed = logs.filter(({ passed }) => !passed).length
-  const lines = [...updated.map((file) => `Updated ${file}`), ...(failure ? [failure] : [])]
+  const lines = [
+    ...updated.map((file) => say({ en: `Updated ${file}`, zh: `已更新 ${file}` })),
+    ...(failure ? [failure] : []),
+  ]
   return [
     ...lines,
-    `${plural(logs.length, 'check')}: ${logs.length - failed} passed, ${failed} failed, ${plural(warnings, 'warning')}.`,
+    say({
+      en: `${plural(logs.length, 'check')}: ${logs.length - failed} passed, ${failed} failed, ${plural(warnings, 'warning')}.`,
+      zh: `共 ${grouped(logs.length)} 项检查：${logs.length - failed} 项通过，${failed} 项失败，${grouped(warnings)} 个警告。`,
+    }),
   ].map(printable)
 }
 
 function terminal(report: CheckReport, screen: Terminal): string[] {
-  const { colour } = screen
+  const { colour, say } = screen
   const lines = report.logs.flatMap((log) => {
     const details = [
       ...surprises(log).flatMap((finding) => findingLines(finding, screen, false)),
-      ...absences(log).map((text) => `  ${printable(text)}`),
+      ...absences(log, screen).map((text) => `  ${printable(text)}`),
     ]
-    return details.length > 0
-      ? [
-          `${log.passed ? colour.yellow('warn') : colour.red('FAIL')} ${printable(log.path)} (host ${log.host})`,
-          ...details,
-        ]
-      : []
+    if (details.length === 0) return []
+    const verdict = log.passed
+      ? colour.yellow(say({ en: 'warn', zh: '警告' }))
+      : colour.red(say({ en: 'FAIL', zh: '失败' }))
+    const host = say({ en: ` (host ${log.host})`, zh: `（宿主 ${log.host}）` })
+    return [`${verdict} ${printable(log.path)}${host}`, ...details]
   })
-  return [...lines, ...summary(report)]
+  return [...lines, ...summary(report, screen)]
 }
 
 function xml(text: string): string {
   return printable(text).replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`)
 }
 
-function junit({ logs, failure }: CheckReport): string[] {
+function junit({ logs, failure }: CheckReport, screen: Terminal): string[] {
   const testCase = (group: string, name: string, faults: string[]): string => {
     const body =
       faults.length > 0 ? `<failure message="${xml(faults[0] as string)}">${faults.map(xml).join('\n')}</failure>` : ''
     return `    <testcase classname="${xml(group)}" name="${xml(name)}">${body}</testcase>`
   }
   const cases = logs.map((log) =>
-    testCase(`host ${log.host}`, log.path, log.passed ? [] : [...surprises(log).map(sentence), ...absences(log)]),
+    testCase(
+      `host ${log.host}`,
+      log.path,
+      log.passed ? [] : [...surprises(log).map(sentence), ...absences(log, screen)],
+    ),
   )
   if (failure) cases.push(testCase('run', 'check', [failure]))
   const failures = logs.filter(({ passed }) => !passed).length + Number(Boolean(failure))
@@ -63,7 +72,7 @@ function junit({ logs, failure }: CheckReport): string[] {
   return ['<?xml version="1.0" encoding="UTF-8"?>', '<testsuites>', suite, ...cases, '  </testsuite>', '</testsuites>']
 }
 
-function github(report: CheckReport): string[] {
+function github(report: CheckReport, screen: Terminal): string[] {
   const data = (text: string): string => printable(text).replaceAll('%', '%25')
   const property = (text: string): string => data(text).replaceAll(':', '%3A').replaceAll(',', '%2C')
   const annotations = report.logs.flatMap((log) => {
@@ -73,10 +82,14 @@ function github(report: CheckReport): string[] {
       ...surprises(log).map((finding) =>
         annotate(log.unexpected.includes(finding.code) ? 'error' : 'warning', sentence(finding)),
       ),
-      ...absences(log).map((text) => annotate('error', text)),
+      ...absences(log, screen).map((text) => annotate('error', text)),
     ]
   })
-  return [...annotations, ...(report.failure ? [`::error::${data(report.failure)}`] : []), ...summary(report).slice(-1)]
+  return [
+    ...annotations,
+    ...(report.failure ? [`::error::${data(report.failure)}`] : []),
+    ...summary(report, screen).slice(-1),
+  ]
 }
 
 export const REPORTERS = { terminal, junit, github }

@@ -1,3 +1,4 @@
+import type { Text } from '../../text/text.ts'
 import { printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
@@ -15,7 +16,11 @@ function padded(rows: readonly string[][], widthOf: (text: string) => number): s
 }
 
 /** Columns that line up whatever the width of their characters. Cells are text from logs, and are escaped here. */
-export async function table(head: string[], rows: readonly string[][], { colour }: Terminal): Promise<string[]> {
+export async function table(
+  head: readonly Text[],
+  rows: readonly string[][],
+  { colour, say }: Terminal,
+): Promise<string[]> {
   const { default: Table } = await import('cli-table3')
   const chars = Object.fromEntries(BORDERS.split(' ').map((border) => [border, '']))
   const style = { 'padding-left': 0, 'padding-right': 2, head: [], border: [] }
@@ -24,7 +29,7 @@ export async function table(head: string[], rows: readonly string[][], { colour 
     drawn.push(...cells)
     return drawn
   }
-  const all = [head, ...rows].map((row) => row.map(printable))
+  const all = [head.map(say), ...rows].map((row) => row.map(printable))
   // Its `width` is the length of its first line, which here is padding as wide as the text.
   const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : draw([[''], [text]]).width - 2)
   const lines = all.length <= MOST_DRAWN ? draw(all).toString().split('\n') : padded(all, widthOf)

@@ -1,0 +1,73 @@
+import type { Options } from '../context/context.ts'
+import { findOne } from '../context/targets.ts'
+import { distinctRoutes, type Route } from '../log/replay/facts.ts'
+import { grantOf, judgeRoute } from '../members/family.ts'
+import { comparedWithSetting, parseRoutes, planPolicies, type SettingComparison } from '../members/policy.ts'
+import type { Authorisation } from '../members/routes.ts'
+import type { WriteReport } from '../write/outcome.ts'
+import { type WriteOptions, write } from '../write/write.ts'
+
+export interface RoutesReport {
+  schemaVersion: 1
+  id: string
+  /** `recorded` at `seq` in this log, `inherited` from the session that it was forked from, or `none`. */
+  source: 'recorded' | 'inherited' | 'none'
+  seq?: number
+  /** For a child with no list of its own: the ancestor whose list it takes. */
+  from?: string
+  /** The routes that the session may give its children. With no list, that is its own route. */
+  routes: Route[]
+  /** Today's setting, which only new sessions start from. `null` for a stray log. */
+  setting: SettingComparison | null
+}
+
+export interface RouteCheckReport {
+  schemaVersion: 1
+  id: string
+  allowed: boolean
+  routes: (Route & Pick<Authorisation, 'allowed' | 'because'> & { message?: string })[]
+}
+
+export async function showRoutes(session: string, options: Options = {}): Promise<RoutesReport> {
+  const { context, entry } = await findOne(session, options)
+  const { facts } = (await context.replay(entry)).replay
+  const seq = facts.policy?.place.seq
+  const { allowedRoutes, route, from } = await grantOf(context, entry, facts)
+  const source = !allowedRoutes ? 'none' : seq === undefined || seq < facts.cut ? 'inherited' : 'recorded'
+  const routes = allowedRoutes ?? distinctRoutes([route])
+  return {
+    schemaVersion: 1,
+    id: entry.id,
+    source,
+    ...(seq !== undefined && { seq }),
+    ...(allowedRoutes && from !== entry.id && { from }),
+    routes,
+    setting: await comparedWithSetting(context, allowedRoutes ?? []),
+  }
+}
+
+export async function checkRoutes(
+  session: string,
+  texts: readonly string[],
+  options: Options = {},
+): Promise<RouteCheckReport> {
+  const { context, entry } = await findOne(session, options)
+  const { facts } = (await context.replay(entry)).replay
+  const routes: RouteCheckReport['routes'] = []
+  for (const route of parseRoutes(context, texts)) {
+    const { routes: _listed, refusal, ...verdict } = await judgeRoute(context, { entry, facts }, route)
+    routes.push({ ...route, ...verdict, ...(refusal && { message: context.tell(refusal) }) })
+  }
+  return { schemaVersion: 1, id: entry.id, allowed: routes.every(({ allowed }) => allowed), routes }
+}
+
+/** The user's explicit decision: records or rewrites the list, in the session and in all its descendants. */
+export function setRoutes(session: string, texts: readonly string[], options: WriteOptions = {}): Promise<WriteReport> {
+  return write(
+    { command: 'routes set', sessions: [session], args: texts },
+    options,
+    async ({ context, entry }, vault) => ({
+      parts: await planPolicies(context, vault, entry, parseRoutes(context, texts)),
+    }),
+  )
+}

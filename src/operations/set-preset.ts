@@ -1,0 +1,17 @@
+import { type MemberChoice, planEach } from '../members/family.ts'
+import { planPreset } from '../members/set-preset.ts'
+import type { WriteReport } from '../write/outcome.ts'
+import { type WriteOptions, write } from '../write/write.ts'
+
+export interface SetPresetOptions extends WriteOptions, MemberChoice {}
+
+/** Appends a preset with its sandbox mode and approval policy. No existing byte changes. */
+export function setPreset(session: string, preset: string, options: SetPresetOptions = {}): Promise<WriteReport> {
+  return write(
+    { command: 'set-preset', sessions: [session], args: [preset] },
+    options,
+    async ({ context, entry }, vault) => {
+      return { parts: await planEach({ context, vault, entry }, options, (bench) => planPreset(bench, preset)) }
+    },
+  )
+}

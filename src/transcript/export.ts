@@ -1,0 +1,69 @@
+import fs from 'node:fs'
+import { asSurgeonError, errno, failure } from '../errors.ts'
+import type { LogFile } from '../log/file.ts'
+import { replayLog } from '../log/replay/index.ts'
+import { printableJson } from '../text/words.ts'
+import { inline, markdownWriter } from './markdown.ts'
+import { type Passage, readPassages } from './read.ts'
+
+export interface ExportReport {
+  schemaVersion: 1
+  id: string
+  format: 'markdown' | 'jsonl'
+  events: number
+  lost: [first: number, last: number | null][]
+  /** How many of the events came from broken frames. */
+  unverified: number
+  out?: string
+  content?: string
+}
+
+const BATCH_CHARS = 64 * 1024
+
+function jsonLine(passage: Passage): string {
+  return passage.kind === 'hole' || passage.kind === 'branch' ? '' : `${printableJson(passage.text.trim())}\n`
+}
+
+/** Counts what it writes into the report. */
+export async function writeTranscript(
+  file: LogFile,
+  report: ExportReport,
+  write: (text: string) => Promise<void>,
+): Promise<void> {
+  const render = report.format === 'jsonl' ? jsonLine : markdownWriter()
+  let batch = ''
+  if (report.format === 'markdown') {
+    const { title } = (await replayLog(file)).replay.facts
+    batch = title ? `# ${inline(title)}\n\n${inline(report.id)}\n\n` : `# ${inline(report.id)}\n\n`
+  }
+  await readPassages(file, (passage) => {
+    if (passage.kind === 'hole') report.lost.push([passage.first, passage.last])
+    if (passage.kind === 'event') report.events += passage.count
+    if (passage.kind === 'event' && passage.unverified) report.unverified += passage.count
+    batch += render(passage)
+    if (batch.length < BATCH_CHARS) return undefined
+    const full = batch
+    batch = ''
+    return write(full)
+  })
+  await write(batch)
+}
+
+/** Leaves no file behind if it fails. */
+export async function intoNewFile(
+  out: string,
+  fill: (write: (text: string) => Promise<void>) => Promise<void>,
+): Promise<void> {
+  let fd: number | undefined
+  try {
+    fd = fs.openSync(out, 'wx', 0o600)
+    await fill(async (text) => fs.writeFileSync(fd as number, text))
+  } catch (error) {
+    if (fd !== undefined) fs.rmSync(out)
+    throw fd === undefined && errno(error) === 'ENOENT'
+      ? failure('not-found', { en: `The folder for ${out} does not exist.`, zh: `${out} 所在的文件夹不存在。` })
+      : asSurgeonError(error)
+  } finally {
+    if (fd !== undefined) fs.closeSync(fd)
+  }
+}
