@@ -8,6 +8,56 @@ import { deltaTypeOf } from '../../log/packed.ts'
 import { knownTypes } from '../../log/vocabulary.ts'
 import type { Edit } from '../../plan/edits.ts'
 import { type Check, problem } from '../problem.ts'
+import { plainly, rule } from '../rule.ts'
+
+const lost = rule<{ isEmpty: boolean; hasWholeFrame: boolean }>({
+  id: 'bad-header/lost',
+  effect: ({ hasWholeFrame }, { host }) => ({
+    is: 'refused',
+    takesDown: host.format < 4 && hasWholeFrame ? 'list' : undefined,
+  }),
+  stage: 'reassembly',
+  hostError: 'empty or header-less session log',
+  message: ({ isEmpty }) =>
+    isEmpty
+      ? plainly({ en: 'The file is empty', zh: '文件是空的' })
+      : { en: 'The log has no readable header', zh: '日志没有可读的文件头' },
+})
+
+const otherVersion = rule<{ named: number; stored: number }>({
+  id: 'bad-header/version',
+  effect: { is: 'refused', takesDown: 'list' },
+  hostError: ({ named, stored }) =>
+    `session generation filename identifies v${named}, but its header identifies v${stored}`,
+  message: ({ named, stored }) =>
+    plainly({
+      en: `The file name says v${named} and the header says v${stored}`,
+      zh: `文件名标的是 v${named}，文件头标的却是 v${stored}`,
+    }),
+})
+
+type MemberFault = { kind: 'retired' } | { kind: 'wrong' | 'extra'; key: string }
+
+const badMember = rule<MemberFault>({
+  id: 'bad-header/member',
+  effect: ({ kind }) => ({
+    is: 'refused',
+    since: kind === 'extra' ? 2 : undefined,
+    takesDown: kind === 'retired' ? 'list' : undefined,
+  }),
+  hostError: ({ kind }) =>
+    kind === 'retired'
+      ? 'session header uses retired policy baseline fields'
+      : 'corrupt session log: first line is not a session header',
+  message(fault) {
+    if (fault.kind === 'retired')
+      return { en: 'The header has retired permission fields', zh: '文件头含有已废弃的权限字段' }
+    const { kind, key } = fault
+    return kind === 'wrong'
+      ? { en: `The header's ${key} is missing or wrong`, zh: `文件头的 ${key} 缺失或有误` }
+      : { en: `The header has a member that the host does not know: ${key}`, zh: `文件头含有宿主不认识的字段：${key}` }
+  },
+})
 
 /** The same header with only what `format` allows. */
 function normalised(header: Header, format: number, { entry, replay }: Check): Dict {
@@ -26,14 +76,8 @@ function normalised(header: Header, format: number, { entry, replay }: Check): D
   })
 }
 
-function memberFault({ stored }: Header, { format, host }: Check): Omit<Fault, 'rule'> | undefined {
-  if ('sandboxMode' in stored || 'approvalPolicy' in stored) {
-    return {
-      message: 'The header has retired permission fields',
-      hostError: 'session header uses retired policy baseline fields',
-      takesDown: 'list',
-    }
-  }
+function memberFault({ stored }: Header, { format, host }: Check): MemberFault | undefined {
+  if ('sandboxMode' in stored || 'approvalPolicy' in stored) return { kind: 'retired' }
   const optional = (key: string, holds: (value: unknown) => boolean): boolean => !(key in stored) || holds(stored[key])
   const isText = (value: unknown): boolean => typeof value === 'string'
   const sideChat = format === 4 && stored.origin === 'side' && !isBefore(host, '0.2.3')
@@ -50,13 +94,10 @@ function memberFault({ stored }: Header, { format, host }: Check): Omit<Fault, '
       ? { seedLength: optional('seedLength', isCount) }
       : { isSeeded: typeof stored.isSeeded === 'boolean' }),
   }
-  const hostError = 'corrupt session log: first line is not a session header'
   const wrong = Object.keys(sound).find((key) => !sound[key])
-  if (wrong) return { message: `The header's ${wrong} is missing or wrong`, hostError }
+  if (wrong) return { kind: 'wrong', key: wrong }
   const extra = Object.keys(stored).find((key) => !headerKeys(format).includes(key))
-  return extra === undefined
-    ? undefined
-    : { message: `The header has a member that the host does not know: ${brief(extra)}`, hostError, since: 2 }
+  return extra === undefined ? undefined : { kind: 'extra', key: brief(extra) }
 }
 
 /** Whether an event could have been written in `format`. */
@@ -73,19 +114,28 @@ function fits(event: LogEvent, format: number): boolean {
 
 export const badHeader = problem({
   code: 'bad-header',
-  title: 'The first line is not a usable header',
-  cause: 'The start of the file was lost, the header was edited, or the file was renamed to another generation.',
-  cost: 'The session looks absent. Some header faults fail the whole session list.',
-  remedy:
-    "`repair` rebuilds the header from the path, the host's caches, related sessions and the events, and says which fields are " +
-    'guesses. It asks for `--cwd` when the project folder cannot be known.',
+  title: { en: 'The first line is not a usable header', zh: '日志开头的会话信息（文件头）缺失或有误' },
+  cause: {
+    en: 'The start of the file was lost, the header was edited, or the file was renamed to another generation.',
+    zh: '文件开头丢失、文件头被改动，或文件被改成了另一个日志版本的名字。',
+  },
+  cost: {
+    en: 'The session looks absent. Some header faults fail the whole session list.',
+    zh: '该会话看起来像是不存在。有些文件头问题还会让整个会话列表无法加载。',
+  },
+  remedy: {
+    en:
+      "`repair` rebuilds the header from the path, the host's caches, related sessions and the events, and says which fields are " +
+      'guesses. It asks for `--cwd` when the project folder cannot be known.',
+    zh: '`repair` 会根据路径、宿主的缓存、相关会话和事件重建文件头，并说明哪些字段是推测的。无法确定项目文件夹时，会要求提供 `--cwd`。',
+  },
   hostErrors: [
     /header-less|header line is not valid JSON|first line is not a|header frame failed validation|retired policy baseline/,
     /physical header|filename identifies v|header id cannot name a storage path|session header \w+ must be/,
   ],
-  phase: 'header',
+  stage: 'header',
   watch(check, report) {
-    const { layout, entry, format, host } = check
+    const { layout, entry, format, file } = check
     const { header } = layout
     const named = entry.log.format ?? format
     const misfits = { named: 0, own: 0 }
@@ -102,19 +152,8 @@ export const badHeader = problem({
       end() {
         const place = { offset: 0 }
         if (!header) {
-          const takesDown =
-            host.format < 4 && layout.damage[0]?.fault !== 'torn' && check.file.encoding === 'zstd' && layout.frames > 0
-              ? 'list'
-              : undefined
-          const message = check.file.source.size === 0 ? 'The file is empty' : 'The log has no readable header'
-          return report({
-            rule: 'lost',
-            message,
-            hostError: 'empty or header-less session log',
-            place,
-            takesDown,
-            reassembled: true,
-          })
+          const hasWholeFrame = layout.damage[0]?.fault !== 'torn' && file.encoding === 'zstd' && layout.frames > 0
+          return report(lost, { isEmpty: file.source.size === 0, hasWholeFrame }, { place })
         }
         if (named !== format) {
           const rename = (settlement: { moveTo?: string }): void => {
@@ -123,17 +162,17 @@ export const badHeader = problem({
               logFileName(format, check.home.encoding),
             )
           }
-          return report({
-            rule: 'version',
-            message: `The file name says v${named} and the header says v${format}`,
-            hostError: `session generation filename identifies v${named}, but its header identifies v${format}`,
-            place,
-            takesDown: 'list',
-            ...(misfits.own < misfits.named ? { settle: rename } : { mend: rewriting(named) }),
-          })
+          return report(
+            otherVersion,
+            { named, stored: format },
+            {
+              place,
+              ...(misfits.own < misfits.named ? { settle: rename } : { mend: rewriting(named) }),
+            },
+          )
         }
         const fault = memberFault(header, check)
-        if (fault) report({ rule: 'member', ...fault, place, mend: rewriting(format) })
+        if (fault) report(badMember, fault, { place, mend: rewriting(format) })
       },
     }
   },

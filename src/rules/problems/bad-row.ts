@@ -1,156 +1,142 @@
-import { brief, isCount, isDict, list, name, type Patch } from '../../json.ts'
-import { dataOf, isSurfaceType, type LogEvent, replacementKeys } from '../../log/events.ts'
-import { isPacked, packedMembers } from '../../log/packed.ts'
-import type { Row } from '../../log/rows.ts'
+import { brief } from '../../json.ts'
+import { isPacked } from '../../log/packed.ts'
+import type { Damage, Row } from '../../log/rows.ts'
 import type { Edit } from '../../plan/edits.ts'
-import { type Check, problem } from '../problem.ts'
+import type { Text } from '../../text/text.ts'
+import { problem } from '../problem.ts'
+import { rule, type Scope } from '../rule.ts'
+import { type EnvelopeFlaw, envelopeFlaw, type PackedFlaw, packedFlaw, repacked } from '../support/row-flaws.ts'
 
-/** What is wrong with an envelope, in the host's words, and the patch that puts it right. */
-type Flaw = [text: string, patch: Patch, until?: number]
-
-const removing = (key: string): Patch => ({ path: [key], value: undefined })
-
-function envelopeFlaw(event: LogEvent, { replay, format }: Check): Flaw | undefined {
-  for (const key in event) {
-    if (key === 'type' || key === 'seq' || key === 'time' || key === 'data') continue
-    if (key !== 'surfaceOp' && key !== 'sourceEventSeqs' && key !== 'ignorable')
-      return [`has unexpected field ${key}`, removing(key)]
-    if (key === 'ignorable' && event.ignorable !== true) return ['ignorable must be true when present', removing(key)]
-  }
-  if (!Number.isSafeInteger(event.time))
-    return ['time must be a safe integer', { path: ['time'], value: replay.lastTime ?? replay.header.createdAt ?? 0 }]
-  if (event.data === undefined) return ['lacks required field data', { path: ['data'], value: {} }]
-  return isSurfaceType(event.type, format) ? undefined : logOnlyFlaw(event, replay.isKnown && !replay.isChunk)
+interface FlawedRow {
+  kind: EnvelopeFlaw['kind'] | PackedFlaw
+  /** The key of the envelope that is at fault. It is empty for a flaw of packing. */
+  key: string
+  onlyV0: boolean
+  type: string
+  row: number
+  packed: boolean
 }
 
-function logOnlyFlaw(event: LogEvent, checkedByAll: boolean): Flaw | undefined {
-  const key = event.surfaceOp !== undefined ? 'surfaceOp' : event.sourceEventSeqs !== undefined && 'sourceEventSeqs'
-  if (!key) return undefined
-  const text = `"${event.type}" is not surface-eligible and cannot carry ${key}`
-  return checkedByAll ? [text, removing(key)] : [text, removing(key), 0]
-}
-
-function surfaceOpFlaw(event: LogEvent, format: number): Flaw | undefined {
-  const op = event.surfaceOp
-  if (op === 'append') return undefined
-  const [start, end] = replacementKeys(format)
-  if (!isDict(op)) return ['requires a surfaceOp marker', { path: ['surfaceOp'], value: 'append' }]
-  if (op.op === 'replace' && start in op && end in op && Object.keys(op).length === 3) return undefined
-  const value = { op: 'replace', [start]: op.start ?? op.startSeq ?? 0, [end]: op.end ?? op.endSeq ?? 0 }
-  const patch = { path: ['surfaceOp'], value }
-  // Migration from v0 and v1 builds the operation anew from its two ends.
-  return format <= 1 && start in op && end in op
-    ? ['carries an invalid replace surfaceOp', patch, 0]
-    : ['carries an invalid replace surfaceOp', patch]
-}
-
-function packedFlaw(event: LogEvent): string | undefined {
-  const data = dataOf(event)
-  const isCall = event.type === 'tool-call-chunks'
-  const members = packedMembers(event.type, data)
-  let keys = 0
-  for (const _ in event) keys++
-  for (const _ in data) keys++
-  if (members.length === 0 || !members.every((member) => typeof member === 'string'))
-    return 'payload must be a non-empty string array'
-  if (!Array.isArray(data.dt) || data.dt.length !== members.length - 1 || !data.dt.every(Number.isSafeInteger))
-    return 'dt length must match its payload'
-  if (isCall && (typeof data.id !== 'string' || ('name' in data && typeof data.name !== 'string')))
-    return 'id and optional name must be strings'
-  const numbered = typeof data.turn === 'number' && typeof data.step === 'number' && typeof data.index === 'number'
-  const expected = isCall ? 10 + Number('name' in data) : 9
-  return keys === expected && numbered && Number.isSafeInteger(event.time0)
-    ? undefined
-    : 'has an unexpected or a missing member'
-}
-
-/** A packed row made anew from the members that it does have. */
-function repacked(event: LogEvent, { row }: Row, { replay }: Check): Edit[] {
-  const data = dataOf(event)
-  const isCall = event.type === 'tool-call-chunks'
-  const stored = packedMembers(event.type, data).map((member) => (typeof member === 'string' ? member : ''))
-  const members = stored.length > 0 ? stored : ['']
-  const dt = members.slice(1).map((_, index) => (Number.isSafeInteger(list(data.dt)[index]) ? list(data.dt)[index] : 0))
-  const call = { id: name(data.id) ?? '', ...(typeof data.name === 'string' && { name: data.name }), dt, args: members }
-  const position = { ...replay.turns.position, index: isCount(data.index) ? data.index : 0 }
-  const time0 = Number.isSafeInteger(event.time0) ? event.time0 : (replay.lastTime ?? 0)
-  const value = {
-    type: event.type,
-    seq0: event.seq0,
-    time0,
-    data: { ...position, ...(isCall ? call : { dt, texts: members }) },
-  }
-  return [{ kind: 'patch', row, patches: [{ path: [], value }] }]
+/** The name of each flaw in JSON, and what is said of its row. The English is the host's own. */
+const FLAWS: Record<FlawedRow['kind'], [name: string, words: (key: string) => Text]> = {
+  extra: ['has unexpected field', (key) => ({ en: `has unexpected field ${key}`, zh: `含有多余的字段 ${key}` })],
+  ignorable: [
+    'ignorable must be',
+    () => ({ en: 'ignorable must be true when present', zh: '的 ignorable 只能为 true' }),
+  ],
+  'no-time': ['time must be', () => ({ en: 'time must be a safe integer', zh: '缺少必需的字段 time' })],
+  time: ['time must be', () => ({ en: 'time must be a safe integer', zh: '的 time 必须是安全整数' })],
+  'no-data': ['lacks required field', () => ({ en: 'lacks required field data', zh: '缺少必需的字段 data' })],
+  'log-only': [
+    'is not surface-eligible',
+    (key) => ({ en: `is not surface-eligible and cannot carry ${key}`, zh: `不属于对话内容，不能带有 ${key}` }),
+  ],
+  'no-marker': ['requires a surfaceOp', () => ({ en: 'requires a surfaceOp marker', zh: '缺少 surfaceOp 标记' })],
+  replacement: [
+    'carries an invalid',
+    () => ({ en: 'carries an invalid replace surfaceOp', zh: '带有无效的 replace surfaceOp' }),
+  ],
+  'packed-payload': [
+    'payload must be',
+    () => ({ en: 'payload must be a non-empty string array', zh: '的内容必须是非空的字符串数组' }),
+  ],
+  'packed-dt': ['dt length must', () => ({ en: 'dt length must match its payload', zh: '的 dt 长度与内容不符' })],
+  'packed-call': [
+    'id and optional',
+    () => ({ en: 'id and optional name must be strings', zh: '的 id 和可选的 name 必须是字符串' }),
+  ],
+  'packed-members': [
+    'has an unexpected',
+    () => ({ en: 'has an unexpected or a missing member', zh: '有多余或缺失的字段' }),
+  ],
 }
 
 /** The reader names a row by its number. The layers behind it, which in v0 and v1 do most checks, name its type. */
-function refusal(flaw: string, { row, event }: Row, format: number): string {
-  const text = event.time === undefined && flaw.startsWith('time') ? 'lacks required field time' : flaw
-  if (text.startsWith('"')) return `session event ${text}`
-  if (format === 4 && text.includes('surfaceOp')) return `session event "${brief(event.type)}" ${text}`
+function refusal({ kind, key, type, row, packed }: FlawedRow, { format }: Scope): string {
+  const text = kind === 'no-time' ? 'lacks required field time' : FLAWS[kind][1](key).en
+  if (kind === 'log-only') return `session event "${type}" ${text}`
+  if (format === 4 && key.includes('surfaceOp')) return `session event "${brief(type)}" ${text}`
   if (format >= 2) return `released v2 row ${row} ${text}`
-  return `${isPacked(event, format) ? `released ${event.type} row ${row}` : brief(event.type)} ${text}`
+  return `${packed ? `released ${type} row ${row}` : brief(type)} ${text}`
 }
+
+function readerChecks({ kind, key }: FlawedRow, format: number): boolean {
+  return kind.startsWith('packed-') || format === 3 || (format >= 2 && kind !== 'log-only' && !key.includes('surface'))
+}
+
+const badEnvelope = rule<FlawedRow>({
+  id: 'bad-row/envelope',
+  variant: ({ kind }) => `envelope ${FLAWS[kind][0]}`,
+  effect: (flawed, { format }) => ({
+    is: 'refused',
+    until: flawed.onlyV0 ? 0 : undefined,
+    reader: readerChecks(flawed, format) ? 'bad-row' : undefined,
+  }),
+  hostError: refusal,
+  message({ kind, key, type }) {
+    const { en, zh } = FLAWS[kind][1](key)
+    return { en: `The row of ${type} ${en}`, zh: `${type} 所在行${zh}` }
+  },
+})
+
+const unparsable = rule<Pick<Damage, 'row' | 'untyped'>>({
+  id: 'bad-row/unparsable',
+  // From v0 and v1 the reader passes a row without a type on, and the next layer refuses it.
+  effect: ({ untyped }, { format }) => ({ is: 'refused', reader: untyped && format <= 1 ? 'hard' : 'bad-row' }),
+  stage: 'reassembly',
+  hostError: ({ row, untyped }, { format }) =>
+    untyped && format >= 2
+      ? `released v2 row ${row} ${untyped === 'missing' ? 'lacks required field type' : 'type must be a string'}`
+      : `corrupt session log: unparsable committed event at line ${row + 1}`,
+  message: () => ({ en: 'A line is not an event in JSON', zh: '有一行不是 JSON 格式的事件' }),
+})
 
 export const badRow = problem({
   code: 'bad-row',
-  title: 'A line that is not a well-formed event',
-  cause:
-    'A hand edit, a script or a crash left a line that is not JSON, or whose envelope has a missing, extra or wrong key.',
-  cost: 'The host refuses the session, or drops the line and all that follows without a word.',
-  remedy: '`repair` corrects the envelope. A line that cannot be read is bridged like any other hole.',
+  title: { en: 'A line that is not a well-formed event', zh: '日志中有一行格式不正确' },
+  cause: {
+    en: 'A hand edit, a script or a crash left a line that is not JSON, or whose envelope has a missing, extra or wrong key.',
+    zh: '手动编辑、脚本或崩溃留下了一行不是 JSON 的内容，或该行的外层字段有缺失、多余或错误。',
+  },
+  cost: {
+    en: 'The host refuses the session, or drops the line and all that follows without a word.',
+    zh: '宿主拒绝打开该会话，或不加提示地丢弃这一行及其后的全部内容。',
+  },
+  remedy: {
+    en: '`repair` corrects the envelope. A line that cannot be read is bridged like any other hole.',
+    zh: '`repair` 会更正外层字段。无法读取的行会像其他缺口一样被衔接起来。',
+  },
   hostErrors: [
     /unparsable committed event|row \d+ is not valid JSON|complete frame contains a torn JSONL record|malformed \S+ storage row/,
     /released (v2|Session) row \d+ (must be|lacks|has unexpected|type must|time must|ignorable must)|released \S+-chunks row \d+ (payload|dt|has)/,
     /(^|: )\S+\/\S+ (has unexpected field|lacks required field (time|data)|time must be|ignorable must be)/,
     /invalid event envelope|not surface-eligible|requires a surfaceOp marker|requires surfaceOp|surfaceOp (must be|requires) an object|invalid (replace )?surfaceOp|requires exact replace fields/,
   ],
-  phase: 'types',
+  stage: 'types',
   watch(check, report) {
     const { replay, format } = check
-    const raise = (text: string, row: Row, fault: Partial<Fault>): void =>
-      report({
-        rule: `envelope ${text
-          .replace(/^".*" /, '')
-          .split(' ')
-          .slice(0, 3)
-          .join(' ')}`,
-        message: `The row of ${row.event.type} ${text.replace(/^".*" /, '')}`,
-        hostError: refusal(text, row, format),
-        ...fault,
-      })
+    function raise(
+      { kind, key, onlyV0 }: Pick<FlawedRow, 'kind' | 'key' | 'onlyV0'>,
+      { row, event }: Row,
+      mend: () => Edit[],
+    ): void {
+      report(badEnvelope, { kind, key, onlyV0, type: event.type, row, packed: isPacked(event, format) }, { mend })
+    }
     return {
       reads: true,
       damage(damage) {
         if (damage.fault !== 'line' || check.file.source.hasUnreadable(damage.start, damage.end)) return
-        const hostError =
-          damage.untyped && format >= 2
-            ? `released v2 row ${damage.row} ${damage.untyped === 'missing' ? 'lacks required field type' : 'type must be a string'}`
-            : `corrupt session log: unparsable committed event at line ${damage.row + 1}`
-        report({
-          rule: 'unparsable',
-          message: 'A line is not an event in JSON',
-          hostError,
-          place: damage,
-          // From v0 and v1 the reader passes such a row on, and the next layer refuses it.
-          reader: damage.untyped && format <= 1 ? 'hard' : 'bad-row',
-          reassembled: true,
-        })
+        report(unparsable, { row: damage.row, untyped: damage.untyped }, { place: damage })
       },
       row(event, row) {
         if (replay.isChunk && event.type !== 'assistant/chunk') {
-          const text = packedFlaw(event)
-          if (text) raise(text, row, { reader: 'bad-row', mend: () => repacked(event, row, check) })
+          const kind = packedFlaw(event)
+          if (kind) raise({ kind, key: '', onlyV0: false }, row, () => repacked(event, row, check))
           return
         }
-        const inEnvelope = envelopeFlaw(event, check)
-        const flaw = inEnvelope ?? (isSurfaceType(event.type, format) ? surfaceOpFlaw(event, format) : undefined)
-        if (!flaw) return
-        const [text, patch, until] = flaw
-        if (until !== undefined && format > 0) return
-        const readerChecks = format === 3 || (format >= 2 && inEnvelope !== undefined && !text.includes('surface'))
-        const mend = (): Edit[] => [{ kind: 'patch', row: row.row, patches: [patch] }]
-        raise(text, row, { reader: readerChecks ? 'bad-row' : undefined, ...(until !== undefined && { until }), mend })
+        const flaw = envelopeFlaw(event, check)
+        if (!flaw || (flaw.onlyV0 && format > 0)) return
+        raise(flaw, row, () => [{ kind: 'patch', row: row.row, patches: [flaw.patch] }])
       },
     }
   },

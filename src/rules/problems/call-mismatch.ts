@@ -1,17 +1,74 @@
-import { brief, type Dict, list, name, parseJson, sameJson } from '../../json.ts'
-import { callsOnlyMessage, draft, OUR_NAME } from '../../log/drafts.ts'
-import { dataOf, isReplacement, type LogEvent, messageOf } from '../../log/events.ts'
+import { brief, type Dict, name, parseJson, sameJson } from '../../json.ts'
+import { draft } from '../../log/drafts.ts'
+import { dataOf, isReplacement, type LogEvent } from '../../log/events.ts'
 import type { Call } from '../../log/replay/calls.ts'
-import type { Row } from '../../log/rows.ts'
-import { drop, type Edit, insert, patch, patchData } from '../../plan/edits.ts'
-import { type Check, problem } from '../problem.ts'
+import { drop, type Edit, insert, patchData } from '../../plan/edits.ts'
+import { problem } from '../problem.ts'
+import { type Rule, refusedWhenStrict, rule } from '../rule.ts'
+import { Announcer, asText } from '../support/announcer.ts'
 import { editBlock, onWrongIds } from '../support/call-edits.ts'
 import { watchSubCalls } from '../support/sub-calls.ts'
 import { claimsNotStarted } from './not-started-result.ts'
 
-function asText(value: unknown): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '{}')
+const otherId = rule<{ type: string; stored: string; id: string }>({
+  id: 'call-mismatch/id',
+  effect: refusedWhenStrict,
+  hostError: ({ type, stored }) => noLifecycle(type, stored),
+  message: ({ type, stored, id }) => ({
+    en: `${type} names the call ${stored} and means ${id}`,
+    zh: `${type} 写的是调用 ${stored}，实际指的是 ${id}`,
+  }),
+})
+
+function unmatched({ id }: { id: string }): string {
+  return `tool/call ${id} does not match one advertised tool call`
 }
+
+function noLifecycle(type: string, id: string): string {
+  return `${type} ${id} has no advertised tool lifecycle`
+}
+
+const callTwice = rule<{ id: string }>({
+  id: 'call-mismatch/call-twice',
+  effect: refusedWhenStrict,
+  hostError: unmatched,
+  message: ({ id }) => ({
+    en: `The call ${id} is recorded twice, or after its result`,
+    zh: `调用 ${id} 被记录了两次，或记录在它的结果之后`,
+  }),
+})
+
+const unadvertised = rule<{ id: string }>({
+  id: 'call-mismatch/unadvertised',
+  effect: refusedWhenStrict,
+  hostError: ({ id }, { host }) => (host.format === 4 ? noLifecycle('tool/call', id) : unmatched({ id })),
+  message: ({ id }) => ({ en: `No assistant message announced the call ${id}`, zh: `没有任何回复声明过调用 ${id}` }),
+})
+
+const differs = rule<{ id: string }>({
+  id: 'call-mismatch/differs',
+  effect: refusedWhenStrict,
+  hostError: unmatched,
+  message: ({ id }) => ({
+    en: `The call ${id} ran with another name or other arguments than were announced`,
+    zh: `调用 ${id} 执行时的名称或参数与声明的不同`,
+  }),
+})
+
+const resultTwice = rule<{ id: string }>({
+  id: 'call-mismatch/result-twice',
+  effect: refusedWhenStrict,
+  hostError: ({ id }) => noLifecycle('tool/result', id),
+  message: ({ id }) => ({ en: `The call ${id} has two results`, zh: `调用 ${id} 有两条结果` }),
+})
+
+const noCall = rule<{ id: string; announced: boolean }>({
+  id: 'call-mismatch/no-call',
+  effect: refusedWhenStrict,
+  hostError: ({ id, announced }) =>
+    announced ? 'not-started error requires an object' : noLifecycle('tool/result', id),
+  message: ({ id }) => ({ en: `The result for ${id} has no tool/call`, zh: `${id} 的结果没有对应的 tool/call` }),
+})
 
 /** Block and `tool/call` both take the name and arguments of what ran. */
 function agreeing(call: Call, event: LogEvent, row: number): Edit[] {
@@ -27,72 +84,31 @@ function agreeing(call: Call, event: LogEvent, row: number): Edit[] {
   return [...editBlock(call, differing({ ...call })), patchData(row, differing(dataOf(event)))]
 }
 
-/** Announces calls that no block announced: in the step's assistant message, or else in one of ours. */
-class Announcer {
-  private ours: { step: number; blocks: Dict[] } | undefined
-
-  constructor(private readonly check: Check) {}
-
-  edits(call: Call, { row, seq }: Row): Edit[] {
-    const { replay, format } = this.check
-    const block = {
-      type: 'tool-call',
-      id: call.id,
-      name: name(call.name) ?? 'unknown_tool',
-      arguments: asText(call.arguments),
-    }
-    const { message } = replay.calls
-    if (message) {
-      const added = message.added++
-      const content = list(messageOf(message.event).content)
-      const edits = [patch(message.place.row, ['data', 'message', 'content', content.length + added], block)]
-      const records = list(dataOf(message.event).stream)
-      if (
-        records.length === 0 ||
-        message.stream.blocks.some((streamed) => streamed.id === call.id || streamed.ended?.block.id === call.id)
-      )
-        return edits
-      const index = Math.max(-1, ...message.stream.blocks.map((streamed) => Number(streamed.index))) + 1 + added
-      const record = { type: 'chunk', time: message.event.time, chunk: { type: 'block-end', index, block } }
-      // The record takes the place of the finish record, which moves up to stay last.
-      const finish = message.stream.finish ? records.slice(-1) : []
-      const at = records.length - finish.length + added
-      return [
-        ...edits,
-        ...[record, ...finish].map((value, offset) => patch(message.place.row, ['data', 'stream', at + offset], value)),
-      ]
-    }
-    if (this.ours?.step === replay.turns.steps) {
-      this.ours.blocks.push(block)
-      return [{ kind: 'rewrite' }]
-    }
-    this.ours = { step: replay.turns.steps, blocks: [block] }
-    const { provider = 'unknown', model = 'unknown' } = replay.facts.lastRoute ?? {}
-    return [
-      insert(
-        row,
-        callsOnlyMessage(format, replay.turns.position, `${OUR_NAME}-calls-${seq}`, this.ours.blocks, {
-          provider,
-          model,
-        }),
-      ),
-    ]
-  }
-}
-
 export const callMismatch = problem({
   code: 'call-mismatch',
-  title: 'A tool call, its announcement and its result do not agree',
-  cause:
-    "A hook or a plugin changed a call's name or arguments after the model asked for it, ran a call that the model never " +
-    'announced, or recorded a result twice.',
-  cost: 'A host that migrates the log, and every v4 host, refuses it.',
-  remedy: '`repair` makes both sides agree with what ran. Of two results it keeps the real one.',
+  title: {
+    en: 'A tool call, its announcement and its result do not agree',
+    zh: '模型请求的工具调用、实际执行的调用及其结果对不上',
+  },
+  cause: {
+    en:
+      "A hook or a plugin changed a call's name or arguments after the model asked for it, ran a call that the model never " +
+      'announced, or recorded a result twice.',
+    zh: '钩子或插件在模型发出请求后改动了调用的名称或参数、执行了模型从未声明的调用，或把结果记录了两次。',
+  },
+  cost: {
+    en: 'A host that migrates the log, and every v4 host, refuses it.',
+    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝打开它。',
+  },
+  remedy: {
+    en: '`repair` makes both sides agree with what ran. Of two results it keeps the real one.',
+    zh: '`repair` 会让两边都与实际执行的调用一致。有两条结果时，保留真实的那条。',
+  },
   hostErrors: [
     /does not match one advertised tool call|has no advertised tool lifecycle|not-started error requires an object|arguments must be a string/,
     /dispatch(-start)? (has no unique start|does not match its start|changes its rootCallId)|parentCallId does not belong/,
   ],
-  phase: 'calls',
+  stage: 'calls',
   shape: {
     claims: ({ path, kind }, { type }) =>
       kind !== 'extra' &&
@@ -101,19 +117,14 @@ export const callMismatch = problem({
         : type === 'assistant/message' && path.at(-1) === 'arguments'),
   },
   watch(check, report) {
-    const { replay, strict } = check
+    const { replay } = check
     const { calls } = replay
     const announcer = new Announcer(check)
-    const raise = (rule: string, message: string, hostError: string, mend: () => Edit[]): void =>
-      report({ rule, message, hostError, since: strict, echo: replay.breakInTurn && rule !== 'differs', mend })
+    const raise = <Args>(broken: Rule<Args>, args: NoInfer<Args>, mend: () => Edit[]): void =>
+      report(broken, args, { follows: replay.breakInTurn, mend })
     const ids = onWrongIds(check, ({ call, event, stored, edits }) => {
       if (!name(stored) || !name(call.storedId) || stored === call.storedId) return
-      raise(
-        'id',
-        `${event.type} names the call ${brief(stored)} and means ${brief(call.id)}`,
-        `${event.type} ${brief(stored)} has no advertised tool lifecycle`,
-        edits,
-      )
+      raise(otherId, { type: event.type, stored: brief(stored), id: brief(call.id) }, edits)
     })
     return {
       on: {
@@ -121,39 +132,24 @@ export const callMismatch = problem({
           const call = calls.current as Call
           const id = brief(call.id)
           const { name: ran, arguments: input } = dataOf(event)
-          const hostError = `tool/call ${id} does not match one advertised tool call`
           const malformed = check.format <= 2 && (typeof input !== 'string' || !name(ran))
           ids['tool/call']?.(event, row)
-          if (calls.repeated)
-            raise('call-twice', `The call ${id} is recorded twice, or after its result`, hostError, () => [
-              drop(row.row),
-            ])
-          else if (!call.block)
-            raise(
-              'unadvertised',
-              `No assistant message announced the call ${id}`,
-              check.host.format === 4 ? `tool/call ${id} has no advertised tool lifecycle` : hostError,
-              () => announcer.edits(call, row),
-            )
+          if (calls.repeated) raise(callTwice, { id }, () => [drop(row.row)])
+          else if (!call.block) raise(unadvertised, { id }, () => announcer.edits(call, row))
           else if (ran !== call.name || input !== call.arguments || (malformed && ran !== '')) {
-            raise(
-              'differs',
-              `The call ${id} ran with another name or other arguments than were announced`,
-              hostError,
-              () => agreeing(call, event, row.row),
-            )
+            // Both sides are there, so no lost row can explain it.
+            report(differs, { id }, { mend: () => agreeing(call, event, row.row) })
           }
         },
         'tool/result'(event, row) {
           if (isReplacement(event)) return
           const call = calls.current as Call
           const id = brief(call.id)
-          const hostError = `tool/result ${id} has no advertised tool lifecycle`
           const earlier = calls.repeated as Call['result']
           ids['tool/result']?.(event, row)
           if (earlier) {
             const loser = call.result === earlier ? row.row : earlier.place.row
-            raise('result-twice', `The call ${id} has two results`, hostError, () => [drop(loser)])
+            raise(resultTwice, { id }, () => [drop(loser)])
           } else if (!call.started && !(call.block && claimsNotStarted(event))) {
             const started = {
               ...replay.turns.position,
@@ -161,18 +157,13 @@ export const callMismatch = problem({
               name: name(call.name) ?? 'unknown_tool',
               arguments: asText(call.arguments),
             }
-            raise(
-              'no-call',
-              `The result for ${id} has no tool/call`,
-              call.block ? 'not-started error requires an object' : hostError,
-              () => [
-                ...(call.block ? [] : announcer.edits(call, row)),
-                ...(claimsNotStarted(event) ? [] : [insert(row.row, draft('tool/call', started))]),
-              ],
-            )
+            raise(noCall, { id, announced: Boolean(call.block) }, () => [
+              ...(call.block ? [] : announcer.edits(call, row)),
+              ...(claimsNotStarted(event) ? [] : [insert(row.row, draft('tool/call', started))]),
+            ])
           }
         },
-        ...watchSubCalls(check, (fault) => fault.rule !== 'sub-call-id' && report(fault)),
+        ...watchSubCalls(check, { mismatched: report }),
       },
     }
   },

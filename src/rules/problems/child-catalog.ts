@@ -1,10 +1,77 @@
-import { isBefore } from '../../home/host.ts'
+import { type Host, isBefore } from '../../home/host.ts'
 import { brief, type Dict, isCount } from '../../json.ts'
-import { drop, patchData } from '../../plan/edits.ts'
+import { drop, type Edit, patchData } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
+import { type Circumstances, type Effect, rule, WARNING } from '../rule.ts'
 
 const MODES = [['continuable', 'one-shot'], ['continuable', 'one-shot', 'unknown'], ['external']]
 const KEYS = ['version', 'childId', 'childCreatedAt', 'mode', 'label']
+
+const REFUSED_BY_V4: Effect = { is: 'refused', since: 4 }
+
+const maybeNewer = rule<{ version: string }>({
+  id: 'child-catalog/maybe-newer',
+  effect: WARNING,
+  message: ({ version }) => ({
+    en: `The catalog entry has version ${version}, which only a host newer than this tool writes`,
+    zh: `该子智能体条目的版本为 ${version}，只有比本工具更新的宿主才会写入这种版本`,
+    plain: {
+      en: 'The record of a child was written by a host newer than this tool',
+      zh: '这条子智能体记录由比本工具更新的宿主写入',
+    },
+  }),
+})
+
+const unsupported = rule<{ tooNew: boolean; release: Host['release'] }>({
+  id: 'child-catalog/fact',
+  effect: REFUSED_BY_V4,
+  hostError: 'subagent/catalog requires a supported versioned catalog fact',
+  message: ({ tooNew, release }) =>
+    tooNew
+      ? {
+          en: `The catalog entry was written by a newer release than ${release}`,
+          zh: `该子智能体条目由比 ${release} 更新的版本写入`,
+          plain: {
+            en: `The record of a child was written by a newer release than ${release}`,
+            zh: `这条子智能体记录由比 ${release} 更新的版本写入`,
+          },
+        }
+      : { en: 'The catalog entry is malformed', zh: '该子智能体条目格式有误' },
+})
+
+const duplicate = rule<{ child: string }>({
+  id: 'child-catalog/duplicate',
+  effect: REFUSED_BY_V4,
+  hostError: ({ child }) => `duplicate catalog child ${child}`,
+  message: ({ child }) => ({
+    en: 'The child is in the catalog twice',
+    zh: '该子智能体被登记了两次',
+    plain: { en: `The child ${child} is recorded twice`, zh: `子智能体 ${child} 被登记了两次` },
+  }),
+})
+
+const unknownMember = rule<{ key: string }>({
+  id: 'child-catalog/extra',
+  effect: { is: 'unusable', since: 4 },
+  message: ({ key }) => ({
+    en: `The catalog entry has an unknown member: ${key}`,
+    zh: `该子智能体条目含有未知字段：${key}`,
+  }),
+})
+
+const conflict = rule<{ child: string }>({
+  id: 'child-catalog/conflict',
+  effect: REFUSED_BY_V4,
+  hostError: ({ child }) => `Session ${child} conflicts with its parent catalog`,
+  message: ({ child }) => ({
+    en: `The catalog disagrees with the log of ${brief(child)}`,
+    zh: `子智能体条目与 ${brief(child)} 的日志不符`,
+    plain: {
+      en: `The record of the child ${brief(child)} disagrees with its own log`,
+      zh: `关于子智能体 ${brief(child)} 的记录与它自己的日志不符`,
+    },
+  }),
+})
 
 function isWellFormed({ version, childId, childCreatedAt, mode, label }: Readonly<Dict>): boolean {
   const labelled = typeof label === 'string' || (label === undefined && mode !== 'continuable')
@@ -19,54 +86,37 @@ function isWellFormed({ version, childId, childCreatedAt, mode, label }: Readonl
 
 export const childCatalog = problem({
   code: 'child-catalog',
-  title: "A parent's record of a child is wrong",
-  cause:
-    "A `subagent/catalog` event is malformed, repeated, newer than the host, or disagrees with the child's own log.",
-  cost: 'A v4 host refuses the parent.',
-  remedy: "`repair` takes the values from the child's log, and drops an entry that is repeated or beyond use.",
+  title: { en: "A parent's record of a child is wrong", zh: '父会话中关于子智能体的记录有误' },
+  cause: {
+    en: "A `subagent/catalog` event is malformed, repeated, newer than the host, or disagrees with the child's own log.",
+    zh: '某条 `subagent/catalog` 事件格式有误、重复、比宿主更新，或与子智能体自己的日志不符。',
+  },
+  cost: {
+    en: 'A v4 host refuses the parent.',
+    zh: 'v4 宿主拒绝打开父会话。',
+  },
+  remedy: {
+    en: "`repair` takes the values from the child's log, and drops an entry that is repeated or beyond use.",
+    zh: '`repair` 会以子智能体日志中的值为准，并删除重复或无法使用的条目。',
+  },
   hostErrors: [/versioned catalog fact|duplicate catalog child|conflicts with its parent catalog/],
-  phase: 'references',
+  stage: 'references',
   watch: ({ replay: { facts }, host }, report) => ({
     end() {
       const seen = new Set<unknown>()
       for (const { place, data } of facts.catalog) {
-        const dropped = { since: 4, place, mend: () => [drop(place.row)] }
+        const dropped: Circumstances = { place, mend: () => [drop(place.row)] }
         const extra = Object.keys(data).filter((key) => !KEYS.includes(key))
         const tooNew = Number(data.version) >= 2 && isBefore(host, '0.2.1')
         if (Number(data.version) > 2 && !tooNew) {
-          report({
-            rule: 'maybe-newer',
-            effect: 'warning',
-            place,
-            message: `The catalog entry has version ${brief(data.version)}, which only a host newer than this tool writes`,
-          })
+          report(maybeNewer, { version: brief(data.version) }, { place })
         } else if (tooNew || !isWellFormed(data)) {
-          const message = tooNew
-            ? `The catalog entry was written by a newer release than ${host.release}`
-            : 'The catalog entry is malformed'
-          report({
-            ...dropped,
-            rule: 'fact',
-            message,
-            hostError: 'subagent/catalog requires a supported versioned catalog fact',
-          })
+          report(unsupported, { tooNew, release: host.release }, dropped)
         } else if (seen.has(data.childId)) {
-          report({
-            ...dropped,
-            rule: 'duplicate',
-            message: 'The child is in the catalog twice',
-            hostError: `duplicate catalog child ${brief(data.childId)}`,
-          })
+          report(duplicate, { child: brief(data.childId) }, dropped)
         } else if (extra.length > 0) {
-          const mend = () => [patchData(place.row, Object.fromEntries(extra.map((key) => [key, undefined])))]
-          report({
-            rule: 'extra',
-            effect: 'unusable',
-            since: 4,
-            place,
-            message: `The catalog entry has an unknown member: ${brief(extra[0])}`,
-            mend,
-          })
+          const mend = (): Edit[] => [patchData(place.row, Object.fromEntries(extra.map((key) => [key, undefined])))]
+          report(unknownMember, { key: brief(extra[0]) }, { place, mend })
         }
         seen.add(data.childId)
       }
@@ -84,15 +134,7 @@ export const childCatalog = problem({
           : {}
       const truth: Dict = { childCreatedAt: child.header.createdAt, ...described }
       if (Object.entries(truth).every(([key, value]) => data[key] === value)) continue
-      const hostError = `Session ${data.childId} conflicts with its parent catalog`
-      report({
-        rule: 'conflict',
-        since: 4,
-        place,
-        message: `The catalog disagrees with the log of ${brief(data.childId)}`,
-        hostError,
-        mend: () => [patchData(place.row, truth)],
-      })
+      report(conflict, { child: data.childId as string }, { place, mend: () => [patchData(place.row, truth)] })
     }
   },
 })

@@ -1,18 +1,52 @@
 import { isReplacement } from '../../log/events.ts'
 import { expand } from '../../log/references.ts'
 import { patch } from '../../plan/edits.ts'
+import { phrase } from '../../text/phrase.ts'
 import { problem } from '../problem.ts'
+import { rule } from '../rule.ts'
 import { demoting } from '../support/replacements.ts'
+
+const inexact = rule<{ citation: 'absent' | 'wrong'; seq: number }>({
+  id: 'chunk-citation/inexact',
+  variant: ({ citation }) => citation,
+  effect: { is: 'refused', since: 2 },
+  hostError: ({ citation, seq }) =>
+    `assistant/message ${seq} ${citation === 'absent' ? 'does not cite its complete v1 chunk attempt' : 'chunk references are not one complete ordered attempt'}`,
+  message: () => ({
+    en: 'The assistant message does not cite exactly the chunks of its attempt',
+    zh: '该回复引用的片段与本次尝试的片段不完全一致',
+  }),
+})
+
+const editDemoted = phrase<{ seq: number }>('chunk-citation/edit-demoted', ({ seq }) => ({
+  en: `The edit at seq ${seq} is now a reply of its own, since newer hosts let no assistant message replace another. What it replaced stays hidden.`,
+  zh: `新版宿主不允许一条回复替换另一条，因此序号 ${seq} 处的编辑现在是一条独立的回复。被它替换的内容仍然隐藏。`,
+  plain: {
+    en: 'An edited reply is now a reply of its own, since newer hosts let no reply replace another. What it replaced stays hidden.',
+    zh: '新版宿主不允许一条回复替换另一条，因此编辑过的回复现在是一条独立的回复。被它替换的内容仍然隐藏。',
+  },
+}))
 
 export const chunkCitation = problem({
   code: 'chunk-citation',
-  title: 'A message cites more or fewer chunks than it was built from',
-  cause: 'A retry or a plugin left a v0 assistant message citing chunks of another attempt, or none.',
-  cost: 'A newer host refuses to migrate the session.',
-  remedy:
-    '`repair` cites exactly the attempt. If those chunks do not rebuild the message it cites none, and they stay as an attempt of their own.',
+  title: {
+    en: 'A message cites more or fewer chunks than it was built from',
+    zh: '回复引用的流式片段与实际生成它的片段不符',
+  },
+  cause: {
+    en: 'A retry or a plugin left a v0 assistant message citing chunks of another attempt, or none.',
+    zh: '重试或插件使某条 v0 回复引用了另一次尝试的片段，或没有引用任何片段。',
+  },
+  cost: {
+    en: 'A newer host refuses to migrate the session.',
+    zh: '新版宿主拒绝迁移该会话。',
+  },
+  remedy: {
+    en: '`repair` cites exactly the attempt. If those chunks do not rebuild the message it cites none, and they stay as an attempt of their own.',
+    zh: '`repair` 会让它恰好引用本次尝试的片段。如果这些片段拼不出该回复，就不引用任何片段，片段则作为一次单独的尝试保留。',
+  },
   hostErrors: [/complete v1 chunk attempt|not one complete ordered attempt/],
-  phase: 'references',
+  stage: 'references',
   watch: (check, report) =>
     check.format > 1
       ? undefined
@@ -23,24 +57,22 @@ export const chunkCitation = problem({
               const { replay } = check
               const { citation, offered } = replay.attempts
               if (citation === 'exact' || citation === 'none') return
-              report({
-                rule: citation,
-                message: 'The assistant message does not cite exactly the chunks of its attempt',
-                hostError: `assistant/message ${seq} ${citation === 'absent' ? 'does not cite its complete v1 chunk attempt' : 'chunk references are not one complete ordered attempt'}`,
-                since: 2,
-                echo: replay.breakInTurn,
-                ...(isReplacement(event) && {
-                  note: `The edit at seq ${seq} is now a reply of its own, since newer hosts let no assistant message replace another. What it replaced stays hidden.`,
-                }),
-                mend: () => [
-                  ...(isReplacement(event) ? demoting(place, check) : []),
-                  patch(
-                    row,
-                    ['sourceEventSeqs'],
-                    offered && !offered.stream.disagreement(event) ? expand(offered.seqs) : [],
-                  ),
-                ],
-              })
+              report(
+                inexact,
+                { citation, seq },
+                {
+                  follows: replay.breakInTurn,
+                  note: isReplacement(event) ? editDemoted({ seq }) : undefined,
+                  mend: () => [
+                    ...(isReplacement(event) ? demoting(place, check) : []),
+                    patch(
+                      row,
+                      ['sourceEventSeqs'],
+                      offered && !offered.stream.disagreement(event) ? expand(offered.seqs) : [],
+                    ),
+                  ],
+                },
+              )
             },
           },
         },

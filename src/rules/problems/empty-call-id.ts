@@ -2,26 +2,71 @@ import { name, valueAt } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { patchData } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
+import { rule, UNUSABLE } from '../rule.ts'
 import { editBlock, onWrongIds } from '../support/call-edits.ts'
+import { shapeRule } from '../support/shapes.ts'
 
 const CALL_KEYS = new Set<unknown>(['callId', 'toolCallId', 'rootCallId', 'parentCallId'])
 const UNNAMED = 'unknown_tool'
 
+const emptyId = rule<{ type: string; seq: number }>({
+  id: 'empty-call-id/id',
+  effect: ({ type }, { strict }) => ({
+    is: 'refused',
+    since: type === 'tool/result' ? 0 : strict,
+    earlier: 'unusable',
+  }),
+  hostError: ({ type, seq }) =>
+    type === 'tool/result'
+      ? `session event at seq ${seq} message must have tool source`
+      : 'tool call id requires a nonempty string',
+  message: ({ type }) => ({ en: `${type} has an empty call id`, zh: `${type} 的调用 ID 为空` }),
+})
+
+const emptyName = rule<{ seq: number; position: number | undefined }>({
+  id: 'empty-call-id/name',
+  countsWith: emptyId,
+  effect: (_, { format, strict }) => (format <= 2 ? { is: 'refused', since: strict, earlier: 'unusable' } : UNUSABLE),
+  hostError: ({ seq, position }) =>
+    `assistant/message ${seq} message content[${position}] name must be a non-empty string`,
+  message: () => ({ en: 'A tool call has an empty name', zh: '工具调用的名称为空' }),
+})
+
+const emptyMember = shapeRule(
+  'empty-call-id/member',
+  () => ({ en: 'A tool call has an empty id or name', zh: '工具调用的 ID 或名称为空' }),
+  emptyId,
+)
+
+const emptyPackedId = rule<{ row: number }>({
+  id: 'empty-call-id/packed',
+  effect: { is: 'refused', since: 2, reader: 'bad-row' },
+  hostError: ({ row }) => `released tool-call-chunks row ${row} id and optional name must be strings`,
+  message: () => ({ en: 'A packed stream row has an empty call id', zh: '打包存储的流式数据行中，调用 ID 为空' }),
+})
+
 export const emptyCallId = problem({
   code: 'empty-call-id',
-  title: 'A tool call has an empty id or name',
-  cause: 'A provider sent the id or name only in its first stream delta, and a later empty one overwrote it.',
-  cost: 'The host refuses the session.',
-  remedy:
-    '`repair` restores it from the stream, or else makes one up, and writes it into block, stream, call and result.',
+  title: { en: 'A tool call has an empty id or name', zh: '工具调用的 ID 或名称为空' },
+  cause: {
+    en: 'A provider sent the id or name only in its first stream delta, and a later empty one overwrote it.',
+    zh: '模型提供方只在第一个流式增量中发送了 ID 或名称，随后的空值把它覆盖了。',
+  },
+  cost: {
+    en: 'The host refuses the session.',
+    zh: '宿主拒绝打开该会话。',
+  },
+  remedy: {
+    en: '`repair` restores it from the stream, or else makes one up, and writes it into block, stream, call and result.',
+    zh: '`repair` 会从流式数据中还原它，无法还原就生成一个，并写入内容块、流式数据、调用和结果。',
+  },
   hostErrors: [
     /message must have tool source|tool call id requires a nonempty string|requires toolCallId matching|id and optional name must be strings/,
     /(callId|toolCallId|content\[\d+\] (id|name)|tool\/call \d+ name) must be a non-empty string/,
   ],
-  phase: 'calls',
+  stage: 'calls',
   shape: {
-    group: 'empty',
-    describe: () => 'A tool call has an empty id or name',
+    rule: emptyMember,
     claims({ path }, event) {
       const key = path.at(-1)
       if (valueAt(event, path) !== '') return false
@@ -47,21 +92,10 @@ export const emptyCallId = problem({
     },
   },
   watch(check, report) {
-    const { replay, strict, format } = check
+    const { replay, format } = check
     const ids = onWrongIds(check, ({ call, event, stored, edits }) => {
       if (name(stored) && name(call.storedId)) return
-      const isResult = event.type === 'tool/result'
-      report({
-        rule: 'id',
-        group: 'empty',
-        message: `${event.type} has an empty call id`,
-        hostError: isResult
-          ? `session event at seq ${replay.nextSeq - 1} message must have tool source`
-          : 'tool call id requires a nonempty string',
-        since: isResult ? 0 : strict,
-        earlier: 'unusable',
-        mend: edits,
-      })
+      report(emptyId, { type: event.type, seq: replay.nextSeq - 1 }, { mend: edits })
     })
     return {
       on: {
@@ -71,14 +105,11 @@ export const emptyCallId = problem({
           for (const call of replay.calls.advertised) {
             if (call.name !== '') continue
             const restored = name(call.block?.streamed?.firstName) ?? UNNAMED
-            report({
-              rule: 'name',
-              group: 'empty',
-              message: 'A tool call has an empty name',
-              hostError: `assistant/message ${row.seq} message content[${call.block?.position}] name must be a non-empty string`,
-              ...(format <= 2 ? { since: strict, earlier: 'unusable' } : { effect: 'unusable' }),
-              mend: () => editBlock(call, { name: restored }),
-            })
+            report(
+              emptyName,
+              { seq: row.seq, position: call.block?.position },
+              { mend: () => editBlock(call, { name: restored }) },
+            )
           }
         },
       },
@@ -90,15 +121,7 @@ export const emptyCallId = problem({
           const restored =
             name(attempt?.stream.blocks.find((block) => block.index === index)?.firstId) ??
             `call_restored_${attempt?.seqs[0]?.[0]}_${index}`
-          const hostError = `released tool-call-chunks row ${row} id and optional name must be strings`
-          report({
-            rule: 'packed',
-            message: 'A packed stream row has an empty call id',
-            hostError,
-            since: 2,
-            reader: 'bad-row',
-            mend: () => [patchData(row, { id: restored })],
-          })
+          report(emptyPackedId, { row }, { mend: () => [patchData(row, { id: restored })] })
         },
       }),
     }

@@ -1,31 +1,48 @@
 import { brief, name } from '../../json.ts'
 import { problem } from '../problem.ts'
+import { refusedWhenStrict, rule } from '../rule.ts'
 import { onWrongIds } from '../support/call-edits.ts'
 import { watchSubCalls } from '../support/sub-calls.ts'
 
+const sharedId = rule<{ id: string }>({
+  id: 'repeated-call-id/call',
+  effect: refusedWhenStrict,
+  hostError: ({ id }) => `assistant/message repeats advertised tool call ${id}`,
+  message: ({ id }) => ({ en: `Two pending calls have the id ${id}`, zh: `两次尚未完成的调用的 ID 都是 ${id}` }),
+})
+
 export const repeatedCallId = problem({
   code: 'repeated-call-id',
-  title: 'Two tool calls share an id',
-  cause: 'A provider gave the same id to two calls in one message, or two sub-calls got the same id.',
-  cost: 'A host that migrates the log, and every v4 host, refuses it.',
-  remedy: '`repair` adds a suffix to the later id in its block, stream, call and result.',
+  title: { en: 'Two tool calls share an id', zh: '两次工具调用使用了同一个 ID' },
+  cause: {
+    en: 'A provider gave the same id to two calls in one message, or two sub-calls got the same id.',
+    zh: '模型提供方给同一条消息中的两次调用分配了相同的 ID，或两个内层调用得到了相同的 ID。',
+  },
+  cost: {
+    en: 'A host that migrates the log, and every v4 host, refuses it.',
+    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝打开它。',
+  },
+  remedy: {
+    en: '`repair` adds a suffix to the later id in its block, stream, call and result.',
+    zh: '`repair` 会给靠后的那个 ID 加上后缀，并同步到它的内容块、流式数据、调用和结果中。',
+  },
   hostErrors: [/repeats advertised tool call|repeats subCallId/],
-  phase: 'calls',
+  stage: 'calls',
   watch: (check, report) => ({
     on: {
       ...onWrongIds(check, ({ call, event, stored, edits }) => {
         if (!name(stored) || stored !== call.storedId) return
-        report({
-          rule: 'call',
-          message: `Two pending calls have the id ${brief(stored)}`,
-          hostError: `assistant/message repeats advertised tool call ${brief(stored)}`,
-          since: check.strict,
-          echo: check.replay.breakInTurn,
-          quiet: event.type !== 'assistant/message',
-          mend: edits,
-        })
+        report(
+          sharedId,
+          { id: brief(stored) },
+          {
+            follows: check.replay.breakInTurn,
+            partOf: event.type === 'assistant/message' ? undefined : sharedId,
+            mend: edits,
+          },
+        )
       }),
-      ...watchSubCalls(check, (fault) => fault.rule === 'sub-call-id' && report(fault)),
+      ...watchSubCalls(check, { repeated: report }),
     },
   }),
 })

@@ -1,15 +1,55 @@
 import { brief, dict, isCount, isDict, list } from '../../json.ts'
 import { dataOf, messageOf } from '../../log/events.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
-import type { Check, Handler, Report } from '../problem.ts'
+import type { Check, Handler } from '../problem.ts'
+import { type AnyRule, type Report, type Rule, refusedWhenStrict, rule, UNUSABLE } from '../rule.ts'
 
-type Raise = (
-  rule: string,
-  message: string,
-  hostError: string,
-  edit: Edit,
-  more?: { since?: number; quiet?: boolean; effect?: 'unusable' },
-) => void
+const repeatedCommand = rule<{ id: string }>({
+  id: 'broken-reference/command-id',
+  effect: refusedWhenStrict,
+  hostError: ({ id }) => `command/run repeats commandId ${id}`,
+  message: ({ id }) => ({ en: `Two commands have the id ${id}`, zh: `两条命令的 ID 都是 ${id}` }),
+})
+
+const commandNeverRan = rule({
+  id: 'broken-reference/command-run',
+  effect: refusedWhenStrict,
+  hostError: 'command/done has no prior command/run',
+  message: () => ({ en: 'A command ends that never ran', zh: '一条从未运行的命令却有结束记录' }),
+})
+
+const wrongCommandSource = rule({
+  id: 'broken-reference/command-source',
+  effect: refusedWhenStrict,
+  hostError: 'command/done has invalid sourceEventSeq',
+  message: () => ({ en: "A command's result points at the wrong event", zh: '命令的结果指向了错误的事件' }),
+})
+
+/** `headerSeq` is absent where it names no request header. */
+const undefinedTool = rule<{ tool: string; headerSeq: number | undefined }>({
+  id: 'broken-reference/tool-addition',
+  effect: refusedWhenStrict,
+  hostError: ({ tool, headerSeq }) =>
+    headerSeq === undefined
+      ? 'developer/message headerSeq must reference an earlier request/header'
+      : `developer/message tool-addition "${tool}" must name exactly one tool in headerSeq ${headerSeq}`,
+  message: () => ({
+    en: 'A tool is added that the request it points at does not define',
+    zh: '添加的工具在它所指向的请求中没有定义',
+  }),
+})
+
+const absentImage = rule<{ target: string }>({
+  id: 'broken-reference/image-offload',
+  effect: UNUSABLE,
+  hostError: ({ target }) => `image/offload: target seq ${target} is not a current surface node`,
+  message: () => ({
+    en: 'image/offload names an image that is not in the conversation',
+    zh: 'image/offload 指向的图片不在对话中',
+  }),
+})
+
+type Raise = <Args>(broken: Rule<Args>, args: NoInfer<Args>, edit: Edit, partOf?: AnyRule) => void
 
 function commands({ replay, format }: Check, raise: Raise): Record<string, Handler> {
   /** The id that each stored id stands for now: the same, unless it was used twice. */
@@ -21,31 +61,24 @@ function commands({ replay, format }: Check, raise: Raise): Record<string, Handl
       const unique = ids.has(commandId) ? `${commandId}_${seq}` : commandId
       ids.set(commandId, unique)
       commandSeqs.add(seq)
-      if (unique !== commandId)
-        raise(
-          'command-id',
-          `Two commands have the id ${brief(commandId)}`,
-          `command/run repeats commandId ${brief(commandId)}`,
-          patchData(row, { commandId: unique }),
-        )
+      if (unique !== commandId) raise(repeatedCommand, { id: brief(commandId) }, patchData(row, { commandId: unique }))
     },
     'command/done'(event, { row, seq }) {
       const { commandId, sourceEventSeq: source, kind } = dataOf(event)
       commandSeqs.add(seq)
-      if (!ids.has(commandId))
-        return raise('command-run', 'A command ends that never ran', 'command/done has no prior command/run', drop(row))
+      if (!ids.has(commandId)) return raise(commandNeverRan, undefined, drop(row))
       if (ids.get(commandId) !== commandId)
-        raise('command-id', '', '', patchData(row, { commandId: ids.get(commandId) }), { quiet: true })
+        raise(
+          repeatedCommand,
+          { id: brief(commandId) },
+          patchData(row, { commandId: ids.get(commandId) }),
+          repeatedCommand,
+        )
       if (source === undefined) return
       const usable =
         isCount(source) && source < seq && !commandSeqs.has(source) && !(format <= 1 && replay.holdsChunk(source))
       if (usable && kind === 'success') return
-      raise(
-        'command-source',
-        "A command's result points at the wrong event",
-        'command/done has invalid sourceEventSeq',
-        patchData(row, { sourceEventSeq: undefined }),
-      )
+      raise(wrongCommandSource, undefined, patchData(row, { sourceEventSeq: undefined }))
     },
   }
 }
@@ -75,13 +108,10 @@ function toolAdditions(raise: Raise): Record<string, Handler> {
       const { headerSeq } = dataOf(event)
       if (defines(headerSeq)) return
       const better = [...defined.keys()].findLast(defines)
-      const hostError = defined.has(headerSeq)
-        ? `developer/message tool-addition "${brief(added.find((block) => !defined.get(headerSeq)?.has(block.toolName))?.toolName)}" must name exactly one tool in headerSeq ${headerSeq}`
-        : 'developer/message headerSeq must reference an earlier request/header'
+      const tool = brief(added.find((block) => !defined.get(headerSeq)?.has(block.toolName))?.toolName)
       raise(
-        'tool-addition',
-        'A tool is added that the request it points at does not define',
-        hostError,
+        undefinedTool,
+        { tool, headerSeq: defined.has(headerSeq) ? Number(headerSeq) : undefined },
         better === undefined ? drop(row) : patchData(row, { headerSeq: better }),
       )
     },
@@ -122,22 +152,16 @@ function imageOffloads({ replay }: Check, raise: Raise): Record<string, Handler>
       })
       if (sound.length > 0 && sound.length === targets.length) return
       const edit = sound.length > 0 ? patchData(row, { targets: sound }) : drop(row)
-      raise(
-        'image-offload',
-        'image/offload names an image that is not in the conversation',
-        `image/offload: target seq ${brief(dict(targets.find((target) => !sound.includes(target))).seq)} is not a current surface node`,
-        edit,
-        { since: 0, effect: 'unusable' },
-      )
+      raise(absentImage, { target: brief(dict(targets.find((target) => !sound.includes(target))).seq) }, edit)
     },
   }
 }
 
 /** Checks the references that payloads hold, beyond those of titles and compactions. */
 export function watchPayloadReferences(check: Check, report: Report): Record<string, Handler> {
-  const { replay, format, strict } = check
-  const raise: Raise = (rule, message, hostError, edit, more) =>
-    report({ rule, message, hostError, since: strict, echo: replay.lastBreak, mend: () => [edit], ...more })
+  const { replay, format } = check
+  const raise: Raise = (broken, args, edit, partOf) =>
+    report(broken, args, { follows: replay.lastBreak, partOf, mend: () => [edit] })
   return {
     ...commands(check, raise),
     ...(format >= 3 && imageOffloads(check, raise)),
