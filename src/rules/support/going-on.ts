@@ -25,10 +25,6 @@ export function choicesText(names: Iterable<string>): Text {
   return { en: shown.join(', ') || 'none', zh: shown.join('、') || '无' }
 }
 
-export function choices(names: Iterable<string>): string {
-  return choicesText(names).en
-}
-
 /** Why something that a home lacks may still do no harm. */
 export type Reservation = Doubt | 'apps-only'
 
