@@ -1,5 +1,5 @@
 import type { Text } from '../text/text.ts'
-import { CATALOGUE, type ProblemCode } from './catalogue.ts'
+import { CATALOGUE, type ProblemCode, problemFor } from './catalogue.ts'
 import type { Problem } from './problem.ts'
 
 /** A host error that does not mean that a log is damaged. */
@@ -16,7 +16,8 @@ export interface NotDamage {
 const NOT_DAMAGE: readonly NotDamage[] = [
   {
     name: 'session-locked',
-    pattern: /already owned by an active write handle|session\/writer-held/,
+    pattern:
+      /already owned by an active write handle|session\/writer-held|当前会话已被占用|This session is already in use/,
     title: { en: 'Another process has the session open', zh: '会话正被另一个进程占用' },
     cause: {
       en: 'A second host, such as the desktop app beside `dsh web`, holds its lock. The lock ends with that process.',
@@ -65,8 +66,24 @@ const NOT_DAMAGE: readonly NotDamage[] = [
     remedy: { en: 'Open the parent, and the child from there.', zh: '先打开父会话，再从那里打开子智能体。' },
   },
   {
+    name: 'parent-offline',
+    pattern:
+      /subagent\/parent-unavailable|parent session "[^"]*" is not live|[Pp]arent session (is )?offline|父会话(已离线|当前不在线)|此子智能体暂时只读/,
+    title: { en: "The child's parent is not running", zh: '子智能体的父会话没有在运行' },
+    cause: {
+      en: 'A child takes prompts only while the host has its parent open.',
+      zh: '只有宿主打开着父会话时，子智能体才能接收提问。',
+    },
+    remedy: {
+      en: 'Open the parent, and the child from there. If the parent does not open, `doctor` says why.',
+      zh: '先打开父会话，再从那里打开子智能体。如果父会话打不开，`doctor` 会说明原因。',
+    },
+    mayHideDamage: true,
+  },
+  {
     name: 'not-resumable',
-    pattern: /subagent\/not-resumable|subagent ".*" (is unavailable|belongs to another parent)/,
+    pattern:
+      /subagent\/(not-resumable|not-found|unauthorized)|subagent (".*" )?(is unavailable|cannot be resumed|belongs to another parent)|无法加载子智能体|Unable to load subagents/,
     title: { en: 'A child cannot be resumed, and the host does not say why', zh: '子智能体无法恢复，宿主没有说明原因' },
     cause: {
       en: 'Most often its last preset is `auto` with the plugin off, its descriptor is old, or its log is damaged.',
@@ -80,7 +97,7 @@ const NOT_DAMAGE: readonly NotDamage[] = [
   },
   {
     name: 'not-found',
-    pattern: /session "[^"]*" not found/,
+    pattern: /session "[^"]*" not found|session\/not-found/,
     title: { en: 'The host does not see the session', zh: '宿主找不到该会话' },
     cause: {
       en: 'It is in another home, or its header is unreadable or names no project folder.',
@@ -90,8 +107,34 @@ const NOT_DAMAGE: readonly NotDamage[] = [
     mayHideDamage: true,
   },
   {
+    name: 'image-not-shown',
+    pattern: /图片加载失败|Image failed to load|Unable to read image attachment|ATTACHMENT_READ_FAILED/,
+    title: { en: 'An image does not load, and the host does not say why', zh: '图片加载不出来，宿主没有说明原因' },
+    cause: {
+      en: 'The connection to the host broke, or the stored image is missing or damaged.',
+      zh: '与宿主的连接中断了，或者保存的图片已丢失或损坏。',
+    },
+    remedy: {
+      en: 'Try again. If it still fails, `doctor` checks the stored images.',
+      zh: '请重试。如果仍然失败，可以用 `doctor` 检查保存的图片。',
+    },
+    mayHideDamage: true,
+  },
+  {
+    name: 'attachment-refused',
+    pattern:
+      /(session|subagent)\/attachment-invalid|图片发送失败|Sending images failed|(单张图片|图片宽高)不能超过|图片总大小超过|图片分辨率过大/,
+    title: { en: 'The host did not accept an attachment', zh: '宿主没有接受附件' },
+    cause: {
+      en: 'It is too large, of a kind that the host or the model does not take, or was not uploaded. The prompt was not sent.',
+      zh: '附件过大、类型不受宿主或模型支持，或者没有上传成功。这次提问没有发出。',
+    },
+    remedy: { en: 'Attach it again, or a smaller one.', zh: '请重新添加附件，或换一个小一些的。' },
+  },
+  {
     name: 'refused',
-    pattern: /artifact remains unchanged|failed validation|stored log is corrupt|history unavailable|历史加载失败/,
+    pattern:
+      /artifact remains unchanged|failed validation|stored log is corrupt|history (is )?unavailable|failed to project session|Failed to load history|历史加载失败|无法读取会话历史/,
     title: {
       en: 'The host refused a log, and this text does not say why',
       zh: '宿主拒绝了一份日志，但这段文字没有说明原因',
@@ -135,6 +178,14 @@ const SOURCE_KIND_AT_WRITE: NotDamage = {
 
 export const ALL_NOT_DAMAGE: readonly NotDamage[] = [...NOT_DAMAGE, SOURCE_KIND_AT_WRITE]
 
+/** What the apps put around an error, or in its place. It names a problem only if the error itself names none. */
+const APP_WORDINGS: [RegExp, ProblemCode][] = [
+  [/团队持久记录无效|Invalid persisted Team record/, 'frozen-team'],
+  [/session\/(model|provider-models)-unavailable|Select an available model before sending/, 'missing-provider'],
+  [/subagent\/catalog-diagnostic/, 'bad-descriptor'],
+  [/INVALID_ATTACHMENT_REF/, 'broken-attachment'],
+]
+
 /** What a pasted error says, apart from its wrappers. */
 export interface PastedError {
   meaning: Problem<ProblemCode> | NotDamage | undefined
@@ -157,17 +208,41 @@ const WORDINGS: [RegExp, string][] = [
   ],
 ]
 
-export function readPastedError(pasted: string): PastedError {
-  // Copied from a JSON response or a wrapped terminal, it has escaped quotes and line breaks.
-  const text = pasted.replace(/\\+"/g, '"').replace(/[“”]/g, '"').replace(/\s+/g, ' ')
+/** Punctuated as the English app would, which is what the patterns are written for. */
+function inEnglishPunctuation(text: string): string {
+  return (
+    text
+      // The title of a failed turn is an element of its own, and is copied with nothing after it.
+      .replace(/(本轮运行失败|This turn failed)[:：]?/g, '$1: ')
+      .replaceAll('：', ': ')
+      .replaceAll('，', ', ')
+      .replaceAll('（', ' (')
+      .replaceAll('）', ')')
+      .replace(/ +/g, ' ')
+  )
+}
+
+function meaningOf(text: string): PastedError['meaning'] {
   const atWrite =
     SOURCE_KIND_AT_WRITE.pattern.test(text) &&
     /本轮运行失败|turn failed|run failed|cannot append|append/i.test(text) &&
     !/raw log|stored|history|历史/.test(text)
-  const problem = CATALOGUE.find(({ hostErrors }) => hostErrors.some((pattern) => pattern.test(text)))
+  if (atWrite) return SOURCE_KIND_AT_WRITE
+  const [, wrapped] = APP_WORDINGS.find(([wording]) => wording.test(text)) ?? []
+  return (
+    CATALOGUE.find(({ hostErrors }) => hostErrors.some((pattern) => pattern.test(text))) ??
+    (wrapped && problemFor(wrapped)) ??
+    NOT_DAMAGE.find(({ pattern }) => pattern.test(text))
+  )
+}
+
+export function readPastedError(pasted: string): PastedError {
+  // Copied from a JSON response or a wrapped terminal, it has escaped quotes and line breaks.
+  const text = pasted.replace(/\\+"/g, '"').replace(/[“”]/g, '"').replace(/\s+/g, ' ')
   const [pattern, host] = WORDINGS.find(([wording]) => wording.test(text)) ?? []
   return {
-    meaning: atWrite ? SOURCE_KIND_AT_WRITE : (problem ?? NOT_DAMAGE.find((entry) => entry.pattern.test(text))),
+    // Ids and paths keep their own punctuation.
+    meaning: meaningOf(inEnglishPunctuation(text)),
     sessionId:
       /(?:session|subagent|session id) "([^"…]{1,300})"/i.exec(text)?.[1] ??
       /\bsession-[0-9a-f]{8}-[0-9a-f-]{27}/.exec(text)?.[0],
