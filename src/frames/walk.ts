@@ -15,6 +15,8 @@ export interface Walk {
   end: number
   fault?: WalkFault
   checksummed?: boolean
+  /** How many block headers were read, if the walk came that far. */
+  blocks?: number
 }
 
 /** Finds the end of a frame from its block headers alone, and gives up exactly where the host does. */
@@ -28,17 +30,18 @@ export function walkFrame(source: ByteSource, start: number): Walk {
   if (flags & RESERVED_FLAGS) return { end: start + 4, fault: 'reserved-bit' }
 
   let at = start + headerBytes(flags)
-  for (let last = false; !last; ) {
-    if (size - at < 3) return { end: at, fault: 'torn' }
+  let blocks = 0
+  for (let last = false; !last; blocks++) {
+    if (size - at < 3) return { end: at, fault: 'torn', blocks }
     const block = window.readUIntLE(source.locate(at, 3), 3)
     const type = (block >> 1) & 3
-    if (type === RESERVED_BLOCK) return { end: at, fault: 'reserved-block' }
+    if (type === RESERVED_BLOCK) return { end: at, fault: 'reserved-block', blocks }
     last = (block & 1) === 1
     at += 3 + (type === RLE_BLOCK ? 1 : block >> 3)
   }
   const checksummed = (flags & CHECKSUM_FLAG) !== 0
   const end = checksummed ? at + 4 : at
-  return end > size ? { end: size, fault: 'torn' } : { end, checksummed }
+  return end > size ? { end: size, fault: 'torn', blocks } : { end, checksummed, blocks }
 }
 
 function headerBytes(flags: number): number {
