@@ -7,7 +7,7 @@ import { dict, parseJson } from '../json.ts'
 import type { Attributes, Content } from './disk.ts'
 
 /** The version of the journal and of the backups beside it. docs/safety.md describes the format. */
-export const JOURNAL_VERSION = 1
+export const JOURNAL_VERSION = 2
 /** The journal's name is its state, so that a rename, which needs no free space, moves it on. */
 export const ROLLBACK = 'rollback.json'
 export const PENDING = 'pending.json'
@@ -36,7 +36,7 @@ export interface Operation {
   time: string
   /** For an undo: what it reverted. With no `session`, all that was left of it. */
   undoes?: { id: string; session?: string | undefined } | undefined
-  /** The report on each session, as the command printed it. */
+  /** The report on each session: in version 1 as the command printed it, and from 2 as codes and arguments. */
   sessions: { id: string }[]
   files: FileRecord[]
 }

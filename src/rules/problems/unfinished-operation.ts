@@ -1,10 +1,10 @@
 import { problem } from '../problem.ts'
-import { plainly, REFUSED, rule } from '../rule.ts'
+import { plainly, UNUSABLE, rule } from '../rule.ts'
 
 /** Raised by the doctor itself, which alone can see the journal. */
 export const cutShort = rule<{ command: string; id: string }>({
   id: 'unfinished-operation/journal',
-  effect: REFUSED,
+  effect: UNUSABLE,
   message: ({ command, id }) =>
     plainly({
       en: `${command} ${id} was cut short, so only some of its files may have the change`,
