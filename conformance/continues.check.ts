@@ -71,7 +71,6 @@ test('the real host agrees on randomly edited logs, and goes on after their repa
     t.diagnostic(`${trials.length - misses.length}: ${claim}`)
     for (const miss of misses) t.diagnostic(`  ${describeTrial(miss)}`)
   }
-  if (process.env.DUMP) (await import('node:fs')).writeFileSync(process.env.DUMP, JSON.stringify(trials))
   const broken = trials.filter(({ before, after }) => before.continues && !after.continues)
   assert.deepEqual(broken.map(describeTrial), [], 'no repair breaks a session that continued')
   const right = trials.filter((trial) => Object.values(CLAIMS).every((holds) => holds(trial)))

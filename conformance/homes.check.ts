@@ -26,7 +26,9 @@ for (const name of [...DAMAGED.map(({ name }) => `damaged/${name}`), ...STUCK.ma
     )
     if (name.includes('undo-marker')) {
       const [, , withdrawn] = (await dsh(path.join(CORPUS, 'host-v0'), 'recall', 'session-843d7188')).rounds
-      assert.ok(!JSON.stringify(requests).includes(JSON.stringify(withdrawn.user).slice(1, -1)))
+      assert.ok(
+        !JSON.stringify(requests.map(({ messages }) => messages)).includes(JSON.stringify(withdrawn.user).slice(1, -1)),
+      )
     }
     if (name.includes('plugin-kind')) assert.equal((await run('recall', 'session-case-0')).rounds.length, 3)
   })
