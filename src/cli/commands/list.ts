@@ -1,5 +1,6 @@
 import { Option } from 'commander'
-import type { ListedSession, ListOptions, ListReport } from '../../operations/list.ts'
+import type { ListedSession } from '../../index.ts'
+import type { ListOptions, ListReport } from '../../operations/list.ts'
 import { plural } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { byteSize, clipped, hostName } from '../render/findings.ts'

@@ -1,6 +1,7 @@
 import { SurgeonError } from '../../errors.ts'
+import type { WriteReport } from '../../index.ts'
 import type { RepairOptions } from '../../operations/repair.ts'
-import type { WriteReport } from '../../write/write.ts'
+
 import { commaList, command } from '../command.ts'
 import { exitCodeOf, reportLines, showWrite } from '../render/outcomes.ts'
 

@@ -1,5 +1,5 @@
-import type { Finding } from '../../check/collector.ts'
-import type { DamageMap, DoctorReport, SessionReport } from '../../operations/doctor.ts'
+import type { DamageMap, Finding, SessionReport } from '../../index.ts'
+import type { DoctorReport } from '../../operations/doctor.ts'
 import { plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 import { byteSize, findingLines, hostName, sessionHeading } from './findings.ts'

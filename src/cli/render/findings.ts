@@ -1,5 +1,5 @@
-import type { Finding } from '../../check/collector.ts'
 import type { HostFields } from '../../context/context.ts'
+import type { Finding } from '../../index.ts'
 import { grouped, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 

@@ -1,5 +1,6 @@
+import type { Outcome, WriteReport } from '../../index.ts'
 import { plural, printable, seqRange } from '../../text/words.ts'
-import type { Outcome, WriteReport } from '../../write/write.ts'
+
 import { type Call, show } from '../command.ts'
 import type { Terminal } from '../terminal.ts'
 import { findingLines, hostName, sessionHeading } from './findings.ts'

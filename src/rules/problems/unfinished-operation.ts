@@ -1,5 +1,5 @@
 import { problem } from '../problem.ts'
-import { plainly, UNUSABLE, rule } from '../rule.ts'
+import { plainly, rule, UNUSABLE } from '../rule.ts'
 
 /** Raised by the doctor itself, which alone can see the journal. */
 export const cutShort = rule<{ command: string; id: string }>({
