@@ -87,3 +87,14 @@ export function asSurgeonError(error: unknown): SurgeonError {
     zh: `写入失败（${cause}）。未做任何更改。`,
   })
 }
+
+/** A bug in a check becomes a failure of the one session that met it, so that the others keep their verdicts. */
+export function contained(error: unknown): unknown {
+  if (error instanceof SurgeonError || errno(error) !== undefined) return error
+  const cause = messageOf(error)
+  const bug = failure('internal', {
+    en: `A check of this session failed, which should not happen (${cause}). Please report it, with a home from \`redact\`.`,
+    zh: `检查这个会话时发生了不应出现的错误（${cause}）。请用 \`redact\` 生成脱敏副本并报告此问题。`,
+  })
+  return Object.assign(bug, { cause: error })
+}

@@ -1,7 +1,8 @@
+import { contained } from '../errors.ts'
 import type { Host } from '../home/host.ts'
 import type { LogFile } from '../log/file.ts'
 import { type Layout, nextSeq, scanLog } from '../log/layout.ts'
-import { Replay } from '../log/replay/index.ts'
+import { childrenIn, Replay } from '../log/replay/index.ts'
 import { placeOf, type Row } from '../log/rows.ts'
 import { strictSince } from '../log/shape/index.ts'
 import { CATALOGUE, type ProblemCode } from '../rules/catalogue.ts'
@@ -114,6 +115,14 @@ export async function diagnoseLog(
   around: Surroundings,
   options: DiagnoseOptions = {},
 ): Promise<Diagnosis> {
+  try {
+    return await examineLog(file, around, options)
+  } catch (error) {
+    throw contained(error)
+  }
+}
+
+async function examineLog(file: LogFile, around: Surroundings, options: DiagnoseOptions): Promise<Diagnosis> {
   let examiner!: Examiner
   const layout = await scanLog(file, {
     begin(start) {
@@ -130,7 +139,8 @@ export async function diagnoseLog(
   return examiner.finish(layout)
 }
 
-function summarise(layout: Layout, { facts, turns, turnsSeen, lastTime }: Replay): Summary {
+function summarise(layout: Layout, replay: Replay): Summary {
+  const { facts, turns, turnsSeen, lastTime } = replay
   const { header, format, events } = layout
   return {
     header,
@@ -142,5 +152,6 @@ function summarise(layout: Layout, { facts, turns, turnsSeen, lastTime }: Replay
     title: facts.title,
     lastTime,
     route: facts.route,
+    children: childrenIn(replay),
   }
 }

@@ -1,6 +1,6 @@
 // The checks that read no row: on a session's files and store entries, and on the home.
 
-import { errno, textOfError } from '../errors.ts'
+import { contained, errno, textOfError } from '../errors.ts'
 import type { Home } from '../home/home.ts'
 import type { Host } from '../home/host.ts'
 import { isNewerFormat } from '../log/layout.ts'
@@ -31,7 +31,11 @@ function inspection(
 export function inspectSession(around: Surroundings, summary: Summary, listener?: Listener): Verdict {
   const { tally, reporterFor } = inspection(around.host, summary.format, listener)
   const session = { ...around, ...summary }
-  for (const problem of CATALOGUE) problem.inspect?.(session, reporterFor(problem))
+  try {
+    for (const problem of CATALOGUE) problem.inspect?.(session, reporterFor(problem))
+  } catch (error) {
+    throw contained(error)
+  }
   return tally.verdict
 }
 

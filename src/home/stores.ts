@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { ifPresent, isMediaError } from '../errors.ts'
-import { type Dict, dict, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
+import { type Dict, dict, isCount, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
 import { encodeId } from './names.ts'
 import { applyStoreEdit, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
 import { envelopeRefusal, type Refusal, workspaceRefusal } from './workspace-rules.ts'
@@ -155,4 +155,22 @@ export function listing(kind: 'list' | 'unlist', workspaceId: string, id: string
 /** The last event that a cache record has seen. */
 export function cachedSeq({ rows }: CacheRecord): number {
   return Math.max(-1, ...Object.values(rows).map((row) => Number(dict(row).seq) || 0))
+}
+
+/** The first words of a turn, as the host keeps them for its outline of a session. */
+export interface Preview {
+  turn: number
+  prompt: string | undefined
+  reply: string | undefined
+}
+
+export function previewsIn({ rows }: CacheRecord): Preview[] {
+  const { turns, draft } = dict(dict(rows.turnOutline).val)
+  const all = list(turns).map(dict)
+  // The reply of a turn that has not ended is kept apart.
+  return all.flatMap(({ turn, prompt, response }, at) =>
+    isCount(turn)
+      ? { turn, prompt: name(prompt), reply: name(response) ?? (at === all.length - 1 ? name(draft) : undefined) }
+      : [],
+  )
 }

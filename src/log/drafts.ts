@@ -96,3 +96,8 @@ export function hiding(format: number, seq: number, nodes: readonly number[]): D
   const surfaceOp = { op: 'replace', [start]: nodes[0], [end]: nodes.at(-1) }
   return draft('user/message', message, { sourceEventSeqs: nodes, surfaceOp })
 }
+
+/** The message that a repair puts where it has bridged a hole. */
+export function isLossNote(event: LogEvent): boolean {
+  return event.type === 'user/message' && String(dataOf(event).id).startsWith(`${OUR_NAME}-lost-`)
+}

@@ -1,8 +1,9 @@
+import { type Cause, causesOf } from '../check/causes.ts'
 import { type Finding, type Found, isError } from '../check/hit.ts'
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
 import { findTargets, type Targets } from '../context/targets.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
-import { type ExaminedHome, examineHome } from '../report/home.ts'
+import { afflictedIn, type ExaminedHome, examineHome } from '../report/home.ts'
 import type { SessionReport } from '../report/session.ts'
 import { problemFor } from '../rules/catalogue.ts'
 
@@ -11,6 +12,8 @@ export interface DoctorReport extends HostFields {
   home: string
   /** Those that belong to the home and not to one session. */
   findings: Finding[]
+  /** All findings by their cause, the worst first. */
+  causes: Cause[]
   sessions: SessionReport[]
   /** One command for several sessions that have errors. */
   fix?: string
@@ -46,6 +49,9 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
     ...hostFields(context.host),
     home: context.home.base,
     findings: homes.flatMap((home) => home.findings),
+    causes: causesOf(homes.flatMap(afflictedIn), context.voice, (upgrade) =>
+      context.command(repairAll, upgrade ? `v${NEWEST_FORMAT}` : undefined),
+    ),
     sessions: examined.map(({ report }) => report),
     ...(mendable > 1 && groups.length === 1 && { fix: context.command(repairAll) }),
     ...(casualties > 0 && { upgrade: { sessions: casualties, fix: context.command(repairAll, `v${NEWEST_FORMAT}`) } }),

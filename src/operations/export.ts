@@ -5,6 +5,7 @@ import { failure } from '../errors.ts'
 import { refuseInsideRoot } from '../home/outside.ts'
 import { withLog } from '../log/file.ts'
 import { type ExportReport, intoNewFile, writeTranscript } from '../transcript/export.ts'
+import { memoryOf } from '../transcript/losses.ts'
 
 export interface ExportOptions extends Options {
   /** Default: markdown, unless `out` ends in `.jsonl`. */
@@ -38,16 +39,18 @@ export async function exportSession(session: string, options: ExportOptions = {}
     events: 0,
     lost: [],
     unverified: 0,
+    losses: [],
     ...(out !== undefined && { out }),
   }
   const keep = async (text: string): Promise<void> => {
     if (out === undefined) report.content = (report.content ?? '') + text
   }
+  const telling = { memory: memoryOf(context, entry), language: context.voice.language }
   await withLog(entry.log, context.pace, (file) => {
-    if (out === undefined) return writeTranscript(file, report, write ?? keep)
+    if (out === undefined) return writeTranscript(file, report, telling, write ?? keep)
     return dryRun
-      ? writeTranscript(file, report, keep)
-      : intoNewFile(out, (toFile) => writeTranscript(file, report, toFile))
+      ? writeTranscript(file, report, telling, keep)
+      : intoNewFile(out, (toFile) => writeTranscript(file, report, telling, toFile))
   })
   return report
 }

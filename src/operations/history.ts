@@ -3,10 +3,12 @@ import path from 'node:path'
 import type { Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
 import { asSurgeonError, failure } from '../errors.ts'
+import { changesOf, type FileChange } from '../report/operation.ts'
 import { isUndone, type Operation, operationFolder, readOperations } from '../surgery/journal.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
 import { Vault, WORK } from '../surgery/vault.ts'
 import { type Outcome, outcomesOf } from '../write/outcome.ts'
+import { operationNamed } from '../write/reversal.ts'
 
 export interface HistoryEntry {
   id: string
@@ -19,6 +21,8 @@ export interface HistoryEntry {
   backupBytes: number
   /** Where its backups are. */
   folder: string
+  /** Only for the operation that was asked about. */
+  files?: FileChange[]
 }
 
 export interface HistoryReport {
@@ -32,6 +36,8 @@ export interface HistoryReport {
 }
 
 export interface HistoryOptions extends Options {
+  /** Report only this operation, with all that it changed. The start or the end of its id will do. */
+  operation?: string | undefined
   /** Delete the operations older than this, such as `30d`, `12h` or `2w`, with their backups. */
   prune?: string | undefined
   /** Prune quarantined sessions too. */
@@ -67,11 +73,18 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
     backupBytes: operation.files.reduce((sum, file) => sum + (file.before?.size ?? 0), 0),
     folder: operationFolder(home.vault, operation.id),
   })
+  const dryRun = options.dryRun ?? false
+  if (options.operation !== undefined) {
+    if (options.prune !== undefined)
+      throw failure('usage', { en: 'Give an operation or --prune, not both.', zh: '不能同时指定操作和 --prune。' })
+    const operation = operationNamed(finished, options.operation)
+    const entry = { ...entryOf(operation), files: await changesOf(context, operation, finished) }
+    return { schemaVersion: 1, operations: [entry], pruned: [], spared: [], dryRun }
+  }
   const all = [...finished, ...unfinishedOperations(home.vault)].map(entryOf)
   const old = all.filter(({ state, time }) => state !== 'unfinished' && Date.parse(time) <= before)
   const spared = options.force ? [] : old.filter(({ command, state }) => command === 'quarantine' && state === 'done')
   const pruned = old.filter((entry) => !spared.includes(entry))
-  const dryRun = options.dryRun ?? false
   const isLeft = options.prune !== undefined && fs.existsSync(path.join(home.vault, WORK))
   if ((pruned.length > 0 || isLeft) && !dryRun) await prune(new Vault(home, false), pruned)
   return {

@@ -3,6 +3,7 @@ import { findOne } from '../context/targets.ts'
 import { failure } from '../errors.ts'
 import { isCount } from '../json.ts'
 import { withLog } from '../log/file.ts'
+import { memoryOf } from '../transcript/losses.ts'
 import { RECALL_DEFAULTS, type Recall, type RecallLimits, recallRounds } from '../transcript/recall.ts'
 
 export type RecallOptions = Options & { [Limit in keyof RecallLimits]?: number | undefined }
@@ -27,6 +28,8 @@ export async function recall(session: string, options: RecallOptions = {}): Prom
   return {
     schemaVersion: 1,
     id: entry.id,
-    ...(await withLog(entry.log, context.pace, (file) => recallRounds(file, limits))),
+    ...(await withLog(entry.log, context.pace, (file) =>
+      recallRounds(file, limits, memoryOf(context, entry), context.voice.language),
+    )),
   }
 }

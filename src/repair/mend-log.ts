@@ -15,7 +15,7 @@ const leftDamaged = phrase('mend/left-damaged', () => ({
 }))
 
 async function mended(state: RepairState): Promise<RepairState> {
-  const { round, mends, abandoned } = await mendRounds(state.round, state.wanted)
+  const { round, mends, abandoned, wanted } = await mendRounds(state.round, state.wanted)
   const notes = new Map(mends.flatMap(({ note }) => (note ? [[JSON.stringify(note), note] as const] : [])))
   const left = new Set(round.verdict.hits.filter((hit) => abandoned.has(hit)).map(({ code }) => code))
   const hits = round.verdict.hits.map((hit) => (abandoned.has(hit) ? { ...hit, remedy: undefined } : hit))
@@ -23,7 +23,7 @@ async function mended(state: RepairState): Promise<RepairState> {
     {
       ...state,
       round: { ...round, verdict: { ...round.verdict, hits } },
-      wanted: (sighting) => !abandoned.has(sighting) && state.wanted(sighting),
+      wanted,
     },
     [...notes.values(), ...Array.from(left, (code) => noProgress({ code }))],
     mends.filter(({ fromBridge }) => !fromBridge).map(({ code }) => code),

@@ -3,9 +3,10 @@ import { isConsequence, type Listener, type Sighting } from '../check/sighting.t
 import type { Edit } from '../plan/edits.ts'
 import { STAGES } from '../rules/rule.ts'
 import type { Phrase } from '../text/phrase.ts'
+import type { StagedLog } from '../write/staged-log.ts'
 
-/** Decides which sightings a repair mends. */
-export type Wanted = (sighting: Sighting) => boolean
+/** Decides which sightings a repair mends. `log` is the one that was diagnosed, if the sighting is of its rows. */
+export type Wanted = (sighting: Sighting, log?: StagedLog) => boolean
 
 export interface Mend extends Kind {
   fromBridge: boolean

@@ -15,6 +15,9 @@ import { type Mend, MendPicker, type Wanted } from './mends.ts'
 /** One fault can uncover another of its kind, but not for ever. */
 const MAX_ROUNDS_PER_KIND = 8
 
+/** A stuck mend costs only its own hit, and a new attempt. After this many attempts its whole kind is left out. */
+const MAX_TRIES = 4
+
 /** A diagnosis, with what it saw of the holes that this repair has filled. */
 export interface Round extends Diagnosis {
   log: StagedLog
@@ -45,7 +48,7 @@ export async function diagnoseRound(
     }
     if (isFiller(event)) fillers.at(-1)?.rows.push(row)
   }
-  const picker = new MendPicker(wanted)
+  const picker = new MendPicker((sighting) => wanted(sighting, log))
   const diagnosis = await log.diagnose({ listener: picker.listener, visit: bridges.length > 0 ? visit : see })
   return { ...diagnosis, log, mends: picker.mends, settlements: picker.settlements, fillers, waitingAtHole }
 }
@@ -73,9 +76,20 @@ export interface Mended {
   mends: Mend[]
   /** The kinds whose mends made no progress. */
   abandoned: KindSet
+  /** What is still wanted, without those mends. */
+  wanted: Wanted
 }
 
-function distinctKinds(mends: readonly Mend[]): Kind[] {
+/** A mend that made no progress, at this seq of the log that the repair began with if it has one there. */
+interface Stuck extends Kind {
+  origin: number | undefined
+}
+
+function originOf({ ledger }: StagedLog, seq: number | undefined): number | undefined {
+  return seq === undefined ? undefined : ledger.storiesOf(seq, 1)[0]?.origin
+}
+
+function distinctKinds(mends: readonly Kind[]): Kind[] {
   const seen = new KindSet()
   return mends.flatMap(({ code, rule, variant }) => {
     const kind = { code, rule, variant }
@@ -85,7 +99,7 @@ function distinctKinds(mends: readonly Mend[]): Kind[] {
   })
 }
 
-async function attempt(start: Round, wanted: Wanted): Promise<Omit<Mended, 'abandoned'> | { stuck: Kind[] }> {
+async function attempt(start: Round, wanted: Wanted): Promise<Pick<Mended, 'round' | 'mends'> | { stuck: Stuck[] }> {
   const made: Mend[] = []
   const rounds = new KindMap<number>()
   const seen = new Set<number>()
@@ -93,10 +107,13 @@ async function attempt(start: Round, wanted: Wanted): Promise<Omit<Mended, 'aban
   while (round.mends.length > 0) {
     const { mends } = round
     const kinds = distinctKinds(mends)
+    const { log: current } = round
+    const placed = (some: readonly Mend[]): Stuck[] =>
+      some.map((mend) => ({ ...mend, origin: originOf(current, mend.seq) }))
     const signature = fingerprint(JSON.stringify([kinds, mends.length, mends[0]?.edits, mends.at(-1)?.edits]))
     for (const kind of kinds) rounds.set(kind, (rounds.get(kind) ?? 0) + 1)
     const stuck = seen.has(signature) ? kinds : kinds.filter((kind) => Number(rounds.get(kind)) > MAX_ROUNDS_PER_KIND)
-    if (stuck.length > 0) return { stuck }
+    if (stuck.length > 0) return { stuck: placed(mends.filter((mend) => stuck.some((kind) => isSameKind(kind, mend)))) }
     seen.add(signature)
     try {
       const log = await round.log.apply(round.layout, { edits: spendingFillers(round) })
@@ -107,7 +124,7 @@ async function attempt(start: Round, wanted: Wanted): Promise<Omit<Mended, 'aban
     } catch (error) {
       if (!(error instanceof WordsLost)) throw error
       const guilty = mends.filter(({ edits }) => edits.some((edit) => 'row' in edit && edit.row === error.place.row))
-      return { stuck: guilty.length > 0 ? guilty : kinds }
+      return { stuck: placed(guilty.length > 0 ? guilty : mends) }
     }
   }
   return { round, mends: made }
@@ -116,10 +133,20 @@ async function attempt(start: Round, wanted: Wanted): Promise<Omit<Mended, 'aban
 /** Plans, stages and diagnoses again until no mend is left. A mend that makes no progress is left out, and the rest stay. */
 export async function mendRounds(first: Round, wanted: Wanted): Promise<Mended> {
   const abandoned = new KindSet()
-  const stillWanted: Wanted = (sighting) => !abandoned.has(sighting) && wanted(sighting)
+  const givenUp = new KindMap<{ tries: number; origins: Set<number | undefined> }>()
+  const stillWanted: Wanted = (sighting, log) => {
+    const { tries = 0, origins } = givenUp.get(sighting) ?? {}
+    const origin = log && originOf(log, (sighting.place ?? sighting.during)?.seq)
+    return tries <= MAX_TRIES && !origins?.has(origin) && wanted(sighting, log)
+  }
   for (let start = first; ; start = await diagnoseRound(first.log, stillWanted)) {
     const result = await attempt(start, stillWanted)
-    if (!('stuck' in result)) return { ...result, abandoned }
-    for (const kind of result.stuck) abandoned.add(kind)
+    if (!('stuck' in result)) return { ...result, abandoned, wanted: stillWanted }
+    for (const kind of distinctKinds(result.stuck)) {
+      const { tries = 0, origins = new Set<number | undefined>() } = givenUp.get(kind) ?? {}
+      for (const stuck of result.stuck) if (isSameKind(kind, stuck)) origins.add(stuck.origin)
+      givenUp.set(kind, { tries: tries + 1, origins })
+      abandoned.add(kind)
+    }
   }
 }

@@ -8,8 +8,11 @@ import { parseLogName } from '../home/names.ts'
 import type { Summary } from '../rules/problem.ts'
 import type { Settlement } from '../rules/rule.ts'
 import { phrase } from '../text/phrase.ts'
+import { cachedMemory, lossesIn } from '../transcript/losses.ts'
+import type { Loss } from '../transcript/outline.ts'
 import { outcomeFor } from '../write/outcome.ts'
 import { filesOf, moving, removal, retiringCache } from '../write/session-files.ts'
+import type { StagedLog } from '../write/staged-log.ts'
 import type { Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
 import { type SavedFork, saveFork } from './forks.ts'
@@ -71,6 +74,19 @@ function setAside({ entry }: Workbench, { events }: Summary): Part {
   }
 }
 
+/** The repair is about to clear the cache, so its previews of the lost turns go into the report. */
+async function lossesOf(
+  { context, entry }: Workbench,
+  { file, ledger }: StagedLog,
+  isCacheAhead: boolean,
+): Promise<Loss[]> {
+  const isEndLost = ledger.lostFrom !== undefined || isCacheAhead
+  const bridges = ledger.bridges.map(({ at }) => at)
+  return isEndLost || bridges.length > 0
+    ? lossesIn(file, { ...cachedMemory(context, entry), lastSeq: -1 }, { bridges, isEndLost })
+    : []
+}
+
 export interface Settling {
   /** Which faults of the session's files and store entries to mend. */
   wanted: Wanted
@@ -102,12 +118,14 @@ export async function partFor(state: RepairState, { wanted, claimed = new Set(),
   ]
   const forks: SavedFork[] = []
   for (const fork of state.forks) forks.push(await saveFork(state, fork))
+  const losses = await lossesOf(bench, log, settlement.retireCache === true)
   const forkIds = forks.flatMap(({ id }) => id ?? [])
   const outcome = outcomeFor(entry.id, {
     title: summary.title,
     status: changes.length > 0 || storeEdits.length > 0 ? 'changed' : 'unchanged',
     applied: [...new Set([...state.applied, ...codes])],
     ...log.account(),
+    ...(losses.length > 0 && { losses }),
     ...(forkIds.length > 0 && { forks: forkIds }),
     notes: [
       ...state.notes,

@@ -1,3 +1,4 @@
+import type { Afflicted } from '../check/causes.ts'
 import { type Finding, type Found, type Hit, isError } from '../check/hit.ts'
 import { hitsFrom, inspectHome } from '../check/inspect.ts'
 import type { Context } from '../context/context.ts'
@@ -6,6 +7,7 @@ import type { SessionEntry } from '../home/sessions.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { cutShort, unfinishedOperation } from '../rules/problems/unfinished-operation.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
+import { brokenChildren } from './children.ts'
 import { type Examined, examineSession } from './session.ts'
 
 export interface ExaminedHome {
@@ -46,6 +48,10 @@ export async function examineHome({ context, entries }: Targets, whole: boolean)
   const { home, host } = context
   const sessions: Examined[] = []
   for (const entry of entries) sessions.push(await examineSession(context, context.around(entry), whole))
+  for (const { report, children } of whole ? [] : sessions) {
+    const notes = (await brokenChildren(context, children, entries)).map((note) => context.tell(note))
+    if (notes.length > 0) report.remarks = [...(report.remarks ?? []), ...notes]
+  }
   const culprits: Examined[] = []
   for (const entry of whole
     ? []
@@ -62,4 +68,12 @@ export async function examineHome({ context, entries }: Targets, whole: boolean)
   }
   const own = [...context.addressed(unfinished(context)), ...inHome]
   return { own, findings: [...stoppers, ...own.map((found) => context.finding(found))], sessions, culprits }
+}
+
+export function afflictedIn({ own, sessions, culprits }: ExaminedHome): Afflicted[] {
+  return [
+    { id: undefined, found: own },
+    ...sessions.map(({ report, found }) => ({ id: report.id, found })),
+    ...culprits.map(({ report, found }) => ({ id: report.id, found: found.filter(({ takesDown }) => takesDown) })),
+  ]
 }

@@ -24,6 +24,8 @@ export interface ListedSession {
   codes: string[]
   /** Set for a child. It stands under its parent, `depth` levels in. */
   parent?: string
+  /** Set for a member of a Team. */
+  name?: string
   depth: number
   path: string
 }
@@ -87,11 +89,13 @@ export async function listAll(context: Context): Promise<ListedSession[]> {
   const cache = new ListCache(context)
   const known = cache.load()
   const current = new Map<string, Cached>()
+  const names = new Map<string, string | undefined>()
   const one = async (entry: SessionEntry): Promise<ListedSession> => {
     const stats = fs.statSync(entry.log.path, { bigint: true })
     const around = context.around(entry)
     const cached = await examined(context, around, revisionOf(stats), known.get(entry.log.path))
     if (!cached.examination.hits.some(({ code }) => problemFor(code)?.passes)) current.set(entry.log.path, cached)
+    for (const { id, name } of cached.examination.summary.children) names.set(id, name)
     return listed(reportOn(context, around, cached.examination).report, Number(stats.size), cached)
   }
   const sessions: ListedSession[] = []
@@ -104,7 +108,9 @@ export async function listAll(context: Context): Promise<ListedSession[]> {
   }
   if (current.size !== known.size || [...current].some(([file, cached]) => known.get(file) !== cached))
     cache.save(current)
-  return sessions
+  return sessions.map((session) =>
+    names.get(session.id) ? { ...session, name: names.get(session.id) as string } : session,
+  )
 }
 
 /** Each child follows its parent. One whose parent is not in the list, or that is its own ancestor, stands alone. */

@@ -2,14 +2,18 @@ import { diagnoseLog } from '../check/diagnose.ts'
 import { type Finding, type Found, type Hit, isError } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
+import { SurgeonError } from '../errors.ts'
 import type { ByteRange } from '../frames/source.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { withLog } from '../log/file.ts'
 import type { Layout } from '../log/layout.ts'
+import type { Children } from '../log/replay/index.ts'
 import { firstBreak } from '../repair/truncate.ts'
 import type { Summary, Surroundings } from '../rules/problem.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
+import { cachedMemory, lossesIn } from '../transcript/losses.ts'
+import type { Loss } from '../transcript/outline.ts'
 
 /** What is at stake in a log with unreadable or missing parts. */
 export interface DamageMap {
@@ -34,6 +38,8 @@ export interface SessionReport {
   continues: boolean
   findings: Finding[]
   damage?: DamageMap
+  /** What cannot be read, turn by turn. A repair may get some of it back. */
+  losses?: Loss[]
   /** What looks like damage, but is not. */
   remarks?: string[]
 }
@@ -50,6 +56,7 @@ export interface Examined {
   entry: SessionEntry
   report: SessionReport
   found: Found[]
+  children: Children
 }
 
 function damageMap(layout: Layout, size: number, turnRows: readonly number[]): DamageMap | undefined {
@@ -87,6 +94,7 @@ export function failedToExamine(context: Context, entry: SessionEntry, error: Er
   return {
     entry,
     found,
+    children: [],
     report: { id: entry.id, path: file, format, events: 0, turns: 0, opens: false, continues: false, findings },
   }
 }
@@ -131,15 +139,24 @@ export function reportOn(context: Context, around: Surroundings, { summary, hits
     ...(damage && { damage }),
     ...(remarks.length > 0 && { remarks }),
   }
-  return { entry, report, found }
+  return { entry, report, found, children: summary.children }
+}
+
+/** Only a log that has lost something is read again for this. */
+async function withLosses(context: Context, examined: Examined): Promise<Examined> {
+  const { entry, report, found } = examined
+  if (!report.damage && !found.some(({ code }) => code === 'stale-cache')) return examined
+  const losses = await withLog(entry.log, context.pace, (file) => lossesIn(file, cachedMemory(context, entry)))
+  return losses.length > 0 ? { ...examined, report: { ...report, losses } } : examined
 }
 
 /** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. */
 export async function examineSession(context: Context, around: Surroundings, tolerant: boolean): Promise<Examined> {
   try {
-    return reportOn(context, around, await examine(context, around))
+    return await withLosses(context, reportOn(context, around, await examine(context, around)))
   } catch (error) {
-    if (tolerant && isLocalFailure(error)) return failedToExamine(context, around.entry, error)
+    if (isLocalFailure(error) && (tolerant || (error instanceof SurgeonError && error.code === 'internal')))
+      return failedToExamine(context, around.entry, error)
     throw error
   }
 }

@@ -7,7 +7,7 @@ import type { LogFile } from '../log/file.ts'
 import type { Header } from '../log/header.ts'
 import type { Layout } from '../log/layout.ts'
 import type { Facts, Route } from '../log/replay/facts.ts'
-import type { Replay } from '../log/replay/index.ts'
+import type { Children, Replay } from '../log/replay/index.ts'
 import type { Damage, Flaw, Place, Row } from '../log/rows.ts'
 import type { ShapeIssue } from '../log/shape/index.ts'
 import type { Edit } from '../plan/edits.ts'
@@ -83,6 +83,7 @@ export interface Summary {
   title: string | undefined
   lastTime: number | undefined
   route: { provider: string; model: string } | undefined
+  children: Children
 }
 
 /** A payload fault that a problem takes over. */

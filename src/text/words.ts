@@ -3,8 +3,8 @@ export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
 }
 
-export function plural(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
+export function plural(count: number, noun: string, several = `${noun}s`): string {
+  return `${grouped(count)} ${count === 1 ? noun : several}`
 }
 
 export function seqRange([first, last]: readonly [number, number | null]): string {
@@ -36,4 +36,16 @@ export function shellWord(word: string): string {
 /** JSON leaves C1 controls and direction marks as they are, and a terminal would obey them. The value stays the same. */
 export function printableJson(json: string): string {
   return json.replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, printable).replaceAll('\r', ' ')
+}
+
+/** Made on first use, since that loads the locale data. */
+let graphemes: Intl.Segmenter | undefined
+
+/** At most `most` UTF-16 units, cut between whole characters: an emoji or an accented letter stays in one piece. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text
+  if (most < 1) return ''
+  graphemes ??= new Intl.Segmenter()
+  const cut = graphemes.segment(text.slice(0, most + 16)).containing(most - 1)?.index ?? 0
+  return `${text.slice(0, cut)}…`
 }

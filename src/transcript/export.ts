@@ -1,9 +1,13 @@
 import fs from 'node:fs'
 import { asSurgeonError, errno, failure } from '../errors.ts'
+import { name } from '../json.ts'
+import { dataOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
-import { replayLog } from '../log/replay/index.ts'
+import type { Language } from '../text/text.ts'
 import { printableJson } from '../text/words.ts'
-import { inline, markdownWriter } from './markdown.ts'
+import { type Memory, PassageOutline } from './losses.ts'
+import { inline, MarkdownWriter } from './markdown.ts'
+import type { Loss } from './outline.ts'
 import { type Passage, readPassages } from './read.ts'
 
 export interface ExportReport {
@@ -14,6 +18,8 @@ export interface ExportReport {
   lost: [first: number, last: number | null][]
   /** How many of the events came from broken frames. */
   unverified: number
+  /** The same as `lost`, turn by turn, with the words that were recovered. It includes what earlier repairs found lost. */
+  losses: Loss[]
   out?: string
   content?: string
 }
@@ -28,14 +34,21 @@ function jsonLine(passage: Passage): string {
 export async function writeTranscript(
   file: LogFile,
   report: ExportReport,
+  { memory, language }: { memory: Memory; language: Language },
   write: (text: string) => Promise<void>,
 ): Promise<void> {
-  const render = report.format === 'jsonl' ? jsonLine : markdownWriter()
-  let batch = ''
-  if (report.format === 'markdown') {
-    const { title } = (await replayLog(file)).replay.facts
-    batch = title ? `# ${inline(title)}\n\n${inline(report.id)}\n\n` : `# ${inline(report.id)}\n\n`
-  }
+  const outline = new PassageOutline(memory)
+  let title: string | undefined
+  await readPassages(file, (passage) => {
+    outline.see(passage)
+    if (passage.kind === 'event' && passage.event.type === 'session/title')
+      title = name(dataOf(passage.event).title) ?? title
+  })
+  const { unseenTail } = outline
+  report.losses = outline.losses()
+  const markdown = report.format === 'markdown' ? new MarkdownWriter(report.losses, language) : undefined
+  const render = (passage: Passage): string => markdown?.write(passage) ?? jsonLine(passage)
+  let batch = !markdown ? '' : title ? `# ${inline(title)}\n\n${inline(report.id)}\n\n` : `# ${inline(report.id)}\n\n`
   await readPassages(file, (passage) => {
     if (passage.kind === 'hole') report.lost.push([passage.first, passage.last])
     if (passage.kind === 'event') report.events += passage.count
@@ -46,7 +59,8 @@ export async function writeTranscript(
     batch = ''
     return write(full)
   })
-  await write(batch)
+  if (unseenTail) report.lost.push([unseenTail.first, null])
+  await write(batch + (markdown?.end() ?? ''))
 }
 
 /** Leaves no file behind if it fails. */

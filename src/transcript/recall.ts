@@ -1,8 +1,12 @@
 import { isCount } from '../json.ts'
+import { isLossNote } from '../log/drafts.ts'
 import { dataOf, isHumanMessage, isReplacement, messageOf, textOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
-import { plural, printableLines } from '../text/words.ts'
-import { Repeats, readPassages } from './read.ts'
+import type { Language, Text } from '../text/text.ts'
+import { clip, plural, printableLines } from '../text/words.ts'
+import { type Memory, PassageOutline } from './losses.ts'
+import type { Loss } from './outline.ts'
+import { type Passage, Repeats, readPassages, type StoredEvent } from './read.ts'
 
 export interface RecallLimits {
   rounds: number
@@ -18,6 +22,10 @@ export interface Round {
   user: string
   /** Empty if the turn has no reply. */
   assistant: string
+  /** Those of the two that are lost from the log, and came from its inbox or the host's cache. The cache keeps only a start. */
+  recovered?: ('user' | 'assistant')[]
+  /** Something in this round, or right after it, could not be read. */
+  gap?: true
 }
 
 export interface Recall {
@@ -30,25 +38,32 @@ export interface Recall {
   text: string
 }
 
-const graphemes = new Intl.Segmenter()
-
-/** At most `most` UTF-16 units, cut between whole characters: an emoji or an accented letter stays in one piece. */
-export function clip(text: string, most: number): string {
-  if (text.length <= most) return text
-  if (most < 1) return ''
-  const cut = graphemes.segment(text.slice(0, most + 16)).containing(most - 1)?.index ?? 0
-  return `${text.slice(0, cut)}…`
+function roundLines({ user, assistant, recovered, gap }: Round, language: Language): string[] {
+  const mark = (side: 'user' | 'assistant'): string =>
+    recovered?.includes(side) ? { en: ' (recovered)', zh: '（已找回）' }[language] : ''
+  const [asked, answered] = [mark('user'), mark('assistant')]
+  const lines: Text[] = [
+    { en: `User${asked}: ${user || (gap ? '(lost)' : '')}`, zh: `用户${asked}：${user || (gap ? '（已丢失）' : '')}` },
+    { en: `Assistant${answered}: ${assistant || '(no reply)'}`, zh: `助手${answered}：${assistant || '（没有回复）'}` },
+    ...(gap ? [{ en: '[part of the log is missing here]', zh: '[此处缺失一部分日志]' }] : []),
+  ]
+  return lines.map((line) => line[language])
 }
 
-function asText(rounds: readonly Round[], omitted: number): string {
-  const parts = rounds.flatMap(({ user, assistant }) => [`User: ${user}`, `Assistant: ${assistant || '(no reply)'}`])
-  return [...(omitted > 0 ? [`[${plural(omitted, 'earlier round')} omitted]`] : []), ...parts]
-    .map((part) => `${part}\n`)
-    .join('\n')
+function textIn(language: Language): (rounds: readonly Round[], omitted: number) => string {
+  return (rounds, omitted) => {
+    const earlier = { en: `[${plural(omitted, 'earlier round')} omitted]`, zh: `[已省略更早的 ${omitted} 轮]` }
+    const lines = [
+      ...(omitted > 0 ? [earlier[language]] : []),
+      ...rounds.flatMap((round) => roundLines(round, language)),
+    ]
+    return lines.map((line) => `${line}\n`).join('\n')
+  }
 }
 
 /** The oldest rounds go first. If the newest alone is too long, its two items share what room there is. */
-function fitted(all: readonly Round[], total: number, maxChars: number): Omit<Recall, 'holes'> {
+function fitted(all: readonly Round[], total: number, maxChars: number, language: Language): Omit<Recall, 'holes'> {
+  const asText = textIn(language)
   let length = 0
   const rounds: Round[] = []
   for (const round of all.toReversed()) {
@@ -67,52 +82,106 @@ function fitted(all: readonly Round[], total: number, maxChars: number): Omit<Re
   return { rounds, omitted, text: asText(rounds, omitted) }
 }
 
-/** The last rounds. Only what a person typed counts, so that recalled text, once injected, cannot feed itself. */
-export async function recallRounds(
-  file: LogFile,
-  { rounds: most, maxChars, maxItemChars }: RecallLimits,
-): Promise<Recall> {
-  const last: Round[] = []
-  const repeats = new Repeats()
-  // A little more than fits, so that the cut can see the whole of its last character.
-  const start = (text: string): string => text.slice(0, maxItemChars + 32)
-  let total = 0
-  let holes = 0
-  let turn: number | null = null
-  let open: Round | undefined
-  await readPassages(file, (passage) => {
-    // What follows a hole may belong to any later turn.
-    if (passage.kind === 'hole' && open?.assistant) open = undefined
-    if (passage.kind === 'hole') holes++
+/** Collects the last rounds. Only what a person typed counts, so that recalled text, once injected, cannot feed itself. */
+class Rounds {
+  readonly last: Round[] = []
+  total = 0
+  holes = 0
+  private readonly repeats = new Repeats()
+  /** The last replies of turns that have no prompt. They count only if the prompt was lost. */
+  private readonly unprompted = new Map<number, string>()
+  private turn: number | null = null
+  private open: Round | undefined
+
+  constructor(
+    private readonly most: number,
+    private readonly maxItemChars: number,
+  ) {}
+
+  see(passage: Passage): void {
+    if (passage.kind === 'hole' || (passage.kind === 'event' && isLossNote(passage.event)))
+      this.hole(passage.kind === 'hole')
     // A second process may have closed a turn that then goes on to its reply.
-    if (passage.kind === 'branch') open = last.at(-1)
-    if (passage.kind !== 'event') return
+    else if (passage.kind === 'branch') this.open = this.last.at(-1)
+    else if (passage.kind === 'event') this.event(passage)
+  }
+
+  /** Puts in the words that only the inbox or the cache still has. */
+  recover({ turn, lost, prompt = '', promptFrom, reply }: Loss): void {
+    const isPromptLost = lost === 'turn' || lost === 'prompt'
+    const at = this.last.findLastIndex((round) => (round.turn ?? 0) <= turn)
+    const answer = this.unprompted.get(turn) ?? ''
+    const isNew = this.last[at]?.turn !== turn && isPromptLost && Boolean(prompt || reply || answer)
+    if (isNew) this.total++
+    // It is older than the rounds that are kept.
+    if (at < 0 && this.total > this.last.length + Number(isNew)) return
+    if (isNew) this.last.splice(at + 1, 0, { turn, user: this.start(prompt), assistant: answer })
+    const round = this.last[at + Number(isNew)]
+    if (!round) return
+    round.gap = true
+    if (round.turn !== turn) return
+    if (reply) round.assistant = this.start(reply)
+    const recovered = [...(isNew && promptFrom ? (['user'] as const) : []), ...(reply ? (['assistant'] as const) : [])]
+    if (recovered.length > 0) round.recovered = recovered
+  }
+
+  /** A little more than fits, so that the cut can see the whole of its last character. */
+  private start(text: string): string {
+    return text.slice(0, this.maxItemChars + 32)
+  }
+
+  private hole(isOpen: boolean): void {
+    // What follows a hole may belong to any later turn.
+    if (isOpen && this.open?.assistant) this.open = undefined
+    this.holes++
+    const round = this.last.at(-1)
+    if (round) round.gap = true
+  }
+
+  private event(passage: StoredEvent): void {
     const { event } = passage
     const named = dataOf(event).turn
     const isReply = event.type === 'assistant/message' && !isReplacement(event)
-    const startsOther = open && open.turn !== null && (event.type === 'turn/start' || (isReply && named !== open.turn))
-    if (event.type === 'turn/end' || startsOther) open = undefined
-    if (event.type === 'turn/end') turn = null
-    else if (event.type === 'turn/start' || event.type === 'step/start') turn = isCount(named) ? named : null
-    if (open) open.turn ??= turn
-    if (!(isReply || isHumanMessage(event)) || repeats.has(passage)) return
-    const text = start(textOf(messageOf(event).content).trim())
-    if (isReply) {
-      if (open && text) open.assistant = text
-    } else if (open) open.user = start(`${open.user}\n${text}`)
-    else {
-      open = { turn, user: text, assistant: '' }
-      total++
-      if (last.push(open) > Math.min(most, maxChars)) last.shift()
+    const { open: before } = this
+    const startsOther =
+      before && before.turn !== null && (event.type === 'turn/start' || (isReply && named !== before.turn))
+    if (event.type === 'turn/end' || startsOther) this.open = undefined
+    if (event.type === 'turn/end') this.turn = null
+    else if (event.type === 'turn/start' || event.type === 'step/start') this.turn = isCount(named) ? named : null
+    const { open } = this
+    if (open) open.turn ??= this.turn
+    if (!(isReply || isHumanMessage(event)) || this.repeats.has(passage)) return
+    const text = this.start(textOf(messageOf(event).content).trim())
+    if (isReply && open && text) open.assistant = text
+    else if (isReply && text && isCount(named)) this.unprompted.set(named, text)
+    else if (!isReply && open) open.user = this.start(`${open.user}\n${text}`)
+    else if (!isReply) {
+      this.open = { turn: this.turn, user: text, assistant: '' }
+      this.total++
+      if (this.last.push(this.open) > this.most) this.last.shift()
     }
-  })
-  const item = (text: string): string => clip(printableLines(text), maxItemChars)
-  return {
-    ...fitted(
-      last.map((round) => ({ ...round, user: item(round.user), assistant: item(round.assistant) })),
-      total,
-      maxChars,
-    ),
-    holes,
+    if (this.unprompted.size > this.most) this.unprompted.delete(this.unprompted.keys().next().value as number)
   }
+}
+
+export async function recallRounds(
+  file: LogFile,
+  { rounds: wanted, maxChars, maxItemChars }: RecallLimits,
+  memory: Memory,
+  language: Language,
+): Promise<Recall> {
+  const most = Math.min(wanted, maxChars)
+  const rounds = new Rounds(most, maxItemChars)
+  const outline = new PassageOutline(memory)
+  await readPassages(file, (passage) => {
+    rounds.see(passage)
+    outline.see(passage)
+  })
+  if (outline.unseenTail) rounds.see(outline.unseenTail)
+  for (const loss of outline.losses()) rounds.recover(loss)
+  const item = (text: string): string => clip(printableLines(text), maxItemChars)
+  const last = rounds.last
+    .slice(-most)
+    .map((round) => ({ ...round, user: item(round.user), assistant: item(round.assistant) }))
+  return { ...fitted(last, rounds.total, maxChars, language), holes: rounds.holes }
 }

@@ -1,10 +1,13 @@
+import { type Cause, causesOf } from '../check/causes.ts'
 import type { Finding, Found } from '../check/hit.ts'
 import type { Context, HostFields } from '../context/context.ts'
 import type { ErrorCode, SurgeonError } from '../errors.ts'
-import type { SeqRange } from '../log/events.ts'
+import { NEWEST_FORMAT, type SeqRange } from '../log/events.ts'
+import { CATALOGUE } from '../rules/catalogue.ts'
 import type { Operation } from '../surgery/journal.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
+import type { Loss } from '../transcript/outline.ts'
 
 /** What a command did to one session. Seq ranges are inclusive. */
 export interface Outcome {
@@ -20,6 +23,8 @@ export interface Outcome {
   invented: SeqRange[]
   unverified: SeqRange[]
   changed: SeqRange[]
+  /** The same as `lost`, turn by turn, with whatever words are still known. */
+  losses?: Loss[]
   /** The first event that has a new seq. */
   renumberedFrom?: number | undefined
   /** New sessions that each hold a branch of the conversation. */
@@ -40,6 +45,10 @@ export interface WriteReport extends HostFields {
   notes: string[]
   /** Those of the home that remain. */
   findings: Finding[]
+  /** The problems that were mended, and in which sessions. The commonest comes first. */
+  mended: Pick<Cause, 'code' | 'title' | 'sessions'>[]
+  /** All findings that remain, by their cause. */
+  causes: Cause[]
   /** Why a change to a file that belongs to no session was left out. */
   notWritten?: { code: ErrorCode; message: string }
   /** The command that reverts the operation. */
@@ -87,6 +96,18 @@ export function outcomeOf({ notes, findings, error, ...facts }: Account, context
   }
 }
 
+function mendedIn(accounts: readonly Account[], context: Context): WriteReport['mended'] {
+  return CATALOGUE.map(({ code, title }) => ({
+    code,
+    title: context.say(title),
+    sessions: accounts
+      .filter(({ status, applied }) => status === 'changed' && applied.includes(code))
+      .map(({ id }) => id),
+  }))
+    .filter(({ sessions }) => sessions.length > 0)
+    .sort((a, b) => b.sessions.length - a.sessions.length)
+}
+
 export function reportOf(context: Context, planned: Planned, operation: string | null, dryRun = false): WriteReport {
   const refusals = planned.refusals.map(({ code, text }) => ({ code, message: context.say(text) }))
   return {
@@ -98,6 +119,15 @@ export function reportOf(context: Context, planned: Planned, operation: string |
     notes: [...planned.notes.map((note) => context.tell(note)), ...refusals.map(({ message }) => message)],
     ...(refusals[0] && { notWritten: refusals[0] }),
     findings: planned.findings.map((found) => context.finding(found)),
+    mended: mendedIn(planned.sessions, context),
+    causes: causesOf(
+      [
+        { id: undefined, found: planned.findings },
+        ...planned.sessions.map(({ id, findings }) => ({ id, found: findings })),
+      ],
+      context.voice,
+      (upgrade) => context.command(['repair'], upgrade ? `v${NEWEST_FORMAT}` : undefined),
+    ),
     ...planned.extra,
     ...(operation && { undo: `${context.command(['undo'])} ${operation}` }),
   }

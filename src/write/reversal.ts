@@ -80,13 +80,17 @@ function matching(operation: Operation, text: string): string[] {
   return ids.includes(text) ? [text] : ids.filter((id) => id.startsWith(text) || id.startsWith(`session-${text}`))
 }
 
+/** The start or the end of an id will do. */
+export function operationNamed(all: readonly Operation[], id: string): Operation {
+  return only(
+    all.filter((operation) => operation.id.startsWith(id) || operation.id.endsWith(`-${id}`)),
+    'operation',
+    id,
+  )
+}
+
 function choose(all: readonly Operation[], id: string | undefined, session: string | undefined): Operation {
-  if (id !== undefined)
-    return only(
-      all.filter((operation) => operation.id.startsWith(id) || operation.id.endsWith(`-${id}`)),
-      'operation',
-      id,
-    )
+  if (id !== undefined) return operationNamed(all, id)
   const hasSession = (operation: Operation, text: string): boolean =>
     matching(operation, text).some((found) => !undosOf(operation, all).some(({ undoes }) => undoes?.session === found))
   const latest = all.findLast(

@@ -3,14 +3,19 @@ import { doctorLines } from '../render/doctor.ts'
 
 export const doctor = command({
   usage: 'doctor [session...]',
-  summary: 'Report every problem at once. Never writes',
-  details: 'With no session it reads the whole home. On an older host it also says what an upgrade would refuse.',
+  summary: { en: 'Report every problem at once. Never writes', zh: '一次报告所有问题。不会写入任何内容' },
+  details: {
+    en: 'With no session it reads the whole home and goes by cause; --verbose lists every session. On an older host it also says what an upgrade would refuse.',
+    zh: '不指定会话时检查整个主目录，并按原因汇总；--verbose 会列出每个会话。对于旧版宿主，还会指出升级后会被拒绝的内容。',
+  },
   examples: ['doctor', 'doctor 7d1c', 'doctor --host v4', 'doctor ./session.v4.jsonl.zstd --json'],
-  fails: 'errors found',
+  fails: { en: 'errors found', zh: '发现错误' },
   async run(call) {
     const operations = await import('../../index.ts')
     const report = await operations.doctor(call.args, call.options)
-    await show(call, report, doctorLines)
+    await show(call, report, () =>
+      doctorLines(report, call.terminal, { named: call.args.length > 0, verbose: call.flags.verbose === true }),
+    )
     return Number(operations.hasErrors(report))
   },
 })

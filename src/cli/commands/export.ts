@@ -1,8 +1,10 @@
 import fs from 'node:fs'
 import { Option } from 'commander'
-import type { ExportOptions } from '../../operations/export.ts'
-import { plural, printable, seqRange } from '../../text/words.ts'
-import { command } from '../command.ts'
+import type { ExportOptions, ExportReport } from '../../index.ts'
+import { printable, seqRange } from '../../text/words.ts'
+import { type Call, command } from '../command.ts'
+import { counted, some } from '../render/findings.ts'
+import { lossLines } from '../render/losses.ts'
 import type { Terminal } from '../terminal.ts'
 
 /** Linux can say which file the shell has redirected the output to. */
@@ -11,20 +13,63 @@ function redirection({ io }: Terminal): string | undefined {
   return isFile ? fs.readlinkSync('/proc/self/fd/1') : undefined
 }
 
+async function tell(
+  { out, events, lost, losses, unverified }: ExportReport,
+  flags: Call<unknown>['flags'],
+  terminal: Terminal,
+): Promise<void> {
+  const { say } = terminal
+  if (out !== undefined) {
+    const { en, zh } = counted(events, 'event')
+    const file = printable(out)
+    await terminal.lines([
+      say({
+        en: `${flags.dryRun ? 'Would write' : 'Wrote'} ${en} to ${file}.`,
+        zh: `${flags.dryRun ? '将' : '已'}把 ${zh}写入 ${file}。`,
+      }),
+    ])
+  }
+  for (const line of lossLines(losses, terminal, flags.verbose ? losses.length : undefined)) terminal.warn(line)
+  const seqs = some(lost.map(seqRange), 20)
+  if (lost.length > 0 && (flags.verbose || losses.length === 0))
+    terminal.warn(say({ en: `Seq ${seqs.en} could not be read.`, zh: `无法读取的序号：${seqs.zh}。` }))
+  const { en, zh } = counted(unverified, 'event')
+  if (unverified > 0)
+    terminal.warn(
+      say({
+        en: `No checksum vouches for ${en} from damaged parts.`,
+        zh: `有 ${zh}来自损坏的部分，没有校验和可以证实。`,
+      }),
+    )
+}
+
 export const exportCommand = command<ExportOptions>({
   usage: 'export <session>',
-  summary: 'Write a transcript, from a damaged log too',
-  details: "It never writes into a sessions root, where a plain log would take down the host's list.",
+  summary: { en: 'Write a transcript, from a damaged log too', zh: '导出对话记录，日志损坏时也可以' },
+  details: {
+    en: "It never writes into a sessions root, where a plain log would take down the host's list.",
+    zh: '绝不会写入会话根目录，因为未压缩的日志会导致宿主的会话列表无法加载。',
+  },
   examples: ['export 7d1c --out cart.md', 'export 7d1c --format jsonl'],
-  flags: (parsed) =>
+  flags: (parsed, say) =>
     parsed
       .addOption(
-        new Option('--format <name>', 'the form of the output (default: markdown, or jsonl for a .jsonl file)').choices(
-          ['markdown', 'jsonl'],
-        ),
+        new Option(
+          '--format <name>',
+          say({
+            en: 'the form of the output (default: markdown, or jsonl for a .jsonl file)',
+            zh: '输出格式（默认：markdown；文件名以 .jsonl 结尾时为 jsonl）',
+          }),
+        ).choices(['markdown', 'jsonl']),
       )
-      .option('--out <file>', 'a new file to write (default: standard output)')
-      .option('--dry-run', 'with --out: read the log and write nothing'),
+      .option(
+        '--out <file>',
+        say({ en: 'a new file to write (default: standard output)', zh: '要写入的新文件（默认：标准输出）' }),
+      )
+      .option(
+        '--dry-run',
+        say({ en: 'with --out: read the log and write nothing', zh: '与 --out 同用：只读取日志，不写入' }),
+      ),
   async run({ args, flags, options, terminal }) {
     const operations = await import('../../index.ts')
     const write = flags.json ? undefined : terminal.write
@@ -33,18 +78,7 @@ export const exportCommand = command<ExportOptions>({
       write,
       writesTo: redirection(terminal),
     })
-    const { out, events, lost, unverified } = report
-    if (flags.json) await terminal.json(report)
-    else if (out !== undefined)
-      await terminal.lines([
-        `${flags.dryRun ? 'Would write' : 'Wrote'} ${plural(events, 'event')} to ${printable(out)}.`,
-      ])
-    if (!flags.json && lost.length > 0)
-      terminal.warn(
-        `Seq ${lost.slice(0, 20).map(seqRange).join(', ')}${lost.length > 20 ? ' and more' : ''} could not be read.`,
-      )
-    if (!flags.json && unverified > 0)
-      terminal.warn(`No checksum vouches for ${plural(unverified, 'event')} from broken frames.`)
+    await (flags.json ? terminal.json(report) : tell(report, flags, terminal))
     return 0
   },
 })

@@ -1,45 +1,38 @@
-import type { HistoryEntry, HistoryReport } from '../../operations/history.ts'
-import { plural } from '../../text/words.ts'
 import { command, show } from '../command.ts'
-import { byteSize } from '../render/findings.ts'
-import { table } from '../render/table.ts'
-import type { Terminal } from '../terminal.ts'
-
-function row({ id, command: name, undoes, sessions, state, backupBytes }: HistoryEntry): string[] {
-  const which = sessions.length === 1 ? (sessions[0]?.id as string) : plural(sessions.length, 'session')
-  return [id, undoes ? `${name} ${undoes}` : name, which, state, byteSize(backupBytes)]
-}
-
-async function lines({ operations, pruned, spared, dryRun }: HistoryReport, terminal: Terminal): Promise<string[]> {
-  const freed = byteSize(pruned.reduce((sum, { backupBytes }) => sum + backupBytes, 0))
-  const listed = (entries: HistoryEntry[]): Promise<string[]> =>
-    table(['OPERATION (UTC)', 'COMMAND', 'SESSIONS', 'STATE', 'BACKUP'], entries.map(row), terminal)
-  return [
-    ...(pruned.length > 0
-      ? [
-          `${dryRun ? 'Would delete' : 'Deleted'} ${plural(pruned.length, 'operation')} with ${freed} of backups:`,
-          ...(await listed(pruned)),
-          '',
-          'Left:',
-        ]
-      : []),
-    ...(operations.length > 0 ? await listed(operations) : ['No operations.']),
-    ...spared.map((id) => `${id} holds the only copy of a quarantined session, so it stays. --force deletes it too.`),
-  ]
-}
+import { historyLines, operationLines } from '../render/history.ts'
 
 export const history = command<{ prune?: string }>({
-  usage: 'history',
-  summary: 'List what this tool has done to the home, and free old backups',
-  examples: ['history', 'history --prune 30d'],
+  usage: 'history [operation]',
+  summary: {
+    en: 'List what this tool has done to the home, or all that one operation changed',
+    zh: '列出本工具对主目录做过的操作，或某次操作的全部改动',
+  },
+  examples: ['history', 'history 3fa2', 'history --prune 30d'],
   writes: true,
-  flags: (parsed) =>
+  flags: (parsed, say) =>
     parsed
-      .option('--prune <age>', 'delete operations older than this (30d, 12h, 2w), which can then not be undone')
-      .option('--force', 'with --prune: delete quarantined sessions too'),
+      .option(
+        '--prune <age>',
+        say({
+          en: 'delete operations older than this (30d, 12h, 2w), which can then not be undone',
+          zh: '删除早于此时长（30d、12h、2w）的操作，之后无法再撤销它们',
+        }),
+      )
+      .option(
+        '--force',
+        say({ en: 'with --prune: delete quarantined sessions too', zh: '与 --prune 同用：连同被隔离的会话一起删除' }),
+      ),
   async run(call) {
+    const {
+      args: [operation],
+      options,
+      terminal,
+      flags,
+    } = call
     const operations = await import('../../index.ts')
-    await show(call, await operations.history(call.options), lines)
+    const report = await operations.history({ ...options, operation })
+    const one = operation === undefined ? undefined : report.operations[0]
+    await show(call, report, one ? () => operationLines(one, terminal, flags.verbose === true) : historyLines)
     return 0
   },
 })

@@ -1,9 +1,8 @@
 import { Option } from 'commander'
-import type { ListedSession } from '../../index.ts'
-import type { ListOptions, ListReport } from '../../operations/list.ts'
-import { plural } from '../../text/words.ts'
+import type { ListedSession, ListOptions, ListReport } from '../../index.ts'
+import type { Text } from '../../text/text.ts'
 import { command, show } from '../command.ts'
-import { byteSize, clipped, hostName } from '../render/findings.ts'
+import { byteSize, clipped, counted, hostName, shortId } from '../render/findings.ts'
 import { table } from '../render/table.ts'
 import type { Terminal } from '../terminal.ts'
 
@@ -13,42 +12,75 @@ function localTime(time: number | null): string {
   return Number.isNaN(shifted.getTime()) ? '-' : shifted.toISOString().slice(0, 16).replace('T', ' ')
 }
 
-function row({ id, depth, title, cwd, format, bytes, lastActivity, health, codes }: ListedSession): string[] {
-  // The start of a UUID is enough to name the session on a command line.
-  const short = id.replace(/^((?:session-)?[0-9a-f]{8})-[0-9a-f-]{27}$/, '$1')
+const HEAD: readonly Text[] = [
+  { en: 'SESSION', zh: '会话' },
+  { en: 'TITLE', zh: '标题' },
+  { en: 'PROJECT', zh: '项目' },
+  { en: 'FORMAT', zh: '格式' },
+  { en: 'SIZE', zh: '大小' },
+  { en: 'LAST ACTIVE', zh: '最近活动' },
+  { en: 'HEALTH', zh: '状况' },
+]
+
+function row(
+  { id, name, depth, title, cwd, format, bytes, lastActivity, health, codes }: ListedSession,
+  { say }: Terminal,
+): string[] {
   const branch = depth > 0 ? `${'  '.repeat(Math.min(depth, 8) - 1)}- ` : ''
   const project = cwd?.split(/[\\/]/).findLast(Boolean) ?? cwd ?? '-'
-  const state = health === 'ok' ? health : `${health}: ${codes[0]}${codes.length > 1 ? ` +${codes.length - 1}` : ''}`
+  const state = say({ en: health, zh: { ok: '正常', warning: '警告', error: '错误' }[health] })
+  const cause = health === 'ok' ? '' : `: ${codes[0]}${codes.length > 1 ? ` +${codes.length - 1}` : ''}`
   return [
-    branch + clipped(short, 48),
-    clipped(title ?? '-', 32),
+    branch + clipped(shortId(id), 48),
+    clipped(name === undefined ? (title ?? '-') : `@${name} ${title ?? ''}`.trim(), 32),
     clipped(project, 20),
     `v${format}`,
     byteSize(bytes),
     localTime(lastActivity),
-    state,
+    state + cause,
   ]
 }
 
 async function lines(report: ListReport, terminal: Terminal): Promise<string[]> {
   const { sessions } = report
-  const head = ['SESSION', 'TITLE', 'PROJECT', 'FORMAT', 'SIZE', 'LAST ACTIVE', 'HEALTH']
+  const { en, zh } = counted(sessions.length, 'session')
+  const host = hostName(report, terminal)
   return [
-    ...(sessions.length > 0 ? await table(head, sessions.map(row), terminal) : []),
-    `${plural(sessions.length, 'session')} (${hostName(report)}).`,
+    ...(sessions.length > 0
+      ? await table(
+          HEAD,
+          sessions.map((session) => row(session, terminal)),
+          terminal,
+        )
+      : []),
+    terminal.say({ en: `${en} (${host}).`, zh: `${zh}（${host}）。` }),
   ]
 }
 
 export const list = command<ListOptions>({
   usage: 'list',
-  summary: 'List the sessions with their health, children under their parents',
+  summary: {
+    en: 'List the sessions with their health, children under their parents',
+    zh: '列出各会话及其状况，子会话排在其父会话之下',
+  },
   examples: ['list', 'list --project shop --health error', 'list --sort size'],
-  flags: (parsed) =>
+  flags: (parsed, say) =>
     parsed
-      .option('--project <text>', "only sessions whose project's path has this in it; . is the current folder")
-      .addOption(new Option('--health <state>', 'only sessions in this state').choices(['ok', 'warning', 'error']))
+      .option(
+        '--project <text>',
+        say({
+          en: "only sessions whose project's path has this in it; . is the current folder",
+          zh: '只列出项目路径包含此文本的会话；. 表示当前文件夹',
+        }),
+      )
       .addOption(
-        new Option('--sort <key>', 'the order')
+        new Option(
+          '--health <state>',
+          say({ en: 'only sessions in this state', zh: '只列出处于此状况的会话' }),
+        ).choices(['ok', 'warning', 'error']),
+      )
+      .addOption(
+        new Option('--sort <key>', say({ en: 'the order', zh: '排序方式' }))
           .choices(['activity', 'size', 'title', 'project', 'health'])
           .default('activity'),
       ),

@@ -49,8 +49,8 @@ async function lines(report: MembersReport, terminal: Terminal): Promise<string[
     sessionHeading(lead, terminal),
     printable(
       say({
-        en: `  ${routeText(lead.model)}, ${lead.preset ?? 'no preset'} (${hostName(report)})`,
-        zh: `  ${routeText(lead.model)}，${lead.preset ?? '无权限预设'}（${hostName(report)}）`,
+        en: `  ${routeText(lead.model)}, ${lead.preset ?? 'no preset'} (${hostName(report, terminal)})`,
+        zh: `  ${routeText(lead.model)}，${lead.preset ?? '无权限预设'}（${hostName(report, terminal)}）`,
       }),
     ),
     ...(frozen

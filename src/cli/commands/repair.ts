@@ -1,50 +1,64 @@
-import { SurgeonError } from '../../errors.ts'
-import type { WriteReport } from '../../index.ts'
-import type { RepairOptions } from '../../operations/repair.ts'
-
+import type { RepairOptions } from '../../index.ts'
+import { Asker } from '../asker.ts'
 import { commaList, command } from '../command.ts'
-import { exitCodeOf, reportLines, showWrite } from '../render/outcomes.ts'
+import { endingLines, exitCodeOf, showWrite } from '../render/outcomes.ts'
 
 export const repair = command<RepairOptions>({
   usage: 'repair [session...]',
-  summary: 'Apply every fix that keeps all readable conversation',
-  details:
-    'With no session it shows one plan for the whole home and asks. Everything is backed up, and one undo reverts it.',
+  summary: { en: 'Apply every fix that keeps all readable conversation', zh: '执行所有能保留全部可读对话的修复' },
+  details: {
+    en: 'With no session it shows one plan for the whole home and asks. Everything is backed up, and one undo reverts it.',
+    zh: '不指定会话时，会先显示整个主目录的修复计划并询问。所有内容都会备份，一次 undo 即可撤销。',
+  },
   examples: ['repair', 'repair 7d1c --dry-run', 'repair --host v4 --yes', 'repair 7d1c --truncate-frames'],
   writes: true,
   asks: true,
-  fails: 'errors are left',
-  flags: (parsed) =>
+  fails: { en: 'errors are left', zh: '仍有错误' },
+  flags: (parsed, say) =>
     parsed
-      .option('--only <code,...>', 'mend only these problems', commaList)
-      .option('--preset <name>', 'the preset for a session whose own is gone (default: no wider than workspace-write)')
-      .option('--agent-preset <name>', 'the agent preset for a session whose own is gone')
-      .option('--model <provider/model>', 'the route for a session whose provider or model is gone')
-      .option('--truncate-frames', 'cut at the first damage or hole, and do not salvage what is behind it')
-      .option('--cwd <dir>', 'the project folder, for a header that has to be rebuilt')
-      .option('--older-generation', 'set the newest generation aside and go back to the one before it'),
+      .option('--only <code,...>', say({ en: 'mend only these problems', zh: '只修复这些问题' }), commaList)
+      .option(
+        '--preset <name>',
+        say({
+          en: 'the preset for a session whose own is gone (default: no wider than workspace-write)',
+          zh: '权限预设已不存在的会话改用哪个预设（默认：不宽于 workspace-write）',
+        }),
+      )
+      .option(
+        '--agent-preset <name>',
+        say({ en: 'the agent preset for a session whose own is gone', zh: 'Agent 预设已不存在的会话改用哪个预设' }),
+      )
+      .option(
+        '--model <provider/model>',
+        say({
+          en: 'the route for a session whose provider or model is gone',
+          zh: '提供方或模型已不存在的会话改用哪个模型',
+        }),
+      )
+      .option(
+        '--truncate-frames',
+        say({
+          en: 'cut at the first damage or hole, and do not salvage what is behind it',
+          zh: '在第一处损坏或缺口处截断，不抢救其后的内容',
+        }),
+      )
+      .option(
+        '--cwd <dir>',
+        say({ en: 'the project folder, for a header that has to be rebuilt', zh: '需要重建日志头时使用的项目文件夹' }),
+      )
+      .option(
+        '--older-generation',
+        say({
+          en: 'set the newest generation aside and go back to the one before it',
+          zh: '搁置最新一代日志，回到上一代',
+        }),
+      ),
   async run(call) {
-    const { terminal, flags } = call
-    let shown = false
-    const confirm = async (plan: WriteReport): Promise<boolean> => {
-      if (flags.yes) return true
-      const lines = reportLines(plan, terminal, true)
-      if (!flags.json) await terminal.lines(lines)
-      if (!terminal.isInteractive)
-        throw new SurgeonError(
-          'confirmation-required',
-          'There is no terminal to ask on, so nothing was changed. Add --yes to go ahead.',
-          plan,
-        )
-      if (flags.json) terminal.warn(lines.join('\n'))
-      shown = !flags.json
-      return terminal.confirm('Go ahead?')
-    }
+    const asker = new Asker(call)
     const operations = await import('../../index.ts')
-    const report = await operations.repair(call.args, { ...call.options, confirm })
-    if (!shown || exitCodeOf(report, false) !== 0) return showWrite(call, report, true)
-    // The plan is still on the screen.
-    await terminal.lines(reportLines(report, terminal).slice(-1))
+    const report = await operations.repair(call.args, { ...call.options, confirm: asker.confirm })
+    if (!asker.hasShownPlan || exitCodeOf(report, false) !== 0) return showWrite(call, report, true)
+    await call.terminal.lines(endingLines(report, false, call.terminal))
     return exitCodeOf(report, true)
   },
 })

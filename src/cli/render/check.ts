@@ -8,8 +8,8 @@ function surprises({ findings, expected }: CheckedLog): Finding[] {
   return findings.filter(({ code }) => !expected?.includes(code))
 }
 
-function sentence(finding: Finding): string {
-  const place = placeOf(finding)
+function sentence(finding: Finding, screen: Terminal): string {
+  const place = placeOf(finding, screen)
   return `${finding.code}: ${finding.message}${place && ` (${place})`}`
 }
 
@@ -63,7 +63,7 @@ function junit({ logs, failure }: CheckReport, screen: Terminal): string[] {
     testCase(
       `host ${log.host}`,
       log.path,
-      log.passed ? [] : [...surprises(log).map(sentence), ...absences(log, screen)],
+      log.passed ? [] : [...surprises(log).map((finding) => sentence(finding, screen)), ...absences(log, screen)],
     ),
   )
   if (failure) cases.push(testCase('run', 'check', [failure]))
@@ -80,7 +80,7 @@ function github(report: CheckReport, screen: Terminal): string[] {
       `::${level} file=${property(log.path)},title=${property(`host ${log.host}`)}::${data(text)}`
     return [
       ...surprises(log).map((finding) =>
-        annotate(log.unexpected.includes(finding.code) ? 'error' : 'warning', sentence(finding)),
+        annotate(log.unexpected.includes(finding.code) ? 'error' : 'warning', sentence(finding, screen)),
       ),
       ...absences(log, screen).map((text) => annotate('error', text)),
     ]

@@ -1,55 +1,120 @@
-import type { DamageMap, Finding, SessionReport } from '../../index.ts'
-import type { DoctorReport } from '../../operations/doctor.ts'
+import type { DamageMap, DoctorReport, Finding, SessionReport } from '../../index.ts'
+import type { Text } from '../../text/text.ts'
 import { plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
-import { byteSize, findingLines, hostName, sessionHeading } from './findings.ts'
+import { byIdOf, causeLines } from './causes.ts'
+import {
+  byteSize,
+  counted,
+  findingLines,
+  fixLine,
+  hostName,
+  nameOf,
+  plainFindingLines,
+  sessionHeading,
+} from './findings.ts'
+import { lossLines } from './losses.ts'
 
 const MAP_CELLS = 40
+/** The problems that take events away. A session's losses are told under the first of them. */
+const LOSING: readonly string[] = ['unreadable-file', 'frame-damage', 'bad-row', 'seq-gap', 'stale-cache']
+const MOST_LOSERS = 3
 
-function mapLines({ size, ranges, turnsSalvaged, turnsTruncated }: DamageMap, { colour }: Terminal): string[] {
+function mapLine({ size, ranges }: DamageMap, { colour, say }: Terminal): string {
   const cells = Array.from({ length: MAP_CELLS }, () => '=')
   const cellOf = (offset: number): number =>
     Math.min(MAP_CELLS - 1, Math.floor((offset / Math.max(size, 1)) * MAP_CELLS))
   for (const { start, end } of ranges)
     cells.fill(colour.red(start === end ? '|' : 'X'), cellOf(start), cellOf(Math.max(start, end - 1)) + 1)
   const legend = [
-    ranges.some(({ start, end }) => end > start) && 'X damaged',
-    ranges.some(({ start, end }) => end === start) && '| events missing',
+    ...(ranges.some(({ start, end }) => end > start) ? [say({ en: 'X damaged', zh: 'X 已损坏' })] : []),
+    ...(ranges.some(({ start, end }) => end === start) ? [say({ en: '| events missing', zh: '| 缺少事件' })] : []),
   ]
-  return [
-    `  [${cells.join('')}] ${byteSize(size)}, ${legend.filter(Boolean).join(', ')}`,
-    `  repair keeps ${plural(turnsSalvaged, 'turn')}; repair --truncate-frames keeps ${turnsTruncated}`,
-  ]
+  return `  [${cells.join('')}] ${[byteSize(size), ...legend].join(say({ en: ', ', zh: '，' }))}`
 }
 
-function verdict({ opens, findings }: SessionReport): string {
-  if (findings.some(({ blocks }) => blocks)) return 'does not open'
-  if (!opens) return 'does not open while the file named at the top is there'
+function keptLine({ turnsSalvaged, turnsTruncated }: DamageMap, { say }: Terminal): string {
+  return say({
+    en: `  repair keeps ${plural(turnsSalvaged, 'turn')}; repair --truncate-frames keeps ${turnsTruncated}`,
+    zh: `  repair 可保留 ${turnsSalvaged} 轮；repair --truncate-frames 可保留 ${turnsTruncated} 轮`,
+  })
+}
+
+function verdict({ opens, findings, losses }: SessionReport): Text {
+  if (findings.some(({ blocks }) => blocks)) return { en: 'does not open', zh: '无法打开' }
+  if (!opens)
+    return { en: 'does not open while the file named at the top is there', zh: '只要上面提到的文件还在，就无法打开' }
   if (findings.some(({ dropsRest }) => dropsRest))
-    return 'opens, but the host would throw readable events away: do not resume it yet'
-  if (findings.some(({ severity }) => severity === 'error')) return 'opens, but cannot be used as it is'
-  return findings.some(({ upgrade }) => upgrade) ? 'opens today, but would not survive an upgrade' : 'opens'
+    return {
+      en: 'opens, but the host would throw readable events away: do not resume it yet',
+      zh: '能打开，但宿主会丢弃仍可读的内容：请先不要继续这个会话',
+    }
+  if (findings.some(({ severity }) => severity === 'error'))
+    return { en: 'opens, but cannot be used as it is', zh: '能打开，但目前无法正常使用' }
+  if (findings.some(({ upgrade }) => upgrade))
+    return { en: 'opens today, but would not survive an upgrade', zh: '目前能打开，但升级宿主后将无法使用' }
+  return losses ? { en: 'opens, without its end', zh: '能打开，但缺少结尾' } : { en: 'opens', zh: '能打开' }
 }
 
-function sessionLines(session: SessionReport, shown: Finding[], terminal: Terminal): string[] {
-  const { format, events, turns, damage } = session
+function sessionLines(session: SessionReport, terminal: Terminal, verbose: boolean): string[] {
+  const { say } = terminal
+  const { format, events, turns, damage, findings, losses = [], remarks = [] } = session
+  const sizes = [...(verbose ? [`v${format}`, say(counted(events, 'event'))] : []), say(counted(turns, 'turn'))]
   return [
     sessionHeading(session, terminal),
-    `  v${format}, ${plural(events, 'event')}, ${plural(turns, 'turn')}: ${verdict(session)}`,
-    ...shown.flatMap((finding) => findingLines(finding, terminal, false)),
-    ...(damage ? mapLines(damage, terminal) : []),
-    ...[...new Set(shown.flatMap(({ fix }) => fix ?? []))].map((fix) => `  fix: ${terminal.colour.cyan(fix)}`),
+    say({ en: `  ${sizes.join(', ')}: ${verdict(session).en}`, zh: `  ${sizes.join('，')}：${verdict(session).zh}` }),
+    ...(verbose
+      ? findings.flatMap((finding) => findingLines(finding, terminal, false))
+      : plainFindingLines(findings, terminal)),
+    ...lossLines(losses, terminal, verbose ? losses.length : undefined).map((line) => `  ${line}`),
+    ...(damage && verbose ? [mapLine(damage, terminal)] : []),
+    ...(damage && (verbose || damage.turnsSalvaged > damage.turnsTruncated) ? [keptLine(damage, terminal)] : []),
+    ...remarks.map((remark) => `  ${printable(remark)}`),
+    ...[...new Set(findings.flatMap(({ fix }) => fix ?? []))].map((fix) => `  ${fixLine(fix, terminal)}`),
     '',
   ]
 }
 
-function upgradeLines({ upgrade, hostOrigin }: DoctorReport, { colour }: Terminal): string[] {
+function upgradeLines({ upgrade, hostOrigin }: DoctorReport, { colour, say }: Terminal): string[] {
   if (!upgrade) return []
   const when =
-    hostOrigin === 'guess' ? 'If you have upgraded, or are about to' : 'When you upgrade, with the host stopped'
+    hostOrigin === 'guess'
+      ? { en: 'If you have upgraded, or are about to: ', zh: '如果你已经升级或即将升级：' }
+      : { en: 'When you upgrade, with the host stopped: ', zh: '升级时，先停止宿主再运行：' }
+  const { en, zh } = counted(upgrade.sessions, 'session')
   return [
-    colour.yellow(`${plural(upgrade.sessions, 'session')} would not survive an upgrade of the host.`),
-    `${when}: ${colour.cyan(upgrade.fix)}`,
+    colour.yellow(
+      say({ en: `${en} would not survive an upgrade of the host.`, zh: `升级宿主后，有 ${zh}将无法使用。` }),
+    ),
+    say(when) + colour.cyan(upgrade.fix),
+  ]
+}
+
+function byCause({ causes, sessions }: DoctorReport, terminal: Terminal): string[] {
+  const byId = byIdOf(sessions)
+  const untold = new Set(sessions.filter(({ losses }) => losses))
+  return causes.flatMap((cause) => {
+    const losers = LOSING.includes(cause.code)
+      ? cause.sessions.flatMap((id) => byId.get(id) ?? []).filter((session) => untold.delete(session))
+      : []
+    const details = losers.slice(0, MOST_LOSERS).flatMap((session) => {
+      const name = cause.sessions.length > 1 ? nameOf(session, terminal) + terminal.say({ en: ': ', zh: '：' }) : ''
+      return lossLines(session.losses ?? [], terminal, 2).map((line) => name + line)
+    })
+    return [...causeLines(cause, byId, terminal, details), '']
+  })
+}
+
+function bySession(report: DoctorReport, terminal: Terminal, verbose: boolean): string[] {
+  const { findings, home, sessions } = report
+  const own = findings.flatMap((finding) =>
+    verbose
+      ? findingLines(finding, terminal)
+      : [...plainFindingLines([finding], terminal), ...(finding.fix ? [`  ${fixLine(finding.fix, terminal)}`] : [])],
+  )
+  return [
+    ...(own.length > 0 ? [terminal.colour.bold(printable(home)), ...own, ''] : []),
+    ...sessions.flatMap((session) => sessionLines(session, terminal, verbose)),
   ]
 }
 
@@ -58,40 +123,65 @@ function isMovedProject({ code, rule }: Finding): boolean {
   return code === 'missing-cwd' && rule === 'moved'
 }
 
-export function doctorLines(report: DoctorReport, terminal: Terminal): string[] {
-  const { colour } = terminal
-  const { sessions, findings } = report
-  const own = ({ findings: all }: SessionReport): Finding[] =>
-    all.filter((finding) => sessions.length === 1 || !isMovedProject(finding))
-  const troubled = sessions.filter((session) => own(session).length > 0)
-  const broken = troubled.filter((session) => own(session).some(({ severity }) => severity === 'error')).length
-  const moved = new Set(
-    sessions.length === 1
-      ? []
-      : sessions.flatMap((session) => session.findings.filter(isMovedProject).map(({ message }) => message)),
+function healthyLines(report: DoctorReport, scope: string, { colour, say }: Terminal): string[] {
+  const { sessions } = report
+  const [moved, ...others] = new Set(
+    sessions.flatMap(({ findings }) => findings.map(({ message }) => printable(message))),
   )
-  const aside =
-    moved.size > 0
-      ? ` ${printable([...moved][0] as string)}${moved.size > 1 ? `. The same holds for ${moved.size - 1} more` : ''}: see relocate.`
-      : ''
-  const scope = `${plural(sessions.length, 'session')} (${hostName(report)})`
-  if (sessions.length === 0 && findings.length === 0)
-    return [`No sessions in ${printable(report.home)} (${hostName(report)}).`]
-  if (troubled.length === 0 && findings.length === 0)
-    return [
-      `${colour.green('Healthy')}: ${scope}.${aside}${sessions.length === 1 ? ['', ...(sessions[0]?.remarks ?? [])].join(' ') : ''}`,
-    ]
-
-  const upgrade = upgradeLines(report, terminal)
-  const leads = report.hostOrigin === 'guess' && upgrade.length > 0
+  const aside = {
+    en: `${moved}${others.length > 0 ? `. The same holds for ${others.length} more` : ''}: see relocate.`,
+    zh: `${moved}${others.length > 0 ? `。另有 ${others.length} 个文件夹也是如此` : ''}：见 relocate。`,
+  }
+  const remarks = [
+    ...(moved ? [say(aside)] : []),
+    ...(sessions.length === 1 ? (sessions[0]?.remarks ?? []).map(printable) : []),
+  ]
   return [
-    ...(findings.length > 0
-      ? [colour.bold(printable(report.home)), ...findings.flatMap((finding) => findingLines(finding, terminal)), '']
-      : []),
-    ...(leads ? [...upgrade, ''] : []),
-    ...troubled.flatMap((session) => sessionLines(session, own(session), terminal)),
-    `${scope}: ${broken} with errors, ${troubled.length - broken} with warnings only.${aside}`,
-    ...(report.fix ? [`To mend them all: ${colour.cyan(report.fix)}`] : []),
-    ...(leads && troubled.length < 3 ? [] : upgrade),
+    say({
+      en: [`${colour.green('Healthy')}: ${scope}.`, ...remarks].join(' '),
+      zh: `${colour.green('健康')}：${scope}。${remarks.join('')}`,
+    }),
+  ]
+}
+
+/** A home goes by cause. Sessions that were named, and all with `verbose`, go one by one. */
+export function doctorLines(
+  report: DoctorReport,
+  terminal: Terminal,
+  { named, verbose }: { named: boolean; verbose: boolean },
+): string[] {
+  const { colour, say } = terminal
+  const { sessions, findings, causes } = report
+  const host = hostName(report, terminal)
+  if (sessions.length === 0 && findings.length === 0)
+    return [
+      say({
+        en: `No sessions in ${printable(report.home)} (${host}).`,
+        zh: `${printable(report.home)} 中没有会话（${host}）。`,
+      }),
+    ]
+  const troubled = sessions.filter((session) =>
+    session.findings.some((finding) => sessions.length === 1 || !isMovedProject(finding)),
+  )
+  const broken = troubled.filter((session) => session.findings.some(({ severity }) => severity === 'error')).length
+  const all = counted(sessions.length, 'session')
+  const scope = say({ en: `${all.en} (${host})`, zh: `${all.zh}（${host}）` })
+  if (troubled.length === 0 && findings.length === 0)
+    return [...(verbose ? bySession(report, terminal, true) : []), ...healthyLines(report, scope, terminal)]
+
+  const isByCause = !verbose && !named && sessions.length > 1
+  const warned = sessions.filter((session) => session.findings.length > 0).length - broken
+  const isFixNews =
+    report.fix && (!isByCause || causes.some(({ severity, fix }) => severity === 'error' && fix !== report.fix))
+  const upgrade = upgradeLines(report, terminal)
+  return [
+    ...(report.hostOrigin === 'guess' && upgrade.length > 0 && verbose ? [...upgrade, ''] : []),
+    ...(isByCause ? byCause(report, terminal) : bySession(report, terminal, verbose)),
+    say({
+      en: `${scope}: ${broken} with errors, ${warned} with warnings only.`,
+      zh: `${scope}：${broken} 个有错误，${warned} 个只有警告。`,
+    }),
+    ...(isFixNews ? [say({ en: 'To mend them all: ', zh: '全部修复：' }) + colour.cyan(report.fix)] : []),
+    ...upgrade,
   ]
 }

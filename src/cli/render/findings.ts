@@ -1,39 +1,138 @@
-import type { HostFields } from '../../context/context.ts'
-import type { Finding } from '../../index.ts'
-import { grouped, printable } from '../../text/words.ts'
+import type { Finding, HostFields } from '../../index.ts'
+import type { Text } from '../../text/text.ts'
+import { grouped, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
-export function hostName({ host, hostRelease, hostOrigin }: HostFields): string {
+export function hostName({ host, hostRelease, hostOrigin }: HostFields, { say }: Terminal): string {
   const name = hostRelease ? `${hostRelease} (${host})` : host
-  return `host ${name}${hostOrigin === 'guess' ? ', a guess' : hostOrigin === 'installed' ? ', installed' : ''}`
+  const origins: Partial<Record<typeof hostOrigin, Text>> = {
+    guess: { en: ', a guess', zh: '，推测' },
+    installed: { en: ', installed', zh: '，已安装' },
+  }
+  const { en = '', zh = '' } = origins[hostOrigin] ?? {}
+  return say({ en: `host ${name}${en}`, zh: `宿主 ${name}${zh}` })
 }
 
-export function placeOf({ seq, turn, frame, offset, plugin, count }: Finding): string {
-  const parts = { seq, turn, frame, byte: offset, plugin }
-  const known = Object.entries(parts).filter(([, value]) => value !== undefined)
-  const place = known.map(([label, value]) => `${label} ${value}`).join(', ')
-  return count > 1 ? `${grouped(count)} times${place && `, first at ${place}`}` : place
+export function counted(count: number, noun: 'session' | 'turn' | 'event'): Text {
+  return {
+    en: plural(count, noun),
+    zh: `${grouped(count)} ${{ session: '个会话', turn: '轮', event: '个事件' }[noun]}`,
+  }
 }
 
-export function findingLines(finding: Finding, { colour }: Terminal, withFix = true): string[] {
+/** The first few of a list, and how many more there are. */
+export function some(items: readonly string[], most: number, total = items.length): Text {
+  const shown = items.slice(0, most)
+  const more = total - shown.length
+  return {
+    en: shown.join(', ') + (more > 0 ? ` and ${grouped(more)} more` : ''),
+    zh: shown.join('、') + (more > 0 ? `，另有 ${grouped(more)} 个` : ''),
+  }
+}
+
+export function inTurns(turns: readonly number[]): Text {
+  const { en, zh } = some(turns.map(String), 6)
+  return { en: `${turns.length > 1 ? 'turns' : 'turn'} ${en}`, zh: zh.replace(/^[\d、]+/, '第 $& 轮') }
+}
+
+export function placeOf({ seq, turn, frame, offset, plugin, count }: Finding, { say }: Terminal): string {
+  const parts = [
+    seq !== undefined && { en: `seq ${seq}`, zh: `序号 ${seq}` },
+    turn !== undefined && inTurns([turn]),
+    frame !== undefined && { en: `frame ${frame}`, zh: `帧 ${frame}` },
+    offset !== undefined && { en: `byte ${offset}`, zh: `字节 ${offset}` },
+    plugin !== undefined && { en: `plugin ${plugin}`, zh: `插件 ${plugin}` },
+  ]
+  const place = parts.flatMap((part) => (part ? say(part) : [])).join(say({ en: ', ', zh: '，' }))
+  const times = grouped(count)
+  return count > 1
+    ? say({
+        en: `${times} times${place && `, first at ${place}`}`,
+        zh: `共 ${times} 处${place && `，第一处：${place}`}`,
+      })
+    : place
+}
+
+export function severityLabel(severity: Finding['severity'], { colour, say }: Terminal): string {
+  return severity === 'error'
+    ? colour.red(say({ en: 'error  ', zh: '错误   ' }))
+    : colour.yellow(say({ en: 'warning', zh: '警告   ' }))
+}
+
+export function fixLine(fix: string, { colour, say }: Terminal): string {
+  return say({ en: 'fix: ', zh: '修复：' }) + colour.cyan(fix)
+}
+
+/** All that is known of a finding. */
+export function findingLines(finding: Finding, terminal: Terminal, withFix = true): string[] {
+  const { colour, say } = terminal
   const { severity, code, message, hostError, upgrade, fix } = finding
-  const label = severity === 'error' ? colour.red('error  ') : colour.yellow('warning')
-  const details = [
-    placeOf(finding),
-    hostError && `${upgrade ? 'a newer host would say' : 'the host says'}: ${hostError}`,
-  ]
+  const lead = upgrade
+    ? { en: 'a newer host would say: ', zh: '新版宿主会报错：' }
+    : { en: 'the host says: ', zh: '宿主报错：' }
+  const details = [placeOf(finding, terminal), hostError && say(lead) + hostError]
   return [
-    `  ${label} ${colour.bold(code)}: ${printable(message)}`,
+    `  ${severityLabel(severity, terminal)} ${colour.bold(code)}: ${printable(message)}`,
     ...details.flatMap((detail) => (detail ? `          ${colour.dim(printable(detail))}` : [])),
-    ...(withFix && fix ? [`          fix: ${colour.cyan(fix)}`] : []),
+    ...(withFix && fix ? [`          ${fixLine(fix, terminal)}`] : []),
   ]
 }
 
-export function sessionHeading(
-  { id, title }: { id: string; title?: string | null | undefined },
-  { colour }: Terminal,
-): string {
+/** One line for each thing that is said, with the turns that it is about. */
+export function plainFindingLines(findings: readonly Finding[], terminal: Terminal): string[] {
+  const { colour, say } = terminal
+  const alike = new Map<string, Finding[]>()
+  for (const finding of findings) {
+    const key = `${finding.severity} ${finding.message}`
+    alike.set(key, [...(alike.get(key) ?? []), finding])
+  }
+  const lines = [...alike.values()].map((all) => {
+    const { severity, code, message } = all[0] as Finding
+    const turns = [...new Set(all.flatMap(({ turn, turns: several }) => several ?? turn ?? []))].sort((a, b) => a - b)
+    const plugins = [...new Set(all.flatMap(({ plugin }) => plugin ?? []))].filter(
+      (plugin) => !message.includes(plugin),
+    )
+    const where = [
+      ...(turns.length > 0 ? [inTurns(turns)] : []),
+      ...(plugins.length > 0 ? [byPlugins(plugins)] : []),
+    ].map(say)
+    const aside = where.length > 0 ? say({ en: ` (${where.join(', ')})`, zh: `（${where.join('，')}）` }) : ''
+    return {
+      severity,
+      line: `  ${severityLabel(severity, terminal)} ${printable(message + aside)} ${colour.dim(`[${code}]`)}`,
+    }
+  })
+  return lines.sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')).map(({ line }) => line)
+}
+
+export function byPlugins(plugins: readonly string[]): Text {
+  const { en, zh } = some(plugins, 3)
+  return { en: `written by ${en}`, zh: `由 ${zh} 写入` }
+}
+
+export interface Titled {
+  id: string
+  title?: string | null | undefined
+}
+
+export function sessionHeading({ id, title }: Titled, { colour }: Terminal): string {
   return colour.bold(printable(id)) + (title ? `  ${printable(clipped(title, 60))}` : '')
+}
+
+/** The start of a UUID is enough to name the session on a command line. */
+export function shortId(id: string): string {
+  return id.replace(/^((?:session-)?[0-9a-f]{8})-[0-9a-f-]{27}$/, '$1')
+}
+
+/** Words from a log, in quotes. */
+export function quoted(words: string, most: number, { say }: Terminal): string {
+  const shown = printable(clipped(words, most))
+  return say({ en: `"${shown}"`, zh: `“${shown}”` })
+}
+
+/** What a person calls the session. */
+export function nameOf({ id, title }: Titled, terminal: Terminal): string {
+  return title ? quoted(title, 32, terminal) : printable(clipped(shortId(id), 48))
 }
 
 export function clipped(text: string, most: number): string {

@@ -1,4 +1,4 @@
-import { list } from '../../json.ts'
+import { list, name } from '../../json.ts'
 import {
   dataOf,
   extendRanges,
@@ -217,4 +217,17 @@ export async function replayLog(file: LogFile, visit?: (row: Row, replay: Replay
     },
   })
   return { layout, replay }
+}
+
+/** The children that a log records. A member of its Team has a name. */
+export type Children = { id: string; name?: string }[]
+
+export function childrenIn({ team, facts }: Replay): Children {
+  const others = new Set(
+    facts.catalog.flatMap(({ data }) => name(data.childId) ?? []).filter((id) => !team.members.has(id)),
+  )
+  return [
+    ...Array.from(team.members.values(), (member) => ({ id: member.id, name: member.name })),
+    ...Array.from(others, (id) => ({ id })),
+  ]
 }

@@ -16,11 +16,11 @@ const tornTail = rule<{ bytes: number }>({
   effect: WARNING,
   stage: 'reassembly',
   message: ({ bytes }) => ({
-    en: `The last write was cut short (${plural(bytes, 'byte')}). The host heals this by itself`,
-    zh: `最后一次写入没有完成（${grouped(bytes)} 字节）。宿主会自行修复`,
+    en: `The last write was cut short (${plural(bytes, 'byte')}). The host opens the log without it`,
+    zh: `最后一次写入没有完成（${grouped(bytes)} 字节）。宿主会去掉这部分后打开日志`,
     plain: {
-      en: 'The last write was cut short. The host heals this by itself',
-      zh: '最后一次写入没有完成。宿主会自行修复',
+      en: 'The log stops in the middle of a write. The host opens it without that part',
+      zh: '日志在一次写入的中途中断。宿主会去掉这部分后打开日志',
     },
   }),
 })
@@ -95,8 +95,8 @@ export const frameDamage = problem({
     zh: '崩溃、磁盘写满或硬盘故障在文件中留下了零字节、乱码、翻转的比特或半个帧。',
   },
   cost: {
-    en: 'The host refuses the whole session. Only a torn last frame is harmless: the host cuts that off by itself.',
-    zh: '宿主拒绝打开整个会话。只有最后一帧没写完是无害的：宿主会自行截掉它。',
+    en: 'The host refuses the whole session. A log that only stops in the middle of a write opens, without what was being written.',
+    zh: '宿主拒绝打开整个会话。如果日志只是在一次写入的中途中断，宿主仍能打开它，但不含当时正在写入的内容。',
   },
   remedy: {
     en:

@@ -1,0 +1,107 @@
+import { type Context, isLocalFailure } from '../context/context.ts'
+import type { SessionEntry } from '../home/sessions.ts'
+import { cachedSeq, type Preview, previewsIn } from '../home/stores.ts'
+import { rangesHold, type SeqRange } from '../log/events.ts'
+import type { LogFile } from '../log/file.ts'
+import { scanLog } from '../log/layout.ts'
+import { modernSpelling } from '../log/legacy.ts'
+import { type Operation, readOperations, undosOf } from '../surgery/journal.ts'
+import { type Loss, Outline } from './outline.ts'
+import type { Hole, Passage } from './read.ts'
+
+/** What is known about a session outside its log. */
+export interface Memory {
+  previews: Preview[]
+  /** The last seq that the host's cache has seen. */
+  lastSeq: number
+  /** What earlier repairs reported as lost. They cleared the cache, so this is where its previews went. */
+  repaired: Loss[]
+}
+
+/** What came from a log that a later operation cut or replaced no longer belongs to the session. */
+const ENDS_MEMORY = ['rewind', 'older-generation']
+
+function repairedLosses(context: Context, id: string): Loss[] {
+  const all = readOperations(context.home.vault)
+  const isUndoneHere = (operation: Operation): boolean =>
+    undosOf(operation, all).some(({ undoes }) => (undoes?.session ?? id) === id)
+  const accounts = all
+    .filter((operation) => !operation.undoes && !isUndoneHere(operation))
+    .flatMap(({ sessions }) => sessions as { id: string; applied?: string[]; losses?: Loss[] }[])
+    .filter((account) => account.id === id)
+  const from = accounts.findLastIndex(({ applied }) => applied?.some((code) => ENDS_MEMORY.includes(code)))
+  return accounts.slice(from + 1).flatMap(({ losses }) => losses ?? [])
+}
+
+/** The cache's part of the memory. A record of another log with the same id counts for nothing. */
+export function cachedMemory(context: Context, entry: SessionEntry): Memory {
+  const header = context.headerOf(entry)
+  const records = context.home.stores
+    .cacheRecords(entry.id)
+    .filter(({ identity }) => !header || identity.createdAt === header.createdAt)
+  const sameFormat = records.filter(({ identity }) => (identity.formatVersion ?? 0) === header?.stored.version)
+  return { previews: records.flatMap(previewsIn), lastSeq: Math.max(-1, ...sameFormat.map(cachedSeq)), repaired: [] }
+}
+
+export function memoryOf(context: Context, entry: SessionEntry): Memory {
+  try {
+    return { ...cachedMemory(context, entry), repaired: repairedLosses(context, entry.id) }
+  } catch (error) {
+    // A journal that cannot be read must not keep anyone from reading their conversation.
+    if (isLocalFailure(error)) return cachedMemory(context, entry)
+    throw error
+  }
+}
+
+/** What the holes of a log took, without a search of its broken frames. `bridges` are holes that a repair has filled. */
+export async function lossesIn(
+  file: LogFile,
+  { previews, lastSeq }: Memory,
+  { bridges = [], isEndLost = false }: { bridges?: readonly SeqRange[]; isEndLost?: boolean } = {},
+): Promise<Loss[]> {
+  const outline = new Outline()
+  let reach = 0
+  let format = 0
+  const layout = await scanLog(file, {
+    begin(start) {
+      format = start.format
+    },
+    row({ event, seq, count }) {
+      const isBridge = rangesHold(bridges, seq)
+      if (seq > reach || isBridge) outline.hole()
+      if (!isBridge) outline.see(format === 0 ? modernSpelling(event, '') : event)
+      reach = Math.max(reach, seq + count)
+    },
+  })
+  if (isEndLost || lastSeq >= reach || layout.damage.at(-1)?.row === layout.rows) outline.hole()
+  return outline.losses(previews)
+}
+
+/** Feeds an outline with all that can be read of a log, broken frames included. */
+export class PassageOutline {
+  private readonly outline = new Outline()
+  private reach = 0
+  private endsInHole = false
+
+  constructor(private readonly memory: Memory) {}
+
+  see(passage: Passage): void {
+    if (passage.kind === 'hole') this.outline.hole()
+    if (passage.kind === 'event') this.outline.see(passage.event)
+    if (passage.kind === 'event') this.reach = Math.max(this.reach, passage.seq + passage.count)
+    this.endsInHole = passage.kind === 'hole'
+  }
+
+  /** The end that only the host's cache shows to be missing. */
+  get unseenTail(): Hole | undefined {
+    return !this.endsInHole && this.memory.lastSeq >= this.reach
+      ? { kind: 'hole', first: this.reach, last: null }
+      : undefined
+  }
+
+  /** In the order of their turns. Call it once, at the end. */
+  losses(): Loss[] {
+    if (this.unseenTail) this.outline.hole()
+    return [...this.memory.repaired, ...this.outline.losses(this.memory.previews)].sort((a, b) => a.turn - b.turn)
+  }
+}
