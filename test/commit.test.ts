@@ -32,7 +32,7 @@ test('a commit replaces, creates and removes, and journals all that an undo need
   expect(filesIn(home)).toEqual({ ...OLD, 'p/a/log': 'new', 'r/d/log': 'made' })
   expect(fs.readdirSync(fileIn(home, ''))).toEqual(['p', 'r'])
   expect(keptIn(home)).toEqual(['*', '*/0-log', '*/2-log', '*/operation.json'])
-  expect(operationIn(home)).toMatchObject({ version: 1, id, command: 'edit' })
+  expect(operationIn(home)).toMatchObject({ version: 2, id, command: 'edit' })
   expect(operationIn(home).files).toEqual([
     {
       path: 'sessions/p/a/log',

@@ -205,7 +205,7 @@ test('several of our own processes racing lose nothing', async () => {
   const models = ['a', 'b', 'c', 'd', 'e', 'f']
   const exitOf = (model: string) =>
     new Promise((resolve) =>
-      execFile(process.execPath, [BIN, 'set-model', 'rich', `p/${model}`, '--home', home], (error) =>
+      execFile(process.execPath, [BIN, 'set-model', 'rich', `deepseek-official/${model}`, '--home', home], (error) =>
         resolve(error?.code ?? 0),
       ),
     )

@@ -32,7 +32,12 @@ test.skipIf(process.platform === 'win32').each(['README.md', 'README.zh.md'])(
       .find((line) => line.includes('fixtures/demo')) as string
     const output = execFileSync('bash', ['--norc', '-c', demo], {
       cwd: ROOT,
-      env: { PATH: process.env.PATH, TMPDIR: scratch(), DSH_SURGEON_NAME: 'dsh-surgeon' },
+      env: {
+        PATH: process.env.PATH,
+        TMPDIR: scratch(),
+        DSH_SURGEON_NAME: 'dsh-surgeon',
+        LANG: file.includes('.zh') ? 'zh_CN.UTF-8' : 'C',
+      },
       encoding: 'utf8',
     })
     const steady = (text: string) => text.replace(/\d{8}T\d{6}-\w{4}/g, 'ID').split('\n')
@@ -51,3 +56,7 @@ test.each(['README.md', 'README.zh.md', ...fs.readdirSync(path.join(ROOT, 'docs'
     expect(targets.filter((target) => !fs.existsSync(target))).toEqual([])
   },
 )
+
+test('the rule in the architecture page is the real one', () => {
+  expect(read('src/rules/problems/unanswered-call.ts')).toContain(blocksOf('docs/architecture.md', 'ts')[0])
+})

@@ -20,7 +20,7 @@ test('operations come in the order of their times, and a folder that is not ours
 })
 
 test.each([
-  ['newer dsh-surgeon', record(ID, { version: 2 })],
+  ['newer dsh-surgeon', record(ID, { version: 3 })],
   ['is damaged', '{"version'],
   ['is damaged', record('another')],
   ['is damaged', record(ID, { files: null })],

@@ -164,7 +164,7 @@ describe('profiles with a root each', () => {
     const home = homeWith([web, apart], ['zstd'])
     fs.mkdirSync(path.join(home, 'plain/--project--'), { recursive: true })
     const { root, encoding, config } = await openHome(home)
-    expect(rootRemarks(root, encoding, config.persistence)).toEqual([
+    expect(rootRemarks(root, encoding, config.persistence).map(({ en }) => en)).toEqual([
       `The profile bot keeps its sessions in ${path.join(home, 'plain')}, which was not examined.`,
     ])
   })
@@ -179,7 +179,7 @@ describe('profiles with a root each', () => {
 
 test('a profile that cannot read the root is worth a remark', async () => {
   const { root, encoding, config } = await openHome(homeWith([web, minimal], ['plain']))
-  expect(rootRemarks(root, encoding, config.persistence)).toEqual([
+  expect(rootRemarks(root, encoding, config.persistence).map(({ en }) => en)).toEqual([
     expect.stringMatching(/^The profile web takes only zstd logs/),
   ])
 })

@@ -7,7 +7,7 @@ import { broken, CASES } from '../fixtures/builder/cases.ts'
 import { bytesOf, logPath, plainOf, put, writeLog } from '../fixtures/builder/files.ts'
 import { pluginSource, richStory, Story, text } from '../fixtures/builder/story.ts'
 import { ByteSource } from '../src/frames/source.ts'
-import { clip } from '../src/transcript/recall.ts'
+import { clip } from '../src/text/words.ts'
 import { BIN, cli, codesOf, copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
 
 function homeWith(story: Story): string {

@@ -64,9 +64,9 @@ function causeOf(occurrences: readonly Occurrence[], voice: Voice, repairAll: (u
   }
 }
 
-function gravity({ takesDown, severity, upgrade }: Cause): number {
-  if (takesDown) return takesDown === 'root' ? 4 : 3
-  return severity === 'error' ? 2 : Number(upgrade === true)
+function gravity({ takesDown, severity, blocks, upgrade }: Cause): number {
+  if (takesDown) return takesDown === 'root' ? 5 : 4
+  return severity === 'error' ? 2 + Number(blocks === true) : Number(upgrade === true)
 }
 
 /** The worst first, and among equals the one that has reached most sessions. `repairAll` gives the command for several. */

@@ -2,6 +2,7 @@ import { type Cause, causesOf } from '../check/causes.ts'
 import { type Finding, type Found, isError } from '../check/hit.ts'
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
 import { findTargets, type Targets } from '../context/targets.ts'
+import { rootRemarks } from '../home/root.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { afflictedIn, type ExaminedHome, examineHome } from '../report/home.ts'
 import type { SessionReport } from '../report/session.ts'
@@ -15,6 +16,8 @@ export interface DoctorReport extends HostFields {
   /** All findings by their cause, the worst first. */
   causes: Cause[]
   sessions: SessionReport[]
+  /** What is unusual about where or how the home keeps its sessions, and no fault. */
+  remarks?: string[]
   /** One command for several sessions that have errors. */
   fix?: string
   /** Set if a newer host would refuse sessions that work today. */
@@ -44,6 +47,9 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
   const mendable = having((found) => isError(found) && found.fix && !problemFor(found.code)?.needsChoice)
   const casualties = having(({ upgrade }) => upgrade)
   const repairAll = ['repair', ...(sessions.length === 0 ? [] : entries.map((entry) => context.nameOf(entry)))]
+  const { root, encoding, config } = context.home
+  const remarks =
+    sessions.length === 0 ? rootRemarks(root, encoding, config.persistence).map((remark) => context.say(remark)) : []
   return {
     schemaVersion: 1,
     ...hostFields(context.host),
@@ -53,6 +59,7 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
       context.command(repairAll, upgrade ? `v${NEWEST_FORMAT}` : undefined),
     ),
     sessions: examined.map(({ report }) => report),
+    ...(remarks.length > 0 && { remarks }),
     ...(mendable > 1 && groups.length === 1 && { fix: context.command(repairAll) }),
     ...(casualties > 0 && { upgrade: { sessions: casualties, fix: context.command(repairAll, `v${NEWEST_FORMAT}`) } }),
   }

@@ -1,14 +1,10 @@
-import type { Targets } from '../context/targets.ts'
 import { failure } from '../errors.ts'
-import type { SessionEntry } from '../home/sessions.ts'
-import { childrenIn } from '../log/replay/index.ts'
 import { type ChoiceOptions, checkChoices, choicesFor } from '../members/choices.ts'
 import { planHome } from '../repair/home.ts'
 import { wantedBy } from '../repair/mends.ts'
 import { goBack } from '../repair/older-generation.ts'
 import { planSession } from '../repair/session.ts'
 import type { MendOptions } from '../repair/state.ts'
-import { brokenChildren } from '../report/children.ts'
 import { problemFor } from '../rules/catalogue.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { WriteReport } from '../write/outcome.ts'
@@ -35,10 +31,6 @@ function checkOptions(whole: boolean, { only, olderGeneration, cwd }: RepairOpti
   }
 }
 
-async function notesOnChildren({ context, entries }: Targets, entry: SessionEntry): Promise<Phrase[]> {
-  return brokenChildren(context, childrenIn((await context.replay(entry)).replay), entries)
-}
-
 /** Applies every fix that keeps all readable conversation, to the named sessions or the whole home, as one operation. */
 export async function repair(sessions: readonly string[] = [], options: RepairOptions = {}): Promise<WriteReport> {
   const whole = sessions.length === 0
@@ -46,7 +38,6 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
   return write({ command: 'repair', sessions, repeatable: whole }, options, async (targets, vault) => {
     const { context, entries } = targets
     await checkChoices(context, options)
-    const isAlone = !whole && entries.length === 1
     const proposal = await planHome(
       targets,
       vault,
@@ -55,11 +46,16 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
         if (options.olderGeneration) return goBack(context, vault, entry)
         const declined: Phrase[] = []
         const choices = choicesFor(context, options, entries, declined)
-        const part = await planSession({ context, vault, entry, options, choices, claimed, isAlone })
-        part.outcome?.notes.push(
-          ...declined,
-          ...(whole || part.outcome.error ? [] : await notesOnChildren(targets, entry)),
-        )
+        const part = await planSession({
+          context,
+          vault,
+          entry,
+          options,
+          choices,
+          claimed,
+          named: whole ? [] : entries,
+        })
+        part.outcome?.notes.push(...declined)
         return part
       },
     )

@@ -3,6 +3,7 @@ import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { asSurgeonError, type ErrorCode, failure } from '../errors.ts'
 import type { SessionEntry } from '../home/sessions.ts'
+import { brokenChildren } from '../report/children.ts'
 import type { Choices } from '../rules/problem.ts'
 import type { Vault } from '../surgery/vault.ts'
 import { refusedOutcome } from '../write/outcome.ts'
@@ -26,8 +27,8 @@ export interface SessionRepair {
   choices: Choices
   /** The folders that other sessions of this operation move to. */
   claimed: Set<string>
-  /** It is the only session that the user named. */
-  isAlone: boolean
+  /** The sessions that the user named. There are none in a repair of the whole home. */
+  named: readonly SessionEntry[]
 }
 
 async function mendSession(bench: Workbench, first: Round, { options, claimed }: SessionRepair): Promise<Part> {
@@ -45,19 +46,21 @@ async function mendSession(bench: Workbench, first: Round, { options, claimed }:
 
 /** Plans the whole repair of one session. If that fails, the part says so, and holds the findings from before it. */
 export async function planSession(job: SessionRepair): Promise<Part> {
-  const { context, entry, options } = job
+  const { context, entry, options, named } = job
   context.pace.label = context.say({ en: `Repairing ${entry.id}`, zh: `正在修复 ${entry.id}` })
   let unwritten: Found[] | undefined
   try {
     return await Workbench.use(job, async (bench) => {
       const first = await diagnoseRound(bench.original, wantedBy(options.only))
       unwritten = context.addressed([...first.verdict.hits, ...inspectSession(bench.around, first.summary).hits], entry)
-      return { ...(await mendSession(bench, first, job)), unwritten }
+      const part = await mendSession(bench, first, job)
+      if (named.length > 0) part.outcome?.notes.push(...(await brokenChildren(context, first.summary.children, named)))
+      return { ...part, unwritten }
     })
   } catch (error) {
     if (!isLocalFailure(error)) throw error
     const refusal = asSurgeonError(error)
-    if (job.isAlone && FATAL_ALONE.includes(refusal.code)) throw refusal
+    if (named.length === 1 && FATAL_ALONE.includes(refusal.code)) throw refusal
     const outcome = refusedOutcome(entry.id, refusal, unwritten ?? hitsOfFailure(error, context.host))
     return { outcome, changes: [], storeEdits: [] }
   }

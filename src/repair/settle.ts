@@ -83,7 +83,7 @@ async function lossesOf(
   const isEndLost = ledger.lostFrom !== undefined || isCacheAhead
   const bridges = ledger.bridges.map(({ at }) => at)
   return isEndLost || bridges.length > 0
-    ? lossesIn(file, { ...cachedMemory(context, entry), lastSeq: -1 }, { bridges, isEndLost })
+    ? lossesIn(file, cachedMemory(context, entry).previews, bridges, isEndLost)
     : []
 }
 

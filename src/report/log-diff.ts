@@ -24,6 +24,8 @@ export interface EventChange {
   turn: number | null
   type: string
   gist: string
+  /** An event that changes nothing, and only fills a seq. */
+  isPlaceholder?: true
   edits?: MemberEdit[]
 }
 
@@ -83,7 +85,11 @@ function memberEdits(before: unknown, after: unknown, at: Path = []): MemberEdit
 }
 
 function described(change: EventChange['change'], { event, format, print: _print, ...place }: Seen): EventChange {
-  return { change, ...place, gist: isFiller(event) ? '' : brief(gist(event, format)) }
+  return {
+    change,
+    ...place,
+    ...(isFiller(event) ? { gist: '', isPlaceholder: true } : { gist: brief(gist(event, format)) }),
+  }
 }
 
 /** Chunks and fillers come in long runs that say one thing. */
@@ -91,9 +97,9 @@ function folded(changes: readonly EventChange[]): EventChange[] {
   const runs: EventChange[] = []
   for (const next of changes) {
     const last = runs.at(-1)
-    const isBulk = next.gist === '' || /chunks?$/.test(next.type)
+    const isBulk = next.isPlaceholder || /chunks?$/.test(next.type)
     const follows = last?.change === next.change && last.type === next.type && last.seq + last.count === next.seq
-    if (isBulk && follows && !next.edits && (last.gist === '') === (next.gist === '')) last.count += next.count
+    if (isBulk && follows && !next.edits && last.isPlaceholder === next.isPlaceholder) last.count += next.count
     else runs.push({ ...next })
   }
   return runs

@@ -5,14 +5,14 @@ import { type Context, isLocalFailure } from '../context/context.ts'
 import { SurgeonError } from '../errors.ts'
 import type { ByteRange } from '../frames/source.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import { withLog } from '../log/file.ts'
+import { type LogFile, withLog } from '../log/file.ts'
 import type { Layout } from '../log/layout.ts'
 import type { Children } from '../log/replay/index.ts'
 import { firstBreak } from '../repair/truncate.ts'
 import type { Summary, Surroundings } from '../rules/problem.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
-import { cachedMemory, lossesIn } from '../transcript/losses.ts'
+import { cachedMemory, lossesLeftIn } from '../transcript/losses.ts'
 import type { Loss } from '../transcript/outline.ts'
 
 /** What is at stake in a log with unreadable or missing parts. */
@@ -38,7 +38,7 @@ export interface SessionReport {
   continues: boolean
   findings: Finding[]
   damage?: DamageMap
-  /** What cannot be read, turn by turn. A repair may get some of it back. */
+  /** What cannot be read, turn by turn. A repair may find some of it in another copy of the log. */
   losses?: Loss[]
   /** What looks like damage, but is not. */
   remarks?: string[]
@@ -73,18 +73,23 @@ function damageMap(layout: Layout, size: number, turnRows: readonly number[]): D
   return { size, ranges: ranges.sort((a, b) => a.start - b.start), turnsSalvaged: turnRows.length, turnsTruncated }
 }
 
-export function examine(context: Context, around: Surroundings): Promise<Examination> {
-  const { id, log } = around.entry
+function reading<T>(context: Context, { id, log }: SessionEntry, use: (file: LogFile) => Promise<T>): Promise<T> {
   context.pace.label = context.say({ en: `Reading ${id}`, zh: `正在读取 ${id}` })
-  return withLog(log, context.pace, async (file) => {
-    const turnRows: number[] = []
-    const { verdict, layout, summary } = await diagnoseLog(file, around, {
-      visit(row, { turnsSeen }) {
-        if (turnsSeen > turnRows.length) turnRows.push(row.row)
-      },
-    })
-    return { summary, hits: verdict.hits, damage: damageMap(layout, file.source.size, turnRows) }
+  return withLog(log, context.pace, use)
+}
+
+async function examineFile(file: LogFile, around: Surroundings): Promise<Examination> {
+  const turnRows: number[] = []
+  const { verdict, layout, summary } = await diagnoseLog(file, around, {
+    visit(row, { turnsSeen }) {
+      if (turnsSeen > turnRows.length) turnRows.push(row.row)
+    },
   })
+  return { summary, hits: verdict.hits, damage: damageMap(layout, file.source.size, turnRows) }
+}
+
+export function examine(context: Context, around: Surroundings): Promise<Examination> {
+  return reading(context, around.entry, (file) => examineFile(file, around))
 }
 
 export function failedToExamine(context: Context, entry: SessionEntry, error: Error): Examined {
@@ -142,18 +147,20 @@ export function reportOn(context: Context, around: Surroundings, { summary, hits
   return { entry, report, found, children: summary.children }
 }
 
-/** Only a log that has lost something is read again for this. */
-async function withLosses(context: Context, examined: Examined): Promise<Examined> {
+/** Only a log that has lost something is read again for this, through the same file, which knows its bad sectors. */
+async function withLosses(context: Context, file: LogFile, examined: Examined): Promise<Examined> {
   const { entry, report, found } = examined
   if (!report.damage && !found.some(({ code }) => code === 'stale-cache')) return examined
-  const losses = await withLog(entry.log, context.pace, (file) => lossesIn(file, cachedMemory(context, entry)))
+  const losses = await lossesLeftIn(file, cachedMemory(context, entry))
   return losses.length > 0 ? { ...examined, report: { ...report, losses } } : examined
 }
 
 /** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. */
 export async function examineSession(context: Context, around: Surroundings, tolerant: boolean): Promise<Examined> {
   try {
-    return await withLosses(context, reportOn(context, around, await examine(context, around)))
+    return await reading(context, around.entry, async (file) =>
+      withLosses(context, file, reportOn(context, around, await examineFile(file, around))),
+    )
   } catch (error) {
     if (isLocalFailure(error) && (tolerant || (error instanceof SurgeonError && error.code === 'internal')))
       return failedToExamine(context, around.entry, error)

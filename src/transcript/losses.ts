@@ -7,7 +7,7 @@ import { scanLog } from '../log/layout.ts'
 import { modernSpelling } from '../log/legacy.ts'
 import { type Operation, readOperations, undosOf } from '../surgery/journal.ts'
 import { type Loss, Outline } from './outline.ts'
-import type { Hole, Passage } from './read.ts'
+import { type Hole, type Passage, readPassages } from './read.ts'
 
 /** What is known about a session outside its log. */
 export interface Memory {
@@ -53,27 +53,25 @@ export function memoryOf(context: Context, entry: SessionEntry): Memory {
   }
 }
 
-/** What the holes of a log took, without a search of its broken frames. `bridges` are holes that a repair has filled. */
+/** What the holes took that a repair has filled with `bridges`. */
 export async function lossesIn(
   file: LogFile,
-  { previews, lastSeq }: Memory,
-  { bridges = [], isEndLost = false }: { bridges?: readonly SeqRange[]; isEndLost?: boolean } = {},
+  previews: readonly Preview[],
+  bridges: readonly SeqRange[],
+  isEndLost: boolean,
 ): Promise<Loss[]> {
   const outline = new Outline()
-  let reach = 0
   let format = 0
-  const layout = await scanLog(file, {
+  await scanLog(file, {
     begin(start) {
       format = start.format
     },
-    row({ event, seq, count }) {
-      const isBridge = rangesHold(bridges, seq)
-      if (seq > reach || isBridge) outline.hole()
-      if (!isBridge) outline.see(format === 0 ? modernSpelling(event, '') : event)
-      reach = Math.max(reach, seq + count)
+    row({ event, seq }) {
+      if (rangesHold(bridges, seq)) outline.hole()
+      else outline.see(format === 0 ? modernSpelling(event, '') : event)
     },
   })
-  if (isEndLost || lastSeq >= reach || layout.damage.at(-1)?.row === layout.rows) outline.hole()
+  if (isEndLost) outline.hole()
   return outline.losses(previews)
 }
 
@@ -104,4 +102,11 @@ export class PassageOutline {
     if (this.unseenTail) this.outline.hole()
     return [...this.memory.repaired, ...this.outline.losses(this.memory.previews)].sort((a, b) => a.turn - b.turn)
   }
+}
+
+/** What is still lost after all has been taken from the broken frames that they give. */
+export async function lossesLeftIn(file: LogFile, memory: Memory): Promise<Loss[]> {
+  const outline = new PassageOutline(memory)
+  await readPassages(file, (passage) => outline.see(passage))
+  return outline.losses()
 }

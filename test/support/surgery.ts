@@ -6,6 +6,7 @@ import { currentRevision } from '../../src/surgery/disk.ts'
 import { recover } from '../../src/surgery/recover.ts'
 import { stageText } from '../../src/surgery/stage-stores.ts'
 import { Vault } from '../../src/surgery/vault.ts'
+import { wordingOf } from '../../src/text/phrase.ts'
 import { scratch } from './scratch.ts'
 
 /** Texts by path below `sessions/`. `undefined` stands for no file. */
@@ -61,4 +62,5 @@ export function commitTo(home: string, files: Files, meanwhile?: (changes: Chang
   })
 }
 
-export const recoverIn = (home: string) => withVault(home, recover)
+export const recoverIn = (home: string) =>
+  withVault(home, recover).then((notes) => notes.map((note) => wordingOf(note).en))

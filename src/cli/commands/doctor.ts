@@ -1,3 +1,4 @@
+import { printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { doctorLines } from '../render/doctor.ts'
 
@@ -16,6 +17,7 @@ export const doctor = command({
     await show(call, report, () =>
       doctorLines(report, call.terminal, { named: call.args.length > 0, verbose: call.flags.verbose === true }),
     )
+    if (!call.flags.json) await call.terminal.lines((report.remarks ?? []).map(printable))
     return Number(operations.hasErrors(report))
   },
 })

@@ -174,14 +174,16 @@ export function doctorLines(
   const isFixNews =
     report.fix && (!isByCause || causes.some(({ severity, fix }) => severity === 'error' && fix !== report.fix))
   const upgrade = upgradeLines(report, terminal)
+  // If the host is a guess, the user may have upgraded already, and then this is the news.
+  const leads = report.hostOrigin === 'guess' && upgrade.length > 0
   return [
-    ...(report.hostOrigin === 'guess' && upgrade.length > 0 && verbose ? [...upgrade, ''] : []),
+    ...(leads ? [...upgrade, ''] : []),
     ...(isByCause ? byCause(report, terminal) : bySession(report, terminal, verbose)),
     say({
       en: `${scope}: ${broken} with errors, ${warned} with warnings only.`,
       zh: `${scope}：${broken} 个有错误，${warned} 个只有警告。`,
     }),
     ...(isFixNews ? [say({ en: 'To mend them all: ', zh: '全部修复：' }) + colour.cyan(report.fix)] : []),
-    ...upgrade,
+    ...(leads ? [] : upgrade),
   ]
 }

@@ -65,7 +65,7 @@ function editLine({ member, before, after }: NonNullable<EventChange['edits']>[n
 }
 
 function eventLines(
-  { change, seq, count, turn, type, gist, edits = [] }: EventChange,
+  { change, seq, count, turn, type, gist, isPlaceholder, edits = [] }: EventChange,
   verbose: boolean,
   terminal: Terminal,
 ): string[] {
@@ -74,7 +74,11 @@ function eventLines(
     ...(turn === null ? [] : [say(inTurns([turn]))]),
     ...(verbose ? [say({ en: 'seq ', zh: '序号 ' }) + seqRange([seq, seq + count - 1])] : []),
   ]
-  const what = gist === '' && count > 1 ? say({ en: `${count} × ${type}`, zh: `${count} 个 ${type}` }) : type
+  const filler = {
+    en: `${plural(count, 'placeholder')}, so that later events keep their numbers`,
+    zh: `${grouped(count)} 个占位事件，使后面的事件保持原有编号`,
+  }
+  const what = isPlaceholder ? say(filler) : type
   const mark = { added: colour.green, removed: colour.red, edited: colour.yellow, moved: colour.yellow }[change]
   return [
     `    ${mark(padEnd(say(CHANGES[change]), 8))}${places.map((place) => `${place}  `).join('')}${colour.bold(printable(clipped(what, 60)))} ${printable(clipped(gist, 80))}`.trimEnd(),
