@@ -5,7 +5,9 @@ import { wantedBy } from '../repair/mends.ts'
 import { goBack } from '../repair/older-generation.ts'
 import { planSession } from '../repair/session.ts'
 import type { MendOptions } from '../repair/state.ts'
+import { brokenChildren } from '../report/children.ts'
 import { problemFor } from '../rules/catalogue.ts'
+import type { Summary } from '../rules/problem.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
@@ -46,17 +48,20 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
         if (options.olderGeneration) return goBack(context, vault, entry)
         const declined: Phrase[] = []
         const choices = choicesFor(context, options, entries, declined)
-        const part = await planSession({
+        const notesOn = async ({ children }: Summary): Promise<Phrase[]> => [
+          ...declined,
+          ...(await brokenChildren(context, whole ? [] : children, entries)),
+        ]
+        return planSession({
           context,
           vault,
           entry,
           options,
           choices,
           claimed,
-          named: whole ? [] : entries,
+          notesOn,
+          isAlone: !whole && entries.length === 1,
         })
-        part.outcome?.notes.push(...declined)
-        return part
       },
     )
     return { ...proposal, asks: whole }

@@ -3,9 +3,9 @@ import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { asSurgeonError, type ErrorCode, failure } from '../errors.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import { brokenChildren } from '../report/children.ts'
-import type { Choices } from '../rules/problem.ts'
+import type { Choices, Summary } from '../rules/problem.ts'
 import type { Vault } from '../surgery/vault.ts'
+import type { Phrase } from '../text/phrase.ts'
 import { refusedOutcome } from '../write/outcome.ts'
 import { Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
@@ -27,8 +27,10 @@ export interface SessionRepair {
   choices: Choices
   /** The folders that other sessions of this operation move to. */
   claimed: Set<string>
-  /** The sessions that the user named. There are none in a repair of the whole home. */
-  named: readonly SessionEntry[]
+  /** It is the only session that the user named. */
+  isAlone: boolean
+  /** What else to tell about the session. */
+  notesOn(summary: Summary): Promise<Phrase[]>
 }
 
 async function mendSession(bench: Workbench, first: Round, { options, claimed }: SessionRepair): Promise<Part> {
@@ -46,7 +48,7 @@ async function mendSession(bench: Workbench, first: Round, { options, claimed }:
 
 /** Plans the whole repair of one session. If that fails, the part says so, and holds the findings from before it. */
 export async function planSession(job: SessionRepair): Promise<Part> {
-  const { context, entry, options, named } = job
+  const { context, entry, options } = job
   context.pace.label = context.say({ en: `Repairing ${entry.id}`, zh: `正在修复 ${entry.id}` })
   let unwritten: Found[] | undefined
   try {
@@ -54,13 +56,13 @@ export async function planSession(job: SessionRepair): Promise<Part> {
       const first = await diagnoseRound(bench.original, wantedBy(options.only))
       unwritten = context.addressed([...first.verdict.hits, ...inspectSession(bench.around, first.summary).hits], entry)
       const part = await mendSession(bench, first, job)
-      if (named.length > 0) part.outcome?.notes.push(...(await brokenChildren(context, first.summary.children, named)))
+      part.outcome?.notes.push(...(await job.notesOn(first.summary)))
       return { ...part, unwritten }
     })
   } catch (error) {
     if (!isLocalFailure(error)) throw error
     const refusal = asSurgeonError(error)
-    if (named.length === 1 && FATAL_ALONE.includes(refusal.code)) throw refusal
+    if (job.isAlone && FATAL_ALONE.includes(refusal.code)) throw refusal
     const outcome = refusedOutcome(entry.id, refusal, unwritten ?? hitsOfFailure(error, context.host))
     return { outcome, changes: [], storeEdits: [] }
   }
