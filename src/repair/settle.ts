@@ -78,12 +78,13 @@ function setAside({ entry }: Workbench, { events }: Summary): Part {
 async function lossesOf(
   { context, entry }: Workbench,
   { file, ledger }: StagedLog,
+  { header }: Summary,
   isCacheAhead: boolean,
 ): Promise<Loss[]> {
   const isEndLost = ledger.lostFrom !== undefined || isCacheAhead
   const bridges = ledger.bridges.map(({ at }) => at)
   return isEndLost || bridges.length > 0
-    ? lossesIn(file, cachedMemory(context, entry).previews, bridges, isEndLost)
+    ? lossesIn(file, cachedMemory(context, entry, header).previews, bridges, isEndLost)
     : []
 }
 
@@ -118,7 +119,7 @@ export async function partFor(state: RepairState, { wanted, claimed = new Set(),
   ]
   const forks: SavedFork[] = []
   for (const fork of state.forks) forks.push(await saveFork(state, fork))
-  const losses = await lossesOf(bench, log, settlement.retireCache === true)
+  const losses = await lossesOf(bench, log, summary, settlement.retireCache === true)
   const forkIds = forks.flatMap(({ id }) => id ?? [])
   const outcome = outcomeFor(entry.id, {
     title: summary.title,

@@ -148,19 +148,19 @@ export function reportOn(context: Context, around: Surroundings, { summary, hits
 }
 
 /** Only a log that has lost something is read again for this, through the same file, which knows its bad sectors. */
-async function withLosses(context: Context, file: LogFile, examined: Examined): Promise<Examined> {
+async function withLosses(context: Context, around: Surroundings, file: LogFile): Promise<Examined> {
+  const examination = await examineFile(file, around)
+  const examined = reportOn(context, around, examination)
   const { entry, report, found } = examined
   if (!report.damage && !found.some(({ code }) => code === 'stale-cache')) return examined
-  const losses = await lossesLeftIn(file, cachedMemory(context, entry))
+  const losses = await lossesLeftIn(file, cachedMemory(context, entry, examination.summary.header))
   return losses.length > 0 ? { ...examined, report: { ...report, losses } } : examined
 }
 
 /** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. */
 export async function examineSession(context: Context, around: Surroundings, tolerant: boolean): Promise<Examined> {
   try {
-    return await reading(context, around.entry, async (file) =>
-      withLosses(context, file, reportOn(context, around, await examineFile(file, around))),
-    )
+    return await reading(context, around.entry, (file) => withLosses(context, around, file))
   } catch (error) {
     if (isLocalFailure(error) && (tolerant || (error instanceof SurgeonError && error.code === 'internal')))
       return failedToExamine(context, around.entry, error)

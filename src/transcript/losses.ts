@@ -3,6 +3,7 @@ import type { SessionEntry } from '../home/sessions.ts'
 import { cachedSeq, type Preview, previewsIn } from '../home/stores.ts'
 import { rangesHold, type SeqRange } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
+import type { Header } from '../log/header.ts'
 import { scanLog } from '../log/layout.ts'
 import { modernSpelling } from '../log/legacy.ts'
 import { type Operation, readOperations, undosOf } from '../surgery/journal.ts'
@@ -34,8 +35,7 @@ function repairedLosses(context: Context, id: string): Loss[] {
 }
 
 /** The cache's part of the memory. A record of another log with the same id counts for nothing. */
-export function cachedMemory(context: Context, entry: SessionEntry): Memory {
-  const header = context.headerOf(entry)
+export function cachedMemory(context: Context, entry: SessionEntry, header: Header | undefined): Memory {
   const records = context.home.stores
     .cacheRecords(entry.id)
     .filter(({ identity }) => !header || identity.createdAt === header.createdAt)
@@ -45,10 +45,10 @@ export function cachedMemory(context: Context, entry: SessionEntry): Memory {
 
 export function memoryOf(context: Context, entry: SessionEntry): Memory {
   try {
-    return { ...cachedMemory(context, entry), repaired: repairedLosses(context, entry.id) }
+    return { ...cachedMemory(context, entry, context.headerOf(entry)), repaired: repairedLosses(context, entry.id) }
   } catch (error) {
     // A journal that cannot be read must not keep anyone from reading their conversation.
-    if (isLocalFailure(error)) return cachedMemory(context, entry)
+    if (isLocalFailure(error)) return cachedMemory(context, entry, context.headerOf(entry))
     throw error
   }
 }
