@@ -13,9 +13,9 @@ const { startModel } = await hostTool('mock-model')
 
 /** A host that hangs must fail its check, not hold up the run. */
 const PATIENCE_MS = 120_000
-const WEB_ARGS = ['--host', '127.0.0.1', '--port', '0', '--no-open']
+export const WEB_ARGS = ['--host', '127.0.0.1', '--port', '0', '--no-open']
 /** Rows of the web profile that would reach beyond the scripted model. */
-const WEB_OUTBOUND = ['desktop-product-telemetry', 'product-analytics', 'account-controller']
+export const WEB_OUTBOUND = ['desktop-product-telemetry', 'product-analytics', 'account-controller']
 
 export interface Launch {
   home: string

@@ -28,11 +28,24 @@ const common = {
   logLevel: 'warning',
 }
 await build({ ...common, entryPoints: ['src/index.ts'], format: 'esm' })
+// The plugin and its thread share that one file.
+const sharedLibrary = {
+  name: 'shared-library',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\.\/index\.ts$/ }, () => ({ path: './index.js', external: true })),
+}
+await build({
+  ...common,
+  entryPoints: { plugin: 'src/plugin/index.ts', 'plugin-worker': 'src/plugin/worker.ts' },
+  format: 'esm',
+  plugins: [sharedLibrary],
+})
 // The command is CommonJS, because Node's module loader takes half as long to start as Node itself.
 await build({
   ...common,
   entryPoints: {
     main: 'src/cli/main.ts',
+    launcher: 'src/cli/launcher.ts',
     index: 'src/index.ts',
     errors: 'src/errors.ts',
     'prefetch-worker': 'src/frames/prefetch-worker.ts',

@@ -3,9 +3,11 @@ import { type Finding, type Found, findingOf, type Hit } from '../check/hit.ts'
 import { errno, SurgeonError } from '../errors.ts'
 import { type Home, logPathFor } from '../home/home.ts'
 import { guessHost, type Host, parseHost } from '../home/host.ts'
+import type { LiveHost } from '../home/live-host.ts'
 import { encodeId } from '../home/names.ts'
 import { type Generation, isSameFolder, type SessionEntry } from '../home/sessions.ts'
 import { isCount } from '../json.ts'
+import { NEWEST_FORMAT } from '../log/events.ts'
 import { openLog, withLog } from '../log/file.ts'
 import { type Header, readHeader } from '../log/header.ts'
 import { type Replayed, replayLog } from '../log/replay/index.ts'
@@ -33,6 +35,8 @@ export interface Options {
   lang?: Language | undefined
   /** Speak in turns, and leave seqs, frames and bytes out of messages and notes. */
   plain?: boolean | undefined
+  /** For a caller inside a running host. A session's path must then lie in that host's home. */
+  live?: LiveHost | undefined
   signal?: AbortSignal | undefined
   onProgress?: ((progress: Progress) => void) | undefined
 }
@@ -90,7 +94,10 @@ export class Context {
   ) {
     this.voice = { language: options.lang ?? 'en', plain: options.plain ?? false }
     this.pace = new Pace(options.signal, options.onProgress)
-    this.detected = home.installed ?? guessHost(home.sessions.map((entry) => this.formatOf(entry)))
+    this.detected =
+      (options.live && parseHost(`v${NEWEST_FORMAT}`)) ??
+      home.installed ??
+      guessHost(home.sessions.map((entry) => this.formatOf(entry)))
     this.host = options.host === undefined ? this.detected : parseHost(options.host)
   }
 

@@ -19,10 +19,12 @@ const MAX_CANDIDATES = 10
 export async function openContext(options: Options): Promise<Context> {
   const dir = homeFrom(options.home ?? (options.env ?? process.env).DSH_HOME)
   const isFile = fs.statSync(dir, { throwIfNoEntry: false })?.isFile()
-  return isFile ? contextAround(dir, options) : new Context(await openHome(dir, options.presets), options)
+  return isFile ? contextAround(dir, options) : new Context(await openHome(dir, options.presets, options.live), options)
 }
 
 async function contextAround(target: string, options: Options): Promise<Context> {
+  // A model chooses the path, so it reaches no file but the sessions of this host.
+  if (options.live) return openContext(options)
   const dir = homeAround(target)
   if (dir !== undefined) return new Context(await openHome(dir, options.presets), options, true)
   const log = fs.statSync(target).isDirectory() ? (folderEntry(target) as SessionEntry).log.path : target
@@ -49,7 +51,7 @@ function homeOfAbsent(target: string): string | undefined {
 /** The home that `<session>` arguments point to, whether or not the sessions are there. */
 export async function contextFor([first = '']: readonly string[], options: Options): Promise<Context> {
   if (first && isPathArgument(first)) return contextAround(path.resolve(first), options)
-  const dir = looksLikePath(first) ? homeOfAbsent(path.resolve(first)) : undefined
+  const dir = looksLikePath(first) && !options.live ? homeOfAbsent(path.resolve(first)) : undefined
   return dir === undefined ? openContext(options) : new Context(await openHome(dir, options.presets), options, true)
 }
 

@@ -5,6 +5,7 @@ import { loadCodecs } from '../frames/load.ts'
 import type { Encoding } from '../frames/read.ts'
 import { type Config, readConfig } from './config.ts'
 import { type Host, installedHost } from './host.ts'
+import type { LiveHost } from './live-host.ts'
 import { encodeId, logFileName, projectKey } from './names.ts'
 import { chooseRoot, rootEncoding } from './root.ts'
 import { type Discovery, discoverSessions, holdsProjects, preferEncoding, type SessionEntry } from './sessions.ts'
@@ -30,15 +31,17 @@ function vaultOf(dir: string): string {
   return path.join(dir, 'surgeon')
 }
 
-export async function openHome(dir: string, presets?: readonly string[]): Promise<Home> {
+export async function openHome(dir: string, presets?: readonly string[], live: LiveHost = {}): Promise<Home> {
   if (!fs.existsSync(dir)) {
     throw failure('not-found', {
       en: `There is no home at ${dir}. Name yours with --home or DSH_HOME.`,
       zh: `${dir} 处没有主目录。请用 --home 或 DSH_HOME 指定。`,
     })
   }
-  const [config] = await Promise.all([readConfig(dir, presets), loadCodecs()])
-  const root = chooseRoot(dir, config.persistence)
+  const [onDisk] = await Promise.all([readConfig(dir, presets), loadCodecs()])
+  const catalog = live.presets ? new Map(Object.entries(live.presets)) : onDisk.catalog
+  const config = { ...onDisk, catalog, maxMembers: live.maxMembers ?? onDisk.maxMembers }
+  const root = live.root ?? chooseRoot(dir, config.persistence)
   if (config.usesSqlite || fs.existsSync(path.join(root, '.segments'))) {
     throw failure('unsupported', {
       en: `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read. Any log files there may be stale, so nothing was changed.`,
@@ -52,7 +55,7 @@ export async function openHome(dir: string, presets?: readonly string[]): Promis
     })
   }
   const found = discoverSessions(root)
-  const encoding = rootEncoding(root, config.persistence, found.sessions)
+  const encoding = live.encoding ?? rootEncoding(root, config.persistence, found.sessions)
   const sessions = found.sessions.map((entry) => preferEncoding(entry, encoding))
   const stores = new Stores(dir)
   return {

@@ -64,7 +64,9 @@ export function runningHost(home: string): Text | undefined {
       ? { en: 'We cannot tell whether a host is running', zh: '无法判断是否有宿主正在运行' }
       : undefined
   const real = (dir: string): string => orNothing(() => fs.realpathSync(dir)) ?? dir
-  const serving = hosts.find((host) => (host.home === undefined ? everStarted : real(host.home) === real(home)))
+  // The host's launcher can run this tool as one of its profiles, and then serves nothing.
+  const others = hosts.filter(({ pid }) => pid !== String(process.pid))
+  const serving = others.find((host) => (host.home === undefined ? everStarted : real(host.home) === real(home)))
   return (
     serving && {
       en: `A host (process ${serving.pid}) ${serving.home ? 'is' : 'may be'} serving this home`,

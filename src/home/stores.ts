@@ -3,6 +3,7 @@ import path from 'node:path'
 import { ifPresent, isMediaError } from '../errors.ts'
 import { type Dict, dict, isCount, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
 import { encodeId } from './names.ts'
+import { notebookEntry, notebookFile } from './notebook.ts'
 import { applyStoreEdit, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
 import { envelopeRefusal, type Refusal, workspaceRefusal } from './workspace-rules.ts'
 
@@ -114,13 +115,26 @@ export class Stores {
     return setEntry(record.file, this.read(record.file), [...record.path, 'rows'], rows)
   }
 
-  /** The route that the dsh-session-conductor plugin forces on a member, whatever its log says. */
+  /** The route that our plugin, or else dsh-session-conductor, forces on a session, whatever its log says. */
   override(id: string): Readonly<Dict> | undefined {
+    return this.ownOverride(id) ?? this.conductorOverride(id)
+  }
+
+  ownOverride(id: string): Readonly<Dict> | undefined {
+    return notebookEntry(this.read(notebookFile('overrides', id)))
+  }
+
+  conductorOverride(id: string): Readonly<Dict> | undefined {
     const entry = valueAt(this.read(CONDUCTOR_STORE), overridePath(id))
     return isDict(entry) ? entry : undefined
   }
 
-  overriding(id: string, entry: Dict): StoreEdit[] {
+  settingOwnOverride(id: string, entry: Dict): StoreEdit[] {
+    const file = notebookFile('overrides', id)
+    return this.ownOverride(id) ? setEntry(file, this.read(file), ['entry'], entry) : []
+  }
+
+  settingConductorOverride(id: string, entry: Dict): StoreEdit[] {
     return setEntry(CONDUCTOR_STORE, this.read(CONDUCTOR_STORE), overridePath(id), entry)
   }
 

@@ -137,20 +137,23 @@ export async function requireAuthorised(
   if (refusal) throw failure('not-allowed', wordingOf(refusal))
 }
 
-/** The route of a session's next request. The conductor plugin's override beats the log. */
+/** The route of a session's next request. A plugin's override beats the log. */
 export function effectiveRoute({ home }: Context, id: string, facts: Facts): Route | undefined {
   return routeOf(home.stores.override(id)) ?? facts.route
 }
 
-/** Gives `to` the plugin's override for `from`, if there is one, on a new route if one is given. */
+/** Gives `to` the conductor plugin's override for `from`, if there is one, on a new route if one is given. */
 export function carryingOverride(
   { home: { stores } }: Context,
   from: string,
   to: string,
   route: Route | undefined,
 ): StoreEdit[] {
-  const override = stores.override(from)
+  const override = stores.conductorOverride(from)
   return override
-    ? stores.overriding(to, { ...override, ...(route && { provider: route.provider, model: route.model }) })
+    ? stores.settingConductorOverride(to, {
+        ...override,
+        ...(route && { provider: route.provider, model: route.model }),
+      })
     : []
 }

@@ -17,7 +17,7 @@ export interface MemberReport {
   phase: string | null
   label: string | null
   model: Route | null
-  /** The route that the conductor plugin forces, which beats `model`. */
+  /** The route that a plugin forces, which beats `model`. */
   override?: Route
   preset: string | null
   sandbox: string | null

@@ -1,14 +1,18 @@
 import { randomUUID } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
 import type { Diagnosis } from '../check/diagnose.ts'
 import { describeHit, errorsOf } from '../check/hit.ts'
 import { failure } from '../errors.ts'
+import { notebookFile, notebookText } from '../home/notebook.ts'
 import { brief, dict } from '../json.ts'
-import { dataOf } from '../log/events.ts'
+import { dataOf, type LogEvent } from '../log/events.ts'
 import { type Route, sameRoute } from '../log/replay/facts.ts'
 import type { TeamMember } from '../log/replay/team.ts'
 import type { Row } from '../log/rows.ts'
 import { append, type Edit, patch } from '../plan/edits.ts'
 import { diagnoseSound, editLog } from '../repair/edit-log.ts'
+import type { Change } from '../surgery/commit.ts'
 import type { Vault } from '../surgery/vault.ts'
 import { phrase } from '../text/phrase.ts'
 import { verbatim } from '../text/text.ts'
@@ -33,6 +37,8 @@ interface Renaming {
   parts: Part[]
   id: string
   verified: number
+  /** For a lead that a host has open: the events that announce the new member, which that host has to append. */
+  leadEvents?: LogEvent[]
 }
 
 const renamed = phrase<{ from: string; to: string }>('rename/in-place', ({ from, to }) => ({
@@ -107,6 +113,15 @@ function checkRenamable({ context, entry }: Workbench, source: Diagnosis, leadId
   })
 }
 
+async function copyingOverride(bench: Workbench, session: string, route: Route | undefined): Promise<Change[]> {
+  const { home } = bench.context
+  const override = home.stores.ownOverride(bench.entry.id)
+  if (!override || route) return []
+  const staged = await bench.scratchFile()
+  fs.writeFileSync(staged, notebookText(override), { mode: 0o600 })
+  return [{ path: path.join(home.base, notebookFile('overrides', session)), session, expected: undefined, staged }]
+}
+
 async function copyMember(
   bench: Workbench,
   leadBench: Workbench,
@@ -134,6 +149,7 @@ async function copyMember(
   const verified = await verifyCopy(bench.original.file, copy.file, swap)
   const created = await publishing(bench, copy, swap.header, 'rename-member', source)
   created.storeEdits.push(...carryingOverride(context, member.id, identity.id, asked))
+  created.changes.push(...(await copyingOverride(bench, identity.id, asked)))
   created.outcome?.notes.push(
     copied({ from: brief(member.name), to: name, events: verified }),
     ...(swap.seeded ? [seededForm()] : []),
@@ -155,6 +171,15 @@ async function copyMember(
     identity.createdAt,
     label,
   )
+  if (context.options.live) {
+    created.outcome?.notes.push(staysOnRoster({ name: brief(member.name) }))
+    return {
+      parts: [created, ...old],
+      id: identity.id,
+      verified,
+      leadEvents: joining.map(({ event }) => event as LogEvent),
+    }
+  }
   const tasks = events.handingOverTasks(member.id, identity.id)
   const mail = events.forwardingMail(member.id, identity.id, randomUUID)
   const notes = [

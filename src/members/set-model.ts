@@ -33,6 +33,11 @@ const overrideChanged = phrase<{ forced: Route | null }>('model/override-changed
   zh: `conductor 插件原先强制使用：${describeRoute(forced).zh}。它的覆盖设置会一并更改。`,
 }))
 
+const ownOverrideChanged = phrase<{ forced: Route | null }>('model/own-override-changed', ({ forced }) => ({
+  en: `The dsh-surgeon plugin forced ${describeRoute(forced).en}. Its override changes too.`,
+  zh: `dsh-surgeon 插件原先强制使用：${describeRoute(forced).zh}。它的覆盖设置会一并更改。`,
+}))
+
 const notOffered = phrase<{ gone: 'provider' | 'model' }>('model/not-offered', ({ gone }) => ({
   en: `This home shows no such ${gone}. Unless the host has it from elsewhere, every prompt will fail.`,
   zh: `此主目录中找不到该${ROUTE_PARTS[gone]}。除非宿主能从别处获得它，否则每次提问都会失败。`,
@@ -103,11 +108,12 @@ export async function planModel(bench: Workbench, text: string | undefined, opti
     })
   }
   const edits = settingRoute(facts, route)
-  const overriding = carryingOverride(context, entry.id, entry.id, route)
+  const conducted = carryingOverride(context, entry.id, entry.id, route)
+  const overriding = [...conducted, ...context.home.stores.settingOwnOverride(entry.id, { ...route })]
   const to = briefRoute(route)
   const notes = [edits.length > 0 ? modelChanged({ from: briefRoute(facts.route), to }) : modelKept({ route: to })]
-  if (overriding.length > 0)
-    notes.push(overrideChanged({ forced: briefRoute(effectiveRoute(context, entry.id, facts)) }))
+  const forced = briefRoute(effectiveRoute(context, entry.id, facts))
+  if (overriding.length > 0) notes.push((conducted.length > 0 ? overrideChanged : ownOverrideChanged)({ forced }))
   const gone = lacking(await offerOf(context.home, context.host), route)
   if (gone) notes.push(notOffered({ gone }))
   if (header.isSeeded && edits.length > 0 && !sameRoute(route, facts.route)) notes.push(forkCostsMore())

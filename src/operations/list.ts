@@ -1,11 +1,13 @@
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
-import { type Health, type ListedSession, listAll, nested } from '../report/listing.ts'
+import { type Health, type ListedSession, listAll, nested, storedIndex } from '../report/listing.ts'
 
 export interface ListOptions extends Options {
   /** Part of the project's path. */
   project?: string | undefined
   health?: Health | undefined
+  /** Answer from the list that the plugin last built, and read no log. */
+  fromIndex?: boolean | undefined
   /** Default: the latest activity first. */
   sort?: keyof typeof ORDERS | undefined
 }
@@ -13,6 +15,8 @@ export interface ListOptions extends Options {
 export interface ListReport extends HostFields {
   schemaVersion: 1
   sessions: ListedSession[]
+  /** How many logs had changed, and were read. */
+  read: number
 }
 
 type Order = (a: ListedSession, b: ListedSession) => number
@@ -30,11 +34,12 @@ export async function list(options: ListOptions = {}): Promise<ListReport> {
   const { project, health, sort = 'activity' } = options
   const context = await openContext(options)
   const part = project === '.' ? process.cwd() : project
-  const wanted = (await listAll(context)).filter(
+  const { sessions, read } = options.fromIndex ? storedIndex(context) : await listAll(context)
+  const wanted = sessions.filter(
     (session) =>
       (part === undefined || session.cwd?.toLowerCase().includes(part.toLowerCase())) &&
       (health ?? session.health) === session.health,
   )
   wanted.sort((a, b) => ORDERS[sort](a, b) || ORDERS.activity(a, b) || (a.path < b.path ? -1 : 1))
-  return { schemaVersion: 1, ...hostFields(context.host), sessions: nested(wanted) }
+  return { schemaVersion: 1, ...hostFields(context.host), sessions: nested(wanted), read }
 }

@@ -1,6 +1,7 @@
 import { failure } from '../errors.ts'
 import type { MemberWriteReport } from '../members/new-member.ts'
 import { type CopyChoice, renameByCopy, renameInPlace } from '../members/rename-member.ts'
+import { LIVE_RENAME } from '../write/reversal.ts'
 import { Workbench } from '../write/workbench.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 
@@ -12,6 +13,8 @@ export interface RenameMemberOptions extends WriteOptions, CopyChoice {
 export interface RenameReport extends MemberWriteReport {
   /** How many events of the copy were compared with their source. */
   verified: number
+  /** With `live`, the lead's log is left to its host, which has to append these. */
+  leadEvents?: { type: string; data?: unknown }[]
 }
 
 /** Renames a member. The host never changes a name, so by default this makes a new member with the old one's conversation. */
@@ -29,13 +32,13 @@ export async function renameMember(
   }
   if (options.label?.trim() === '') throw failure('usage', { en: 'The label is empty.', zh: '标签不能为空。' })
   return write(
-    { command: 'rename-member', sessions: [lead], args: [from, to] },
+    { command: options.live ? LIVE_RENAME : 'rename-member', sessions: [lead], args: [from, to] },
     options,
     async ({ context, entry }, vault) => {
-      const { parts, id, verified } = await Workbench.use({ context, vault, entry }, (bench) =>
+      const { parts, id, ...more } = await Workbench.use({ context, vault, entry }, (bench) =>
         options.inPlace ? renameInPlace(bench, from, to) : renameByCopy(bench, vault, from, to, options),
       )
-      return { parts, extra: { member: { id, name: to }, verified } }
+      return { parts, extra: { member: { id, name: to }, ...more } }
     },
   )
 }

@@ -34,3 +34,8 @@ export function accessEvents({ preset, sandbox, approval }: Access, time?: numbe
     ...(approval ? [draft('approval/policy', { policy: approval }, envelope)] : []),
   ]
 }
+
+/** Whether a session with this access can do, unasked, what one with the other cannot. */
+export function isWider(access: Access, than: Access): boolean {
+  return width({ ...access, approval: 'never' }) > width({ ...than, approval: 'never' })
+}

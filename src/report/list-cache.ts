@@ -22,13 +22,13 @@ export interface Cached {
  * What `list` last learnt about each log. It is disposable: the first line names all that the entries depend on and
  * carries their checksum, and a file whose first line is not exactly right counts as empty.
  */
-export class ListCache {
+export class ListCache<Entry = Cached> {
   private readonly file: string | undefined
   private readonly base: string
   private readonly key: string
 
-  constructor({ home, host }: Context) {
-    this.file = home.dir === undefined ? undefined : path.join(home.vault, 'cache', 'list.json')
+  constructor({ home, host }: Context, name: 'list' | 'index' = 'list') {
+    this.file = home.dir === undefined ? undefined : path.join(home.vault, 'cache', `${name}.json`)
     this.base = home.base
     this.key = JSON.stringify([
       CACHE_VERSION,
@@ -41,12 +41,12 @@ export class ListCache {
     ])
   }
 
-  load(): Map<string, Cached> {
+  load(): Map<string, Entry> {
     const [stamp, body = ''] = this.quietly(() => fs.readFileSync(this.file as string, 'utf8').split('\n')) ?? []
     return new Map(stamp === this.stamp(body) ? JSON.parse(body) : [])
   }
 
-  save(entries: ReadonlyMap<string, Cached>): void {
+  save(entries: ReadonlyMap<string, Entry>): void {
     const body = JSON.stringify([...entries])
     const temporary = `${this.file}.${process.pid}.tmp`
     this.quietly(() => {

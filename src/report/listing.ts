@@ -85,7 +85,9 @@ function listed(
   }
 }
 
-export async function listAll(context: Context): Promise<ListedSession[]> {
+/** `read` counts the logs that the cache could not answer for. */
+export async function listAll(context: Context): Promise<{ sessions: ListedSession[]; read: number }> {
+  let read = 0
   const cache = new ListCache(context)
   const known = cache.load()
   const current = new Map<string, Cached>()
@@ -94,6 +96,7 @@ export async function listAll(context: Context): Promise<ListedSession[]> {
     const stats = fs.statSync(entry.log.path, { bigint: true })
     const around = context.around(entry)
     const cached = await examined(context, around, revisionOf(stats), known.get(entry.log.path))
+    if (cached !== known.get(entry.log.path)) read++
     if (!cached.examination.hits.some(({ code }) => problemFor(code)?.passes)) current.set(entry.log.path, cached)
     for (const { id, name } of cached.examination.summary.children) names.set(id, name)
     return listed(reportOn(context, around, cached.examination).report, Number(stats.size), cached)
@@ -108,9 +111,15 @@ export async function listAll(context: Context): Promise<ListedSession[]> {
   }
   if (current.size !== known.size || [...current].some(([file, cached]) => known.get(file) !== cached))
     cache.save(current)
-  return sessions.map((session) =>
-    names.get(session.id) ? { ...session, name: names.get(session.id) as string } : session,
-  )
+  for (const session of sessions) if (names.get(session.id)) session.name = names.get(session.id) as string
+  if (context.options.live)
+    new ListCache<ListedSession>(context, 'index').save(new Map(sessions.map((session) => [session.path, session])))
+  return { sessions, read }
+}
+
+/** The list as a host's plugin last built it. No log is opened, so it can be out of date. */
+export function storedIndex(context: Context): { sessions: ListedSession[]; read: number } {
+  return { sessions: [...new ListCache<ListedSession>(context, 'index').load().values()], read: 0 }
 }
 
 /** Each child follows its parent. One whose parent is not in the list, or that is its own ancestor, stands alone. */

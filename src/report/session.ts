@@ -10,10 +10,10 @@ import type { Layout } from '../log/layout.ts'
 import type { Children } from '../log/replay/index.ts'
 import { firstBreak } from '../repair/truncate.ts'
 import type { Summary, Surroundings } from '../rules/problem.ts'
+import type { Loss } from '../text/losses.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
 import { cachedMemory, lossesLeftIn } from '../transcript/losses.ts'
-import type { Loss } from '../transcript/outline.ts'
 
 /** What is at stake in a log with unreadable or missing parts. */
 export interface DamageMap {

@@ -1,3 +1,5 @@
+import type { Language } from './text.ts'
+
 /** `toLocaleString` would load the locale data, which takes longer than a small diagnosis. */
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
@@ -48,4 +50,17 @@ export function clip(text: string, most: number): string {
   graphemes ??= new Intl.Segmenter()
   const cut = graphemes.segment(text.slice(0, most + 16)).containing(most - 1)?.index ?? 0
   return `${text.slice(0, cut)}…`
+}
+
+/** On one line, in at most this many characters. */
+export function clipped(text: string, most: number): string {
+  if (text.length <= most) return text.replace(/\s+/g, ' ')
+  const characters = [...text.slice(0, most * 2 + 2).replace(/\s+/g, ' ')]
+  return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('')
+}
+
+/** Words from a log, in quotes. */
+export function inQuotes(words: string, most: number, language: Language): string {
+  const shown = printable(clipped(words, most))
+  return language === 'zh' ? `“${shown}”` : `"${shown}"`
 }

@@ -3,11 +3,12 @@ import { asSurgeonError, errno, failure } from '../errors.ts'
 import { name } from '../json.ts'
 import { dataOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
+import type { Loss } from '../text/losses.ts'
 import type { Language } from '../text/text.ts'
 import { printableJson } from '../text/words.ts'
 import { type Memory, PassageOutline } from './losses.ts'
 import { inline, MarkdownWriter } from './markdown.ts'
-import type { Loss } from './outline.ts'
+
 import { type Passage, readPassages } from './read.ts'
 
 export interface ExportReport {

@@ -7,7 +7,8 @@ import type { Header } from '../log/header.ts'
 import { scanLog } from '../log/layout.ts'
 import { modernSpelling } from '../log/legacy.ts'
 import { type Operation, readOperations, undosOf } from '../surgery/journal.ts'
-import { type Loss, Outline } from './outline.ts'
+import type { Loss } from '../text/losses.ts'
+import { Outline } from './outline.ts'
 import { type Hole, type Passage, readPassages } from './read.ts'
 
 /** What is known about a session outside its log. */

@@ -11,9 +11,10 @@ import {
   resultContent,
   textOf,
 } from '../log/events.ts'
+import type { Loss } from '../text/losses.ts'
 import type { Language, Text } from '../text/text.ts'
 import { printable, printableLines, seqRange } from '../text/words.ts'
-import { type Loss, turnNamedBy } from './outline.ts'
+import { turnNamedBy } from './outline.ts'
 import { type Passage, Repeats, type StoredEvent } from './read.ts'
 
 /** In a fence longer than any that it contains, text from a log cannot become a link, an image or HTML. */

@@ -1,20 +1,8 @@
 import type { Preview } from '../home/stores.ts'
 import { type Dict, dict, isCount, list } from '../json.ts'
 import { dataOf, isHumanMessage, isReplacement, type LogEvent, messageOf, textOf } from '../log/events.ts'
+import type { Loss } from '../text/losses.ts'
 import { clip } from '../text/words.ts'
-
-/** What a turn has lost, and whatever still knows its words. */
-export interface Loss {
-  turn: number
-  /** `part` is neither its prompt nor its reply, but tool output or the like. `tail` is all that came after this turn. */
-  lost: 'turn' | 'prompt' | 'reply' | 'part' | 'tail'
-  /** What the person asked in that turn. If the prompt is lost, this was recovered. */
-  prompt?: string
-  /** The start of a lost reply, from the host's cache. */
-  reply?: string
-  /** A prompt from the inbox is whole. The cache holds only its start. */
-  promptFrom?: 'inbox' | 'cache'
-}
 
 interface Turn {
   number: number

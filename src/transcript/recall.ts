@@ -2,10 +2,11 @@ import { isCount } from '../json.ts'
 import { isLossNote } from '../log/drafts.ts'
 import { dataOf, isHumanMessage, isReplacement, messageOf, textOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
+import type { Loss } from '../text/losses.ts'
 import type { Language, Text } from '../text/text.ts'
 import { clip, plural, printableLines } from '../text/words.ts'
 import { type Memory, PassageOutline } from './losses.ts'
-import type { Loss } from './outline.ts'
+
 import { type Passage, Repeats, readPassages, type StoredEvent } from './read.ts'
 
 export interface RecallLimits {

@@ -3,13 +3,15 @@ import { failure } from '../errors.ts'
 import { runningHost } from '../home/running.ts'
 import type { Text } from '../text/text.ts'
 
+const THIS_HOST = { en: 'This host is serving the home', zh: '当前宿主正在使用这个主目录' }
+
 /** Refuses what a running host would undo or be hurt by. The processes are looked at once. */
 export function hostGuard(context: Context, hostStopped = false): (touchesStores: boolean) => void {
   let running: Text | undefined | null = null
   return (touchesStores) => {
     const lockless = context.detected.format === 0
     if (hostStopped || context.home.dir === undefined || !(lockless || touchesStores)) return
-    if (running === null) running = runningHost(context.home.dir)
+    if (running === null) running = context.options.live ? THIS_HOST : runningHost(context.home.dir)
     if (!running) return
     const danger = lockless
       ? {

@@ -5,9 +5,9 @@ import type { ErrorCode, SurgeonError } from '../errors.ts'
 import { NEWEST_FORMAT, type SeqRange } from '../log/events.ts'
 import { CATALOGUE } from '../rules/catalogue.ts'
 import type { Operation } from '../surgery/journal.ts'
+import type { Loss } from '../text/losses.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
-import type { Loss } from '../transcript/outline.ts'
 
 /** What a command did to one session. Seq ranges are inclusive. */
 export interface Outcome {

@@ -17,6 +17,7 @@ const MANNER = new Set([
   'home',
   'program',
   'env',
+  'live',
   'signal',
   'json',
   'yes',

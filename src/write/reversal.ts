@@ -23,6 +23,9 @@ import { type LaterWork, laterWork } from './later-work.ts'
 import { outcomeFor } from './outcome.ts'
 import type { Part, Proposal } from './write.ts'
 
+/** The command of a rename whose lead was open. Its roster changed through the host, and not in this operation. */
+export const LIVE_RENAME = 'rename_member'
+
 export interface UndoChoice {
   /** Revert only this session of the operation. */
   session?: string | undefined
@@ -218,6 +221,12 @@ export async function planUndo(
     throw failure('not-allowed', {
       en: `${operation.command} ${operation.id} has been undone already.`,
       zh: `${operation.command} ${operation.id} 已经撤销过了。`,
+    })
+  }
+  if (operation.command === LIVE_RENAME && !options.force) {
+    throw failure('not-allowed', {
+      en: `${operation.id} was a rename in a running Team. Its roster keeps the new member, so an undo would leave a member with no log. To undo an earlier operation, name it.`,
+      zh: `${operation.id} 是在运行中的团队里做的改名。成员名单会保留新成员，撤销后该成员将没有日志。如需撤销更早的操作，请指定其 ID。`,
     })
   }
   const sessions = session === undefined ? sessionsOf(operation).filter((other) => !done.includes(other)) : [session]

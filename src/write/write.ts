@@ -53,9 +53,14 @@ export interface Proposal<Extra = unknown> {
 /** `entry` is the first of the `entries`, for a command that names one session. */
 type Planner<Extra> = (targets: Targets & { entry: SessionEntry }, vault: Vault) => Promise<Proposal<Extra>>
 
+function isHostsStore({ file }: StoreEdit): boolean {
+  return file.startsWith('storages/')
+}
+
 function touchesStores(context: Context, { changes, storeEdits }: Part): boolean {
   const storages = path.join(context.home.base, 'storages') + path.sep
-  return storeEdits.length > 0 || changes.some((change) => change.path.startsWith(storages))
+  const edited = context.options.live?.editStores ? [] : storeEdits.filter(isHostsStore)
+  return edited.length > 0 || changes.some((change) => change.path.startsWith(storages))
 }
 
 /** Runs `admit` on each part that writes. One that it refuses drops out, or else stops the whole operation. */
@@ -124,7 +129,10 @@ async function carryOut(
   const edits = parts.flatMap(({ storeEdits, outcome }) =>
     storeEdits.map((edit) => ({ session: outcome?.id, ...edit })),
   )
-  const changes = [...parts.flatMap((part) => part.changes), ...(await stageStores(vault, edits))]
+  const editStores = options.live?.editStores
+  await editStores?.(edits.filter(isHostsStore))
+  const ours = editStores ? edits.filter((edit) => !isHostsStore(edit)) : edits
+  const changes = [...parts.flatMap((part) => part.changes), ...(await stageStores(vault, ours))]
   if (changes.length === 0) return report(null)
   await context.pace.breathe(1)
   const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))

@@ -5,6 +5,7 @@ import { doctor } from './doctor.ts'
 import { explain } from './explain.ts'
 import { exportCommand } from './export.ts'
 import { history } from './history.ts'
+import { install, uninstall } from './install.ts'
 import { list } from './list.ts'
 import { members } from './members.ts'
 import { quarantine } from './quarantine.ts'
@@ -44,4 +45,6 @@ const OURS = [
   redact,
 ]
 
-export const COMMANDS: readonly CommandSpec[] = [...OURS, shellInit(OURS)]
+const ALL = [...OURS, install([...OURS, uninstall]), uninstall]
+
+export const COMMANDS: readonly CommandSpec[] = [...ALL, shellInit(ALL)]

@@ -1,8 +1,9 @@
 import { Option } from 'commander'
 import type { ListedSession, ListOptions, ListReport } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
+import { clipped } from '../../text/words.ts'
 import { command, show } from '../command.ts'
-import { byteSize, clipped, counted, hostName, shortId } from '../render/findings.ts'
+import { byteSize, counted, hostName, shortId } from '../render/findings.ts'
 import { table } from '../render/table.ts'
 import type { Terminal } from '../terminal.ts'
 

@@ -1,8 +1,8 @@
 import type { MemberReport, MembersReport, Route } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
-import { printable } from '../../text/words.ts'
+import { clipped, printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
-import { clipped, hostName, sessionHeading } from '../render/findings.ts'
+import { hostName, sessionHeading } from '../render/findings.ts'
 import { table } from '../render/table.ts'
 import type { Terminal } from '../terminal.ts'
 

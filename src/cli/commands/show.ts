@@ -1,9 +1,8 @@
 import { SurgeonError } from '../../errors.ts'
 import type { Shown, ShowOptions } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
-import { grouped, plural, printable, seqRange } from '../../text/words.ts'
+import { clipped, grouped, plural, printable, seqRange } from '../../text/words.ts'
 import { commaList, command } from '../command.ts'
-import { clipped } from '../render/findings.ts'
 import { jsonText, type Terminal } from '../terminal.ts'
 
 const BATCH_CHARS = 16 * 1024

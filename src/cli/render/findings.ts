@@ -1,6 +1,6 @@
 import type { Finding, HostFields } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
-import { grouped, plural, printable } from '../../text/words.ts'
+import { clipped, grouped, inQuotes, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
 export function hostName({ host, hostRelease, hostOrigin }: HostFields, { say }: Terminal): string {
@@ -124,21 +124,9 @@ export function shortId(id: string): string {
   return id.replace(/^((?:session-)?[0-9a-f]{8})-[0-9a-f-]{27}$/, '$1')
 }
 
-/** Words from a log, in quotes. */
-export function quoted(words: string, most: number, { say }: Terminal): string {
-  const shown = printable(clipped(words, most))
-  return say({ en: `"${shown}"`, zh: `“${shown}”` })
-}
-
 /** What a person calls the session. */
 export function nameOf({ id, title }: Titled, terminal: Terminal): string {
-  return title ? quoted(title, 32, terminal) : printable(clipped(shortId(id), 48))
-}
-
-export function clipped(text: string, most: number): string {
-  if (text.length <= most) return text.replace(/\s+/g, ' ')
-  const characters = [...text.slice(0, most * 2 + 2).replace(/\s+/g, ' ')]
-  return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('')
+  return title ? inQuotes(title, 32, terminal.language) : printable(clipped(shortId(id), 48))
 }
 
 export function byteSize(bytes: number): string {

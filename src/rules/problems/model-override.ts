@@ -26,7 +26,7 @@ export const modelOverride = problem({
   },
   hostErrors: [],
   inspect({ home, entry, route, portable }, report) {
-    const forced = portable ? undefined : routeOf(home.stores.override(entry.id))
+    const forced = portable ? undefined : routeOf(home.stores.conductorOverride(entry.id))
     if (!forced || !route || sameRoute(forced, route)) return
     report(
       conductor,

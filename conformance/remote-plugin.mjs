@@ -1,0 +1,76 @@
+// Runs inside the host, and lets a check do what a person does on the page. It answers on loopback only.
+import { randomUUID } from 'node:crypto'
+import fs from 'node:fs'
+import { createServer } from 'node:http'
+import { monitorEventLoopDelay } from 'node:perf_hooks'
+import { json } from 'node:stream/consumers'
+
+export const inject = ['appReady']
+
+export function apply(ctx, { portFile }) {
+  const never = new AbortController().signal
+  const agent = (id) => ctx.get('agents').get(id)
+  const delay = monitorEventLoopDelay()
+  const approvals = { answer: 'rejected', asked: [] }
+  ctx.on(
+    'approval/request',
+    async ({ toolName, reason, displayReason }) => {
+      approvals.asked.push({ toolName, reason, displayReason })
+      return approvals.answer
+    },
+    { prepend: true },
+  )
+  const actions = {
+    async prompt(sessionId, text, cwd) {
+      const controller = ctx.get('sessionController')
+      if (cwd) await controller.create({ sessionId, workspaceId: (await ctx.get('workspaceRegistry').create(cwd)).id })
+      await controller.prompt({ sessionId, requestId: randomUUID(), content: [{ type: 'text', text }] }, never)
+    },
+    /** Until no agent runs and every child has been closed. */
+    async settle() {
+      const isBusy = ({ status, session }) => status !== 'idle' || session.header.origin === 'subagent'
+      for (let quiet = 0; quiet < 3; quiet = ctx.get('agents').list().some(isBusy) ? 0 : quiet + 1)
+        await new Promise((resolve) => setTimeout(resolve, 20))
+      for (const { session } of ctx.get('agents').list()) await ctx.get('sessions').flush(session)
+    },
+    command: async (id, line) => (await ctx.get('commands').execute(agent(id), line, [], never))?.result,
+    pick: (sessionId, route) => ctx.get('sessionController').selectModel({ sessionId, ...route }),
+    append: (id, type, data) => void agent(id).session.append(type, data),
+    cancel: (id) => agent(id).cancel({ kind: 'user' }),
+    isOpen: (id) => agent(id) !== undefined,
+    /** Returns what was asked since the last call. */
+    approvals(answer) {
+      approvals.answer = answer
+      return approvals.asked.splice(0)
+    },
+    /** The longest stall of the event loop since the last call, in milliseconds. */
+    stall() {
+      const longest = delay.max / 1e6
+      delay.reset()
+      delay.enable()
+      return longest
+    },
+    /** The mean milliseconds of the two waterfalls that come before each request. */
+    async timeRequests(id, rounds) {
+      const { dispatch, options } = agent(id)
+      const started = performance.now()
+      for (let round = 0; round < rounds; round++) {
+        await ctx.get('systemPrompt').assemble({ agent: agent(id), scope: agent(id), signal: never })
+        await dispatch.waterfall('agent/request', { turn: 1, step: 1, signal: never }, async () => options)
+      }
+      return (performance.now() - started) / rounds
+    },
+  }
+  const server = createServer(async (request, response) => {
+    const [name, ...args] = await json(request)
+    const answer = await Promise.try(() => actions[name](...args)).then(
+      (result) => ({ result }),
+      (error) => ({ error: String(error) }),
+    )
+    response.end(JSON.stringify(answer))
+  })
+  ctx.effect(() => () => server.close())
+  ctx.appReady.onReady(() =>
+    server.listen(0, '127.0.0.1', () => fs.writeFileSync(portFile, String(server.address().port))),
+  )
+}

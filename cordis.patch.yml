@@ -1,0 +1,3 @@
+- insert:
+    - id: dsh-surgeon
+      name: dsh-surgeon/plugin

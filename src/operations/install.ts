@@ -1,0 +1,41 @@
+import fs from 'node:fs'
+import { failure } from '../errors.ts'
+import { NEWEST_FORMAT } from '../log/events.ts'
+import { copyPackage, installedFolder } from '../setup/package-copy.ts'
+import { planInstall, planUninstall } from '../setup/profiles.ts'
+import type { WriteReport } from '../write/outcome.ts'
+import { type WriteOptions, write } from '../write/write.ts'
+
+export interface InstallOptions extends WriteOptions {
+  /** The profiles to load the plugin in. Default: all that run agents. */
+  profiles?: readonly string[] | undefined
+  /** The commands that the host's launcher is to run, as in `dsh doctor`. Default: `doctor` and `repair`. */
+  commands?: readonly string[] | undefined
+}
+
+/** Copies this package into the home, and switches its plugin on. Run it again to upgrade. */
+export function install(options: InstallOptions = {}): Promise<WriteReport> {
+  return write({ command: 'install', repeatable: true }, options, async ({ context: { home, host } }, vault) => {
+    if (host.format < NEWEST_FORMAT && host.origin !== 'guess')
+      throw failure('unsupported', { en: 'The plugin needs a v4 host.', zh: '插件需要 v4 宿主。' })
+    const part = await planInstall(vault, home.base, options.profiles, options.commands ?? ['doctor', 'repair'])
+    if (!options.dryRun) copyPackage(home.base, await vault.scratchFile())
+    return { parts: [part] }
+  })
+}
+
+/** Takes the plugin, its commands and the copy of this package out of the home. */
+export async function uninstall(options: WriteOptions = {}): Promise<WriteReport> {
+  const folders: string[] = []
+  const report = await write(
+    { command: 'uninstall', repeatable: true },
+    options,
+    async ({ context: { home } }, vault) => {
+      const { part, launchers } = await planUninstall(vault, home.base)
+      folders.push(...launchers, installedFolder(home.base))
+      return { parts: [part] }
+    },
+  )
+  for (const folder of options.dryRun ? [] : folders) fs.rmSync(folder, { recursive: true, force: true })
+  return report
+}

@@ -1,0 +1,174 @@
+import type { Route, Text } from '../index.ts'
+
+// The parts of the 0.2.1 host that the plugin uses. It imports none of the host's packages, so it loads in any profile.
+
+export interface Message {
+  id: string
+  role: string
+  content: { type: 'text'; text: string }[]
+  source: { kind: string; [member: string]: unknown }
+}
+
+export interface SessionEvent {
+  type: string
+  time: number
+  data: Record<string, unknown>
+  surfaceOp?: unknown
+}
+
+export interface Session {
+  id: string
+  /** The next seq. */
+  seq: number
+  header: { parentSession?: string; origin?: string; cwd?: string }
+  eventAt(seq: number): SessionEvent | undefined
+  append(type: string, data: unknown, intent?: { surfaceOp: 'append' }): unknown
+  requestHeader(): { config: Route; adapterDefaults?: { reasoningEffort?: boolean } } | undefined
+}
+
+export interface Agent {
+  id: string
+  session: Session
+  status: 'idle' | 'running'
+  options: Partial<Route>
+  followup(message: Message): void
+  whenIdle(): Promise<void>
+}
+
+export interface Teammate {
+  id: string
+  name: string
+  role: 'lead' | 'teammate'
+  status: 'running' | 'inactive' | 'provisioning' | 'failed'
+}
+
+export interface Teams {
+  config: { maxMembers: number }
+  tryMembership(agent: Agent): { root: Agent; role: Teammate['role'] } | undefined
+  listMembers(agent: Agent): Teammate[]
+  spawnTeammate(
+    lead: Agent,
+    request: {
+      name: string
+      description: string
+      prompt: Message['content']
+      context: string
+      provider: string
+      signal: AbortSignal
+    },
+  ): Promise<{ member: Teammate }>
+  sendMessage(
+    lead: Agent,
+    request: { target: string; content: Message['content']; signal: AbortSignal },
+  ): Promise<unknown>
+  listTasks(lead: Agent): { id: string; revision: number; status: string; ownerName?: string }[]
+  updateTask(
+    lead: Agent,
+    request: { taskId: string; expectedRevision: number; action: 'reassign'; owner: string },
+  ): Promise<unknown>
+}
+
+export interface JobOutcome {
+  status: 'completed' | 'failed' | 'killed'
+  result?: string
+  detail?: string
+}
+
+interface Table {
+  get(key: string): object | undefined
+  put(key: string, record: object): Promise<void>
+}
+
+export interface Services {
+  agents: {
+    get(id: string): Agent | undefined
+    resume(request: {
+      resumeSessionId: string
+      agentOptions: Partial<Route>
+    }): Promise<{ agent: Agent; dispose(): Promise<void> }>
+  }
+  agentTeams: Teams
+  approval: {
+    request(request: {
+      agent: Agent
+      toolName: string
+      callId: string
+      reason: string
+      displayReason: Text
+      signal: AbortSignal
+    }): Promise<string>
+  }
+  commands: {
+    register(command: {
+      name: string
+      description: string
+      input: { hint: string }
+      handler(call: {
+        agent: Agent
+        rawInput: string
+        signal: AbortSignal
+      }): Promise<{ kind: 'success' | 'error'; text: string }>
+    }): unknown
+  }
+  jobs: {
+    start(job: {
+      kind: string
+      label: string
+      owner: string
+      run(): { cancel(): void; done: Promise<JobOutcome> }
+    }): string
+  }
+  llm: { listProviders(): { id: string }[]; resolveCallConfig(route: Route): Promise<unknown> }
+  loader: { entries(): Iterable<{ options: { id?: string; config?: { preference?: unknown } } }> }
+  permissionPresets: {
+    names: string[]
+    current(session: Session): string
+    resolve(name: string): { sandbox: string; approval: string }
+  }
+  profileContext: { home: string }
+  sandboxPolicy: {
+    defaultMode: string
+    resolve(request: { session: Session }): { mode: string; workspaceRoot: string }
+  }
+  sessionController: { resolveAgent(id: string): Promise<{ agent?: Agent; error?: Error }> }
+  sessionPersistence: { root?: string; compression?: string }
+  sessions: { get(id: string): Session | undefined; flush(session: Session): Promise<void> }
+  storageDomain: { get(name: string): { table(name: string): Table } | undefined }
+  subagents: { list(): string[] }
+  tokenMeter: { measure(session: Session): { surfaceTokens: number }; estimateMessage(message: unknown): number }
+  tools: {
+    register(tool: {
+      name: string
+      description: string
+      parameters: object
+      output: { schema: object; render(args: unknown, value: string): Message['content'] }
+      execute(args: unknown, call: { agent?: Agent; callId: string; signal: AbortSignal }): Promise<string>
+    }): unknown
+  }
+  workspaceRegistry: {
+    get(id: string): { attachSession(id: string): Promise<void>; detachSession(id: string): Promise<void> } | undefined
+  }
+}
+
+interface Assembly {
+  variables: Record<string, unknown>
+}
+
+interface Events {
+  'agent/request': (step: { agent: Agent; signal: AbortSignal }, next: () => Promise<Route>) => Promise<Route>
+  'session/event': (session: Session, event: SessionEvent) => void
+  'system-prompt/assemble': (
+    assembly: Assembly,
+    context: { agent?: Agent },
+    next: () => Promise<Assembly>,
+  ) => Promise<Assembly>
+}
+
+export interface HostContext {
+  logger: { warn(message: string): void }
+  get<Name extends keyof Services>(name: Name): Services[Name] | undefined
+  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: boolean }): () => void
+  /** Runs `use` while these services are there, and reverts what it registered when one goes. */
+  inject(names: (keyof Services)[], use: (scope: HostContext) => void): unknown
+  effect(start: () => () => unknown): unknown
+}

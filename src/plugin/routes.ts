@@ -1,0 +1,65 @@
+import { type Authorisation, authorise, type Grant, type Route } from '../index.ts'
+import { eventsBack } from './events.ts'
+import type { Agent, Session, SessionEvent } from './host.ts'
+import { refusal, type Surgeon } from './surgeon.ts'
+
+export function routeName({ provider, model, reasoningEffort }: Route): string {
+  return `${provider}/${model}${reasoningEffort ? ` (${reasoningEffort})` : ''}`
+}
+
+export function sameRoute(one: Route | undefined, other: Route | undefined): boolean {
+  return one?.provider === other?.provider && one?.model === other?.model
+}
+
+export function routeIn(value: object | undefined): Route | undefined {
+  const { provider, model, reasoningEffort } = (value ?? {}) as Record<string, unknown>
+  if (typeof provider !== 'string' || typeof model !== 'string') return undefined
+  return { provider, model, ...(typeof reasoningEffort === 'string' && { reasoningEffort }) }
+}
+
+function routeOfEvent({ type, data }: SessionEvent): Route | undefined {
+  if (type === 'model/selection') return routeIn(data)
+  if (type !== 'request/header') return undefined
+  const { config, adapterDefaults } = data.header as NonNullable<ReturnType<Session['requestHeader']>>
+  return routeIn(adapterDefaults?.reasoningEffort ? { ...config, reasoningEffort: undefined } : config)
+}
+
+/** Every route that a session has run on or that a person has picked for it, the newest first. */
+export function* routesOf({ session, options }: Agent): Generator<Route> {
+  for (const event of eventsBack(session)) {
+    const route = routeOfEvent(event)
+    if (route) yield route
+  }
+  const first = routeIn(options)
+  if (first) yield first
+}
+
+/** The host reads only the first list that a session records. */
+export function policyOf(session: Session): Route[] | undefined {
+  for (let seq = 0; seq < session.seq; seq++) {
+    const event = session.eventAt(seq)
+    if (event?.type === 'subagent/model-selection-policy') return event.data.allowedModels as Route[]
+  }
+  return undefined
+}
+
+export function requireAuthorised(grant: Grant, route: Route, configured?: Route): Authorisation {
+  const verdict = authorise(grant, route, configured)
+  if (verdict.allowed) return verdict
+  const allowed = verdict.routes.map(routeName)
+  throw refusal({
+    en: `${routeName(route)} is not authorised for this session's children. It may give them: ${allowed.join(', ')}. Only the user can change that, with dsh-surgeon routes set.`,
+    zh: `本会话未获授权让子智能体使用 ${routeName(route)}。可用的有：${allowed.join('、')}。只有用户能通过 dsh-surgeon routes set 更改。`,
+  })
+}
+
+/** A route that the host cannot serve would fail every request. */
+export async function requireServed(surgeon: Surgeon, route: Route): Promise<void> {
+  if (surgeon.ctx.get('subagents')?.list().includes(route.provider)) {
+    throw refusal({
+      en: `"${route.provider}" is a subagent provider, not a model provider such as deepseek-official.`,
+      zh: `“${route.provider}”是子智能体提供方，不是 deepseek-official 这样的模型提供方。`,
+    })
+  }
+  await surgeon.need('llm').resolveCallConfig(route)
+}

@@ -1,0 +1,41 @@
+import { type StoreEdit, type Text, textOfError } from '../index.ts'
+import type { HostContext } from './host.ts'
+
+function isCacheRows({ file, path }: StoreEdit): boolean {
+  return file.startsWith('storages/session_projcache') && path.at(-1) === 'rows'
+}
+
+function editing(ctx: HostContext, edit: StoreEdit): (() => Promise<unknown>) | undefined {
+  if (edit.kind === 'set') {
+    const table = ctx.get('storageDomain')?.get('session_projcache')?.table('sessions')
+    if (!table || !isCacheRows(edit)) return undefined
+    const id = String(edit.session)
+    return async () => table.get(id) && table.put(id, { ...table.get(id), rows: edit.after })
+  }
+  const workspace =
+    edit.path.at(-1) === 'sessionIds' ? ctx.get('workspaceRegistry')?.get(String(edit.path.at(-2))) : undefined
+  if (!workspace) return undefined
+  // The host lists only a session whose header it can read, which may be what this repair brings about.
+  return () =>
+    edit.kind === 'list'
+      ? workspace.attachSession(edit.item).catch((error) => ctx.logger.warn(String(error)))
+      : workspace.detachSession(edit.item)
+}
+
+/** Makes a repair's edits to the stores through the services that own them. Returns why not, if it cannot. */
+export async function editStores(ctx: HostContext, edits: readonly StoreEdit[]): Promise<Text | undefined> {
+  const steps = edits.map((edit) => editing(ctx, edit))
+  const { file } = edits[steps.indexOf(undefined)] ?? {}
+  if (file !== undefined) {
+    return {
+      en: `This has to change ${file}, for which this profile has no service. Stop the host and run dsh-surgeon repair.`,
+      zh: `这需要更改 ${file}，而当前 profile 没有对应的服务。请停止宿主后运行 dsh-surgeon repair。`,
+    }
+  }
+  try {
+    for (const step of steps) await step?.()
+    return undefined
+  } catch (error) {
+    return textOfError(error)
+  }
+}

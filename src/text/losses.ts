@@ -1,0 +1,58 @@
+import type { Language, Text } from './text.ts'
+import { inQuotes } from './words.ts'
+
+/** What a turn has lost, and whatever still knows its words. */
+export interface Loss {
+  turn: number
+  /** `part` is neither its prompt nor its reply, but tool output or the like. `tail` is all that came after this turn. */
+  lost: 'turn' | 'prompt' | 'reply' | 'part' | 'tail'
+  /** What the person asked in that turn. If the prompt is lost, this was recovered. */
+  prompt?: string
+  /** The start of a lost reply, from the host's cache. */
+  reply?: string
+  /** A prompt from the inbox is whole. The cache holds only its start. */
+  promptFrom?: 'inbox' | 'cache'
+}
+
+const WORDS = 60
+
+function sentence({ turn, lost, prompt, promptFrom }: Loss, language: Language): Text {
+  const asked = prompt && inQuotes(prompt, WORDS, language)
+  const known = promptFrom && asked
+  switch (lost) {
+    case 'turn':
+      return {
+        en: `Turn ${turn} is lost${known ? `. It began with ${asked}` : ''}`,
+        zh: `第 ${turn} 轮已丢失${known ? `，其开头是${asked}` : ''}`,
+      }
+    case 'prompt':
+      return {
+        en: `The prompt of turn ${turn} is lost${known ? `. It was ${asked}` : ''}`,
+        zh: `第 ${turn} 轮的提问已丢失${known ? `，其内容是${asked}` : ''}`,
+      }
+    case 'reply':
+      return {
+        en: `The reply in turn ${turn}${asked ? `, to ${asked},` : ''} is lost`,
+        zh: `第 ${turn} 轮${asked ? `对${asked}` : ''}的回复已丢失`,
+      }
+    case 'part':
+      return {
+        en: `Part of the work in turn ${turn}${asked ? `, on ${asked},` : ''} is lost`,
+        zh: `第 ${turn} 轮${asked ? `（${asked}）` : ''}的部分过程已丢失`,
+      }
+    case 'tail':
+      return turn > 0
+        ? { en: `Whatever came after turn ${turn} is lost`, zh: `第 ${turn} 轮之后如果还有内容，也已丢失` }
+        : { en: 'Whatever came after the start of the session is lost', zh: '会话开头之后如果还有内容，也已丢失' }
+  }
+}
+
+/** A loss in the user's own words. It is safe to print. */
+export function describeLoss(loss: Loss, language: Language = 'en'): string {
+  const { en, zh } = sentence(loss, language)
+  const reply = loss.reply && inQuotes(loss.reply, WORDS, language)
+  return {
+    en: `${en}.${reply ? ` The reply began ${reply}.` : ''}`,
+    zh: `${zh}。${reply ? `回复的开头是${reply}。` : ''}`,
+  }[language]
+}
