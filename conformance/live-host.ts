@@ -43,7 +43,7 @@ export async function liveHost({ home, profile = 'web', teams = false, config, r
   const model = await startModel(async (request: any) => {
     const last = request.messages.findLast(({ role }: any) => role === 'user')
     const fresh = textsOf(last).filter((text) => !text.includes('has been shortened'))
-    const call = request.tools && /^(?:> )?CALL (.*)/m.exec(fresh.join('\n'))?.[1]
+    const call = request.tools && /^(?:> )?CALL ([^\n]*)/m.exec(fresh.join('\n'))?.[1]
     if (call && !blocksOf(last).some(({ type }) => type === 'tool_result')) return [JSON.parse(call)]
     if (request.tools && fresh.includes('HOLD')) await new Promise<void>((resolve) => held.push(resolve))
     return [{ text: 'Noted.' }]
@@ -95,7 +95,7 @@ export async function liveHost({ home, profile = 'web', teams = false, config, r
         blocksOf(messages.findLast(({ role }: any) => role === 'user')).find(({ tool_use_id: id }) => id === use.id)
       if (!result) continue
       const text = textsOf(result).join('')
-      return result.is_error ? { error: text } : /^\{/.test(text) ? JSON.parse(text) : { text }
+      return result.is_error ? { error: text } : /^\{[^\n]*$/.test(text) ? JSON.parse(text) : { text }
     }
   }
   async function use(id: string, tool: string, input: object) {

@@ -3,12 +3,6 @@ import { rmSync } from 'node:fs'
 import { rollup } from 'rollup'
 import { dts } from 'rollup-plugin-dts'
 
-const input = { index: 'dist/types/index.d.ts', plugin: 'dist/types/plugin/index.d.ts' }
-const bundle = await rollup({
-  input,
-  plugins: [dts()],
-  external: /^(node:|zod$)/,
-  treeshake: { moduleSideEffects: false },
-})
-await bundle.write({ dir: 'dist', entryFileNames: '[name].d.ts', chunkFileNames: 'shared.d.ts' })
+const bundle = await rollup({ input: 'dist/types/index.d.ts', plugins: [dts()], external: /^(node:|zod$)/, treeshake: { moduleSideEffects: false } })
+await bundle.write({ file: 'dist/index.d.ts' })
 rmSync('dist/types', { recursive: true })

@@ -122,7 +122,10 @@ const PROBLEMS = [
   unfinishedOperation,
 ] as const
 
-export type ProblemCode = (typeof PROBLEMS)[number]['code']
+/** Its declaration is a union of literals, which keeps the types of the rules out of the published ones. */
+const CODES = PROBLEMS.map(({ code }) => code)
+
+export type ProblemCode = (typeof CODES)[number]
 
 export const CATALOGUE: readonly Problem<ProblemCode>[] = PROBLEMS
 
