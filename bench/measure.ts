@@ -171,6 +171,9 @@ const GROUPS: Record<string, () => void> = {
       small.seconds <= 5 * bare.seconds,
     )
   },
+  plugin() {
+    execFileSync(process.execPath, [...TYPESCRIPT, 'bench/plugin-cost.ts'], { stdio: 'inherit' })
+  },
   damage() {
     for (const name of ['random bytes', 'frame magics']) {
       const { tenth, whole } = measure(3, {

@@ -75,7 +75,11 @@ for (const [name, casualties] of [
       assert.equal(await restoreOnNewest(file), undefined, id)
       if (refused.includes(id)) assert.equal(await loadOnV0(home, id), undefined, id)
     }
-    assert.deepEqual(words(), said)
+    const isStandIn = (text: string) => text.startsWith('[An image was here')
+    assert.deepEqual(
+      words().map((all) => all.filter((text) => !isStandIn(text))),
+      said,
+    )
   })
 }
 

@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import { createServer } from 'node:http'
-import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { json } from 'node:stream/consumers'
 
 export const inject = ['appReady']
@@ -10,7 +9,6 @@ export const inject = ['appReady']
 export function apply(ctx, { portFile }) {
   const never = new AbortController().signal
   const agent = (id) => ctx.get('agents').get(id)
-  const delay = monitorEventLoopDelay()
   const approvals = { answer: 'rejected', asked: [] }
   ctx.on(
     'approval/request',
@@ -42,13 +40,6 @@ export function apply(ctx, { portFile }) {
     approvals(answer) {
       approvals.answer = answer
       return approvals.asked.splice(0)
-    },
-    /** The longest stall of the event loop since the last call, in milliseconds. */
-    stall() {
-      const longest = delay.max / 1e6
-      delay.reset()
-      delay.enable()
-      return longest
     },
     /** The mean milliseconds of the two waterfalls that come before each request. */
     async timeRequests(id, rounds) {

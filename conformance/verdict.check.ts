@@ -54,6 +54,13 @@ const DELIBERATE: { reason: string; holds(host: string, ours: Finding[], theirs:
       host === 'v4' && /does not open expected turn/.test(theirs ?? '') && ours.every(({ blocks }) => !blocks),
   },
   {
+    reason: 'we open it: the judge wants an object as the data of a permission event, and the real host does not',
+    holds: (host, ours, theirs) =>
+      host === 'v4' &&
+      /(sandbox\/mode|approval\/policy|permission\/preset) \d+ data must be a JSON object/.test(theirs ?? '') &&
+      ours.every(({ blocks }) => !blocks),
+  },
+  {
     reason: 'we refuse it: the judge runs neither session restore nor the v4 rules',
     holds: (host, ours, theirs) =>
       host !== 'v0' && theirs === undefined && ours.every(({ blocks, rule }) => !blocks || NOT_IN_THE_JUDGE.test(rule)),

@@ -6,6 +6,7 @@ import { Random } from '../../fixtures/builder/random.ts'
 import { readPieces } from '../../src/frames/read.ts'
 import { ByteSource } from '../../src/frames/source.ts'
 import { doctor, exportSession, recall, repair, SurgeonError, undo } from '../../src/index.ts'
+import { problemFor } from '../../src/rules/catalogue.ts'
 import { snapshot } from './run.ts'
 
 /** A refusal is an answer. Any other exception is a crash. */
@@ -56,7 +57,8 @@ export async function fuzzCase(seed: number, home: string): Promise<'unchanged' 
   assert.ok(!before?.opens || sessions.every(({ opens }) => opens), 'a log that opened still opens')
   const left = sessions.flatMap(errors)
   assert.deepEqual(
-    left.filter((code) => !errors(before).includes(code) && !before?.damage),
+    // A cut can uncover an older route or preset, which only the user can replace.
+    left.filter((code) => !errors(before).includes(code) && !before?.damage && !problemFor(code)?.needsChoice),
     [],
     'no error is added',
   )

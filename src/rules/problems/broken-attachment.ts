@@ -1,5 +1,8 @@
+import fs from 'node:fs'
+import path from 'node:path'
 import { Attachments } from '../../home/attachments.ts'
 import type { Home } from '../../home/home.ts'
+import { REDACTED_OFFER } from '../../home/offer-files.ts'
 import { brief, type Dict, dict, isDict, list, sameJson } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { patch } from '../../plan/edits.ts'
@@ -80,6 +83,11 @@ function attachmentsOf(home: Home): Attachments {
   return attachments
 }
 
+/** A redacted home has no images, which says nothing about the home that it was made from. */
+function isRedacted({ base }: Home): boolean {
+  return fs.existsSync(path.join(base, REDACTED_OFFER))
+}
+
 function isImage(block: unknown): boolean {
   return dict(block).type === 'image' && isDict(dict(block).attachment)
 }
@@ -142,7 +150,7 @@ export const brokenAttachment = problem({
   stage: 'streams',
   passes: true,
   watch({ replay, home, portable }, report) {
-    if (portable || home.dir === undefined) return undefined
+    if (portable || home.dir === undefined || isRedacted(home)) return undefined
     const messages = new SentMessages(replay, (block, role) => role === 'user' && isImage(block))
     /** `seq index` of each image that the host has swapped for a note, and so never reads. */
     const offloaded = new Set<string>()

@@ -83,6 +83,7 @@ export class Redactor {
     // `name` is mostly a tool's, a member's or a file's.
     if (WORD_KEYS.has(key) && WORDS.has(text) && (key !== 'name' || /^(Tool\w+Error|web_search)$/.test(text)))
       return text
+    if (key === 'cwd') return this.folder(text)
     if (key === 'kind' && text.startsWith('plugin:')) return `plugin:${this.token(text.slice('plugin:'.length))}`
     if ((key === 'scheduledAt' || key === 'acceptedAt') && INSTANT.test(text)) return new Date(0).toISOString()
     const [, prefix, callId = '', seq] = (key === 'id' && CLOSER_ID.exec(text)) || []
