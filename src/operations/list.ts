@@ -15,8 +15,8 @@ export interface ListOptions extends Options {
 export interface ListReport extends HostFields {
   schemaVersion: 1
   sessions: ListedSession[]
-  /** How many logs had changed, and were read. */
-  read: number
+  /** With `live`: how many logs had changed, and were read. */
+  read?: number
 }
 
 type Order = (a: ListedSession, b: ListedSession) => number
@@ -41,5 +41,5 @@ export async function list(options: ListOptions = {}): Promise<ListReport> {
       (health ?? session.health) === session.health,
   )
   wanted.sort((a, b) => ORDERS[sort](a, b) || ORDERS.activity(a, b) || (a.path < b.path ? -1 : 1))
-  return { schemaVersion: 1, ...hostFields(context.host), sessions: nested(wanted), read }
+  return { schemaVersion: 1, ...hostFields(context.host), sessions: nested(wanted), ...(options.live && { read }) }
 }
