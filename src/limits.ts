@@ -7,6 +7,8 @@ const MiB = 1024 * 1024
 export const LIMITS = {
   lineBytes: 256 * MiB,
   nesting: 1000,
+  /** Members and items in one line. Each costs tens of bytes of memory, however well it compresses. */
+  lineValues: 2_000_000,
   /** The default of libzstd, and so the host's own limit. */
   windowBytes: 128 * MiB,
   /** Decoded size may reach `expansionFloor + expansionRatio * compressed size`. */
@@ -20,6 +22,8 @@ export const LIMITS = {
   breaks: 100_000,
   imageBytes: 256 * MiB,
   settingsBytes: 4 * MiB,
+  /** A store of the host, or one of our records and caches. */
+  storeBytes: 256 * MiB,
 } as const
 
 export function pastLimit(what: Text): SurgeonError {

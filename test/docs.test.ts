@@ -29,7 +29,8 @@ test.skipIf(process.platform === 'win32').each(['README.md', 'README.zh.md'])(
   (file) => {
     const demo = blocksOf(file, 'sh')
       .flatMap((block) => block.split('\n'))
-      .find((line) => line.includes('fixtures/demo')) as string
+      .find((line) => line.includes('npm run demo'))
+      ?.replace('npm ci && ', '') as string
     const output = execFileSync('bash', ['--norc', '-c', demo], {
       cwd: ROOT,
       env: {

@@ -165,7 +165,7 @@ describe('profiles with a root each', () => {
     fs.mkdirSync(path.join(home, 'plain/--project--'), { recursive: true })
     const { root, encoding, config } = await openHome(home)
     expect(rootRemarks(root, encoding, config.persistence).map(({ en }) => en)).toEqual([
-      `The profile bot keeps its sessions in ${path.join(home, 'plain')}, which was not examined.`,
+      `The profile bot keeps its sessions in ${path.join(home, 'plain')}. Other commands reach them with --root.`,
     ])
   })
 

@@ -215,8 +215,12 @@ test('an unreadable shared cache stops only a host that depends on it', async ()
   const home = scratch()
   writeLog(home, richStory(0))
   put(path.join(home, CACHE_STORE), Buffer.alloc(64))
-  const severityUnder = async (host: string) => (await dsh(home, 'doctor', '--host', host)).findings[0].severity
-  expect([await severityUnder('v0'), await severityUnder('v4')]).toEqual(['error', 'warning'])
+  const severityUnder = async (host: string) => (await dsh(home, 'doctor', '--host', host)).findings[0]?.severity
+  expect([await severityUnder('v0'), await severityUnder('v3'), await severityUnder('v4')]).toEqual([
+    'error',
+    'warning',
+    undefined,
+  ])
 })
 
 test.each([

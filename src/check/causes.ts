@@ -43,7 +43,10 @@ function causeOf(occurrences: readonly Occurrence[], voice: Voice, repairAll: (u
   const sessions = distinct(({ session }) => session)
   const plugins = distinct(({ plugin }) => plugin)
   const own = distinct(({ fix }) => fix)
-  const isRepaired = own.length > 1 && occurrences.every(({ remedy }) => remedy === 'repair' || remedy === undefined)
+  const isRepaired =
+    own.length > 1 &&
+    !own.some((fix) => fix.includes(' --root ')) &&
+    occurrences.every(({ remedy }) => remedy === 'repair' || remedy === undefined)
   const [fix, ...more] = isRepaired ? [repairAll(upgrade === true)] : own
   const takesDown = distinct((found) => found.takesDown)
     .sort()

@@ -1,6 +1,6 @@
 // The checks that read no row: on a session's files and store entries, and on the home.
 
-import { contained, errno, textOfError } from '../errors.ts'
+import { contained, errno, SurgeonError, textOfError } from '../errors.ts'
 import type { Home } from '../home/home.ts'
 import type { Host } from '../home/host.ts'
 import { isNewerFormat } from '../log/layout.ts'
@@ -10,6 +10,7 @@ import type { Problem, Summary, Surroundings } from '../rules/problem.ts'
 import { newerFormat } from '../rules/problems/newer-format.ts'
 import { unexamined, unreadableFile } from '../rules/problems/unreadable-file.ts'
 import type { Report } from '../rules/rule.ts'
+import { THIS_SESSION } from '../rules/support/going-on.ts'
 import type { Hit, Verdict } from './hit.ts'
 import { type Listener, reporter } from './sighting.ts'
 import { Tally } from './tally.ts'
@@ -55,5 +56,11 @@ export function hitsFrom(problem: Problem<ProblemCode>, host: Host, raise: (repo
 /** A log that could not be examined at all. It must not cost the others their verdict. */
 export function hitsOfFailure(error: Error, host: Host): Hit[] {
   const args = { reason: textOfError(error), takesDownList: errno(error) !== undefined }
-  return hitsFrom(isNewerFormat(error) ? newerFormat : unreadableFile, host, (report) => report(unexamined, args))
+  // The other failures name their own cure.
+  const isBeyondUs =
+    errno(error) !== undefined || (error instanceof SurgeonError && ['limit', 'unreadable'].includes(error.code))
+  const fix = isBeyondUs ? ['quarantine', THIS_SESSION] : undefined
+  return hitsFrom(isNewerFormat(error) ? newerFormat : unreadableFile, host, (report) =>
+    report(unexamined, args, { fix }),
+  )
 }

@@ -15,7 +15,7 @@ export class Asker {
     if (flags.yes) return true
     const lines = reportLines(plan, terminal, { planned: true, verbose: flags.verbose === true })
     if (!flags.json) await terminal.lines(lines)
-    if (!terminal.isInteractive) {
+    if (!terminal.isInteractive || terminal.outputFailure) {
       const text = {
         en: 'There is no terminal to ask on, so nothing was changed. Add --yes to go ahead.',
         zh: '没有可用于询问的终端，因此未做任何更改。加上 --yes 即可执行。',

@@ -1,12 +1,11 @@
 import path from 'node:path'
-import { errno } from '../errors.ts'
 import { run } from './program.ts'
 
 const interruption = new AbortController()
 // Work stops at its next safe point. A second Ctrl-C kills the process, which the journal survives too.
 process.once('SIGINT', () => interruption.abort())
-// The reader has gone, as with `| head`. Nothing is printed during a commit, so this never cuts one short.
-process.stdout.on('error', (error) => process.exit(errno(error) === 'EPIPE' ? (process.exitCode ?? 0) : 4))
+// A failed write is dealt with where it was made. The exit code is the command's, and tells what happened to the home.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
 
 /** npm's launcher on Windows runs this file by its own name, which on the PATH is the host's. */
 function typedName(): string {

@@ -7,7 +7,7 @@ import { type CommandSpec, callFor, commaList } from './command.ts'
 import { COMMANDS } from './commands/index.ts'
 import { helpConfiguration, helpFooter } from './help.ts'
 import { languageFor } from './language.ts'
-import { type Io, Terminal } from './terminal.ts'
+import { type Io, ReaderGone, Terminal } from './terminal.ts'
 import { usageText } from './usage.ts'
 
 const ROOT: CommandSpec = {
@@ -40,6 +40,13 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
       say({
         en: "the host's home (default: $DSH_HOME, else ~/.dsh)",
         zh: '宿主的主目录（默认：$DSH_HOME，其次是 ~/.dsh）',
+      }),
+    )
+    .option(
+      '--root <dir>',
+      say({
+        en: "the folder of sessions (default: read from the home's profiles)",
+        zh: '会话文件夹（默认：从主目录的 profile 中读取）',
       }),
     )
     .option(
@@ -118,7 +125,12 @@ export function buildProgram(terminal: Terminal, done: (exitCode: number) => voi
     // Every command that writes takes it, so that a script can always pass it.
     if (spec.writes)
       parsed.addOption(new Option('-y, --yes', say({ en: 'do not ask', zh: '不再询问' })).hideHelp(!spec.asks))
-    parsed.action(async () => done(await run(callFor(parsed, terminal))))
+    parsed.action(async () => {
+      const exitCode = await run(callFor(parsed, terminal))
+      if (terminal.outputFailure) terminal.warn(say(terminal.lostOutput))
+      // For a command that only reads, the output was the whole job.
+      done(exitCode === 0 && terminal.outputFailure && !spec.writes ? 4 : exitCode)
+    })
   }
   for (const spec of COMMANDS) add(program, spec)
   return describe(program, ROOT, terminal)
@@ -144,7 +156,7 @@ export async function run(argv: readonly string[], io: Io): Promise<number> {
     }).parseAsync(argv, { from: 'user' })
     return exitCode
   } catch (error) {
-    if (error instanceof CommanderError && error.exitCode === 0) return 0
+    if (error instanceof ReaderGone || (error instanceof CommanderError && error.exitCode === 0)) return 0
     const { code, text, exitCode: failed, plan } = asFailure(error, io.program)
     const { say, colour } = terminal
     const message = say(text)

@@ -1,7 +1,6 @@
-import { once } from 'node:events'
 import type { Readable, Writable } from 'node:stream'
 import { Chalk, type ChalkInstance } from 'chalk'
-import { failure } from '../errors.ts'
+import { errno, failure } from '../errors.ts'
 import type { Progress } from '../index.ts'
 import type { Language, Text } from '../text/text.ts'
 import { printable, printableJson } from '../text/words.ts'
@@ -24,10 +23,15 @@ export interface Io {
 const PROGRESS_DELAY_MS = 400
 const CLEAR_LINE = '\r\x1b[K'
 
+/** Ends a stream of output whose reader has gone, as with `| head`. */
+export class ReaderGone extends Error {}
+
 export class Terminal {
   readonly colour: ChalkInstance
   private readonly started = Date.now()
   private showsProgress = false
+  /** Why the output was lost, unless its reader had merely had enough. */
+  outputFailure: Error | undefined
 
   constructor(
     readonly io: Io,
@@ -47,15 +51,25 @@ export class Terminal {
   /** Waits for a slow reader, so that long output needs no memory. */
   readonly write = async (text: string): Promise<void> => {
     this.clearProgress()
-    if (!this.io.stdout.write(text)) await once(this.io.stdout, 'drain')
+    const error = await new Promise<Error | null | undefined>((resolve) => this.io.stdout.write(text, resolve))
+    if (!error) return
+    if (errno(error) === 'EPIPE') throw new ReaderGone()
+    this.outputFailure ??= error
+    throw failure('write-failed', this.lostOutput)
   }
 
+  get lostOutput(): Text {
+    const cause = this.outputFailure?.message
+    return { en: `The output could not be written (${cause}).`, zh: `无法写出输出内容（${cause}）。` }
+  }
+
+  /** A report is printed when the work is done, so its loss changes no verdict. */
   lines(lines: readonly string[]): Promise<void> {
-    return this.write(lines.map((line) => `${line}\n`).join(''))
+    return lines.length > 0 ? this.write(lines.map((line) => `${line}\n`).join('')).catch(() => {}) : Promise.resolve()
   }
 
   json(value: unknown): Promise<void> {
-    return this.write(`${jsonText(value, 2)}\n`)
+    return this.lines([jsonText(value, 2)])
   }
 
   warn(text: string): void {

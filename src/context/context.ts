@@ -25,6 +25,8 @@ export interface Options {
   home?: string | undefined
   /** The host to satisfy: `v0`, `v2`, `v3`, `v4` or a release. Default: the installed one, else a guess. */
   host?: string | undefined
+  /** The folder of sessions to work on, where profiles have several or hide theirs. Default: read from the home. */
+  root?: string | undefined
   /** The host's preset catalog. Default: read from the home. */
   presets?: readonly string[] | undefined
   /** The program name in suggested commands. */
@@ -59,9 +61,9 @@ export function isLocalFailure(error: unknown): error is Error {
 
 export function commandLine(
   words: readonly string[],
-  { program = 'dsh-surgeon', home, host, presets }: Options,
+  { program = 'dsh-surgeon', home, root, host, presets }: Options,
 ): string {
-  const flags = Object.entries({ '--home': home, '--host': host, '--presets': presets?.join() }).filter(
+  const flags = Object.entries({ '--home': home, '--root': root, '--host': host, '--presets': presets?.join() }).filter(
     ([, value]) => value !== undefined,
   )
   // After `--`, a word from a log cannot pass for a flag.

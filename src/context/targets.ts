@@ -4,6 +4,7 @@ import { failure } from '../errors.ts'
 import { openHome, strayHome } from '../home/home.ts'
 import { homeAround, homeFrom, isPathArgument } from '../home/locate.ts'
 import { encodeId } from '../home/names.ts'
+import { otherRoots } from '../home/root.ts'
 import { folderEntry, type SessionEntry, strayEntry } from '../home/sessions.ts'
 import { brief } from '../json.ts'
 import { Context, isLocalFailure, type Options } from './context.ts'
@@ -19,7 +20,12 @@ const MAX_CANDIDATES = 10
 export async function openContext(options: Options): Promise<Context> {
   const dir = homeFrom(options.home ?? (options.env ?? process.env).DSH_HOME)
   const isFile = fs.statSync(dir, { throwIfNoEntry: false })?.isFile()
-  return isFile ? contextAround(dir, options) : new Context(await openHome(dir, options.presets, options.live), options)
+  return isFile
+    ? contextAround(dir, options)
+    : new Context(
+        await openHome(dir, options.presets, options.live ?? { root: options.root && path.resolve(options.root) }),
+        options,
+      )
 }
 
 async function contextAround(target: string, options: Options): Promise<Context> {
@@ -106,6 +112,12 @@ async function findSession(context: Context, text: string): Promise<SessionEntry
     en: `"${brief(text)}" matches ${found.length} sessions:${lines.join('')}${more}`,
     zh: `“${brief(text)}”匹配到 ${found.length} 个会话：${lines.join('')}${more}`,
   })
+}
+
+/** The same home with each other root that its profiles name, unless the user has named one. */
+export function otherRootsOf({ home, options }: Context): Promise<Context[]> {
+  const roots = options.root === undefined && !options.live ? otherRoots(home.root, home.config.persistence) : []
+  return Promise.all(roots.map((root) => openContext({ ...options, root })))
 }
 
 /** Resolves `<session>` arguments, by home. With none, it is every session of the home. `first` saves opening the first one's home again. */

@@ -5,12 +5,26 @@ import type { Text } from '../text/text.ts'
 
 /** `detail` is in the words of the system or of the YAML parser. */
 type FileFault =
-  { kind: 'too-large' | 'lone-cr' | 'not-a-list' | 'not-a-mapping' } | { kind: 'not-text' | 'not-yaml'; detail: string }
+  | { kind: 'lone-cr' | 'not-a-file' | 'not-a-list' | 'not-a-mapping' }
+  | { kind: 'too-large'; limit?: number }
+  | { kind: 'not-utf8'; line: number }
+  | { kind: 'not-text' | 'not-json' | 'not-yaml'; detail: string }
 
 function predicate(fault: FileFault): Text {
   switch (fault.kind) {
-    case 'too-large':
-      return { en: `is larger than ${mebibytes(LIMITS.settingsBytes)}`, zh: `大于 ${mebibytes(LIMITS.settingsBytes)}` }
+    case 'too-large': {
+      const limit = mebibytes(fault.limit ?? LIMITS.settingsBytes)
+      return { en: `is larger than ${limit}`, zh: `大于 ${limit}` }
+    }
+    case 'not-a-file':
+      return { en: 'is not a regular file. Remove it', zh: '不是普通文件。请删除它' }
+    case 'not-utf8':
+      return {
+        en: `is not UTF-8 text at line ${fault.line}. If it was saved as GBK or UTF-16, save it as UTF-8`,
+        zh: `第 ${fault.line} 行不是 UTF-8 文本。如果它被保存成了 GBK 或 UTF-16，请另存为 UTF-8`,
+      }
+    case 'not-json':
+      return { en: `is not valid JSON: ${fault.detail}`, zh: `不是有效的 JSON：${fault.detail}` }
     case 'lone-cr':
       return {
         en: 'ends its lines with a lone CR. Save it with LF or CRLF',
@@ -32,11 +46,14 @@ const badFile = phrase<{ path: string; fault: FileFault }>('settings/bad-file', 
   return { en: `${path} ${en}`, zh: `${path} ${zh}` }
 })
 
-/** A settings file that cannot be understood. A diagnosis reports its `words` and goes on. */
+/** A file around the logs that cannot be understood. A diagnosis reports its `words` and goes on. */
 export class BadSetting extends SurgeonError {
   readonly words: Phrase
 
-  constructor(path: string, fault: FileFault) {
+  constructor(
+    path: string,
+    readonly fault: FileFault,
+  ) {
     const words = badFile({ path, fault })
     super('damaged', wordingOf(words))
     this.words = words

@@ -1,9 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { ifPresent } from '../errors.ts'
-import { type Dict, dict, list, name, type Path, parseJson, valueAt } from '../json.ts'
+import { type Dict, dict, list, name, type Path, valueAt } from '../json.ts'
 import type { Phrase } from '../text/phrase.ts'
 import { BadSetting } from './bad-setting.ts'
+import { readJsonFile, unlessBad } from './side-file.ts'
 import { parseYaml, readTextFile } from './yaml-file.ts'
 
 export const PATCH_FILE = 'cordis.patch.yml'
@@ -56,8 +57,11 @@ export function profileDirs(home: string): string[] {
     .map((entry) => path.join(profiles, entry))
 }
 
-function manifestText(dir: string): string | undefined {
-  return ifPresent(() => fs.readFileSync(path.join(dir, 'package.json'), 'utf8'))
+/** A manifest that cannot be read shows no bundles, as an empty one does. */
+function manifestOf(dir: string, errors: Phrase[]): unknown {
+  const file = path.join(dir, 'package.json')
+  if (!fs.existsSync(file)) return undefined
+  return unlessBad(() => readJsonFile(file), errors) ?? {}
 }
 
 async function readPatch(file: string, errors: Phrase[]): Promise<PatchRow[] | undefined> {
@@ -82,7 +86,7 @@ async function bundleLayers(profile: string, bundle: string, errors: Phrase[]): 
     .find((candidate) => fs.existsSync(candidate))
   // The host's optional bundles are in its installation, and none of them touches the storage of sessions.
   if (dir === undefined) return [{ bundle, rows: bundle.startsWith('@deepseek-ai/') ? [] : undefined }]
-  const declared = valueAt(parseJson(manifestText(dir) ?? ''), ['dsh', 'bundle', 'patch']) ?? PATCH_FILE
+  const declared = valueAt(manifestOf(dir, errors), ['dsh', 'bundle', 'patch']) ?? PATCH_FILE
   const layers: Layer[] = []
   for (const file of [declared].flat().flatMap((item) => name(item) ?? []))
     layers.push({ bundle, rows: await readPatch(path.join(dir, file), errors) })
@@ -90,12 +94,12 @@ async function bundleLayers(profile: string, bundle: string, errors: Phrase[]): 
 }
 
 async function ownLayers(profile: string, errors: Phrase[]): Promise<Layer[]> {
-  const text = manifestText(profile)
+  const manifest = manifestOf(profile, errors)
   const bundles =
-    text === undefined
+    manifest === undefined
       ? SHIPPED_PROFILES.get(path.basename(profile))
-      : valueAt(parseJson(text), ['dsh', 'profile', 'bundles'])
-  const layers: Layer[] = text === undefined || Array.isArray(bundles) ? [] : [{ rows: undefined }]
+      : valueAt(manifest, ['dsh', 'profile', 'bundles'])
+  const layers: Layer[] = manifest === undefined || Array.isArray(bundles) ? [] : [{ rows: undefined }]
   for (const bundle of list(bundles).flatMap((item) => name(item) ?? []))
     layers.push(...(await bundleLayers(profile, bundle, errors)))
   return [...layers, { rows: await readPatch(path.join(profile, PATCH_FILE), errors) }]

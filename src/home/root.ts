@@ -5,13 +5,21 @@ import type { Text } from '../text/text.ts'
 import { defaultRoot, type Persistence } from './persistence.ts'
 import { holdsProjects, isSameFolder, type SessionEntry } from './sessions.ts'
 
-/** One root is examined: the first with sessions, of those outside the home, the default, and the others inside it. */
+/** The root that a command works on: the first with sessions, of those outside the home, the default, and the others inside it. */
 export function chooseRoot(home: string, settings: readonly Persistence[]): string {
   const usual = defaultRoot(home)
   const roots = settings.map(({ root }) => root ?? usual)
   const rank = (root: string): number => (root === usual ? 1 : root.startsWith(home + path.sep) ? 2 : 0)
   const ranked = roots.toSorted((a, b) => rank(a) - rank(b))
   return (new Set(ranked).size > 1 ? ranked.find(holdsProjects) : undefined) ?? ranked[0] ?? usual
+}
+
+/** The roots of other profiles that hold sessions. */
+export function otherRoots(root: string, settings: readonly Persistence[]): string[] {
+  const users = usersOf(root, settings)
+  return [...new Set(settings.flatMap((setting) => (users.includes(setting) ? [] : (setting.root ?? []))))].filter(
+    holdsProjects,
+  )
 }
 
 /** The settings of the profiles that use this root, or may. */
@@ -54,12 +62,18 @@ export function rootRemarks(root: string, encoding: Encoding, settings: readonly
   const users = usersOf(root, settings)
   return settings.flatMap((setting) => {
     const { profile } = setting
-    if (profile === undefined || setting.root === undefined) return []
+    if (setting.root === undefined) {
+      return {
+        en: `Where the profile ${profile ?? 'in use'} keeps its sessions cannot be known from its files. If not in ${root}, name the folder with --root.`,
+        zh: `无法从配置文件得知 profile ${profile ?? ''} 把会话保存在哪里。如果不在 ${root}，请用 --root 指定该文件夹。`,
+      }
+    }
+    if (profile === undefined) return []
     if (!users.includes(setting)) {
       if (!holdsProjects(setting.root)) return []
       return {
-        en: `The profile ${profile} keeps its sessions in ${setting.root}, which was not examined.`,
-        zh: `profile ${profile} 的会话保存在 ${setting.root}，该位置未被检查。`,
+        en: `The profile ${profile} keeps its sessions in ${setting.root}. Other commands reach them with --root.`,
+        zh: `profile ${profile} 的会话保存在 ${setting.root}。其他命令可用 --root 访问它们。`,
       }
     }
     if (setting.encoding === undefined || setting.encoding === encoding) return []

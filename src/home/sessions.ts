@@ -23,6 +23,8 @@ export interface SessionEntry {
   others: Generation[]
   /** Files beside the log that look like copies of one, such as `.bak` files. */
   copies: string[]
+  /** Its folder, or its project's, where that is a symbolic link. */
+  link?: string
 }
 
 function isFolder(entry: fs.Dirent, parent: string): boolean {
@@ -55,18 +57,19 @@ export function discoverSessions(root: string): Discovery {
       found.unlistable.push({ path: dir, code: errno(error) ?? 'unknown' })
     }
   }
-  const visitProject = (project: string): void => {
+  const visitProject = (project: string, isLink: boolean): void => {
     for (const entry of fs.readdirSync(project, { withFileTypes: true })) {
       const place = project + path.sep + entry.name
       attempt(place, () => {
         const session = isFolder(entry, project) ? folderEntry(place, entry.name) : flatEntry(place)
-        if (session) found.sessions.push(session)
+        const link = isLink ? project : entry.isSymbolicLink() && session?.kind === 'folder' && place
+        if (session) found.sessions.push(link ? { ...session, link } : session)
       })
     }
   }
   for (const entry of ifPresent(() => fs.readdirSync(root, { withFileTypes: true })) ?? []) {
     const project = path.join(root, entry.name)
-    attempt(project, () => isFolder(entry, root) && visitProject(project))
+    attempt(project, () => isFolder(entry, root) && visitProject(project, entry.isSymbolicLink()))
   }
   return found
 }

@@ -2,13 +2,18 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { ifPresent, isMediaError } from '../errors.ts'
 import { type Dict, dict, isCount, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
+import { LIMITS } from '../limits.ts'
+import type { Phrase } from '../text/phrase.ts'
+import { BadSetting } from './bad-setting.ts'
 import { encodeId } from './names.ts'
 import { notebookEntry, notebookFile } from './notebook.ts'
+import { readSideFile } from './side-file.ts'
 import { applyStoreEdit, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
 import { envelopeRefusal, type Refusal, workspaceRefusal } from './workspace-rules.ts'
 
 export const WORKSPACE_STORE = 'storages/workspace.json'
 export const CACHE_STORE = 'storages/session_projcache.json'
+export const SCHEDULE_STORE = 'storages/schedule.json'
 export const CONDUCTOR_STORE = 'storages/dsh_session_conductor.json'
 
 export interface Workspace {
@@ -33,7 +38,7 @@ export interface CacheTruth {
 
 /** The host's `storages/`, each file read once. */
 export class Stores {
-  private readonly documents = new Map<string, { exists: boolean; document: unknown }>()
+  private readonly documents = new Map<string, LoadedStore>()
   private workspaceList: Workspace[] | undefined
   private workspaceVerdict: { refusal: Refusal | undefined } | undefined
   private recordFiles: Set<string> | undefined
@@ -42,6 +47,11 @@ export class Stores {
 
   read(file: string): unknown {
     return this.load(file).document
+  }
+
+  /** How the file was saved, where that is a fault. `refusal` is about its content. */
+  form(file: string): Pick<LoadedStore, 'hasMark' | 'saving'> {
+    return this.load(file)
   }
 
   /** Why the host would not load this store. */
@@ -138,7 +148,7 @@ export class Stores {
     return setEntry(CONDUCTOR_STORE, this.read(CONDUCTOR_STORE), overridePath(id), entry)
   }
 
-  private load(file: string): { exists: boolean; document: unknown } {
+  private load(file: string): LoadedStore {
     let loaded = this.documents.get(file)
     if (!loaded) {
       loaded = this.home === undefined ? { exists: false, document: undefined } : loadStore(path.join(this.home, file))
@@ -148,13 +158,29 @@ export class Stores {
   }
 }
 
-function loadStore(file: string): { exists: boolean; document: unknown } {
+interface LoadedStore {
+  exists: boolean
+  document: unknown
+  hasMark?: boolean
+  /** What the user has to put right, since a repair would have to guess at its content. */
+  saving?: { fault: Phrase; stopsHost: boolean }
+}
+
+function loadStore(file: string): LoadedStore {
   try {
-    const text = ifPresent(() => fs.readFileSync(file, 'utf8'))
-    return { exists: text !== undefined, document: text === undefined ? undefined : parseJson(text) }
+    const read = readSideFile(file, LIMITS.storeBytes)
+    return { exists: read !== undefined, document: read && parseJson(read.text), hasMark: read?.hasMark ?? false }
   } catch (error) {
-    if (isMediaError(error)) return { exists: true, document: undefined }
-    throw error
+    const unreadable = { exists: true, document: undefined }
+    if (isMediaError(error)) return unreadable
+    if (!(error instanceof BadSetting)) throw error
+    if (error.fault.kind !== 'not-utf8')
+      return { ...unreadable, saving: { fault: error.words, stopsHost: error.fault.kind === 'not-a-file' } }
+    // The host replaces what is not UTF-8, and so loads a GBK file. Bytes that are JSON in no encoding are a crash's.
+    const bytes = fs.readFileSync(file)
+    const loads = parseJson(bytes.toString()) !== undefined
+    const isUtf16 = /^(fffe|feff)/.test(bytes.toString('hex', 0, 2))
+    return loads || isUtf16 ? { ...unreadable, saving: { fault: error.words, stopsHost: !loads } } : unreadable
   }
 }
 

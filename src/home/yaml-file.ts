@@ -1,9 +1,7 @@
-import fs from 'node:fs'
 import type { Document, Scalar, ScalarTag } from 'yaml'
-import { ifPresent, messageOf } from '../errors.ts'
-import { revisionOf } from '../frames/source.ts'
-import { LIMITS } from '../limits.ts'
+import { messageOf } from '../errors.ts'
 import { BadSetting } from './bad-setting.ts'
+import { readSideFile } from './side-file.ts'
 
 export interface TextFile {
   path: string
@@ -13,17 +11,11 @@ export interface TextFile {
 }
 
 export function readTextFile(path: string): TextFile {
-  const stats = ifPresent(() => fs.statSync(path, { bigint: true }))
-  if (!stats) return { path, text: '', revision: undefined }
-  if (stats.size > LIMITS.settingsBytes) throw new BadSetting(path, { kind: 'too-large' })
   try {
-    return {
-      path,
-      text: new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(path)),
-      revision: revisionOf(stats),
-    }
+    const { text = '', revision } = readSideFile(path) ?? {}
+    return { path, text, revision }
   } catch (error) {
-    throw new BadSetting(path, { kind: 'not-text', detail: messageOf(error) })
+    throw error instanceof BadSetting ? error : new BadSetting(path, { kind: 'not-text', detail: messageOf(error) })
   }
 }
 
@@ -37,9 +29,26 @@ export interface YamlFile {
   value: unknown
 }
 
+function checkNodes({ visit, isScalar, isCollection }: typeof import('yaml'), document: Document, text: string): void {
+  const lineOf = ({ range }: { range?: number[] | null }): number => text.slice(0, range?.[0]).split('\n').length
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>()
+      for (const key of items.map((item) => item.key).filter(isScalar)) {
+        if (seen.has(key.value)) throw new Error(`Map keys must be unique at line ${lineOf(key)}`)
+        seen.add(key.value)
+      }
+    },
+    Alias(_, alias, ancestors) {
+      if (ancestors.some((node) => isCollection(node) && node.anchor === alias.source))
+        throw new Error(`The alias *${alias.source} holds itself at line ${lineOf(alias)}`)
+    },
+  })
+}
+
 export async function parseYaml({ path, text }: TextFile): Promise<YamlFile> {
   if (/\r(?!\n)/.test(text)) throw new BadSetting(path, { kind: 'lone-cr' })
-  const [{ parseDocument }, { stringifyString }] = await Promise.all([import('yaml'), import('yaml/util')])
+  const [yaml, { stringifyString }] = await Promise.all([import('yaml'), import('yaml/util')])
   const expression: ScalarTag = {
     tag: 'tag:yaml.org,2002:js',
     identify: (value: unknown) => value instanceof Expression,
@@ -48,8 +57,10 @@ export async function parseYaml({ path, text }: TextFile): Promise<YamlFile> {
       stringifyString({ ...node, value: (node.value as Expression).source } as Scalar, ...rest),
   }
   try {
-    const document = parseDocument(text, { customTags: [expression] })
+    // The parser's own check for repeated keys compares each with all before it.
+    const document = yaml.parseDocument(text, { customTags: [expression], uniqueKeys: false })
     if (document.errors[0]) throw document.errors[0]
+    checkNodes(yaml, document, text)
     return { document, value: document.toJS() }
   } catch (error) {
     const [firstLine = ''] = messageOf(error).split('\n')

@@ -1,5 +1,6 @@
 import { isDict, parseJson } from '../json.ts'
 import { LIMITS, mebibytes, pastLimit } from '../limits.ts'
+import { grouped } from '../text/words.ts'
 import type { LogEvent } from './events.ts'
 
 /** Collects the start of a line whose end is in a later piece. */
@@ -29,7 +30,7 @@ export class PartialLine {
 export function parseLine(text: string): LogEvent | undefined {
   // A failed parse costs microseconds, which a file of junk lines would multiply.
   if (text.charCodeAt(0) !== 0x7b && !/^\s+\{/.test(text)) return undefined
-  if (text.length > 2 * LIMITS.nesting && opensMany(text)) refuseDeepNesting(text)
+  if (text.length > 2 * LIMITS.lineValues || (text.length > 2 * LIMITS.nesting && opensMany(text))) refuseExcess(text)
   const value = parseJson(text)
   return isDict(value) && typeof value.type === 'string' ? (value as LogEvent) : undefined
 }
@@ -44,13 +45,19 @@ function opensMany(text: string): boolean {
   return false
 }
 
-function refuseDeepNesting(text: string): void {
+function refuseExcess(text: string): void {
   let depth = 0
+  let values = 0
   let inString = false
   for (let at = 0; at < text.length; at++) {
     const character = text[at]
     if (character === '"') inString = !inString
     else if (inString) at += character === '\\' ? 1 : 0
+    else if (',{['.includes(character as string) && ++values > LIMITS.lineValues)
+      throw pastLimit({
+        en: `A line holds more than ${grouped(LIMITS.lineValues)} values`,
+        zh: `有一行包含的值超过 ${grouped(LIMITS.lineValues)} 个`,
+      })
     else if (character === '}' || character === ']') depth--
     else if ((character === '{' || character === '[') && ++depth > LIMITS.nesting) {
       throw pastLimit({

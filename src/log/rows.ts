@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import type { BadPiece, TextPiece } from '../frames/pieces.ts'
 import { readPieces } from '../frames/read.ts'
 import type { ByteRange } from '../frames/source.ts'
@@ -48,7 +49,7 @@ export interface Damage extends Place, ByteRange {
 /** Something that an editor or the zstd tool did, which costs no event. */
 export interface Flaw extends Place {
   kind: 'flaw'
-  flaw: 'byte-order-mark' | 'blank-line' | 'unterminated' | 'shared-first-frame' | 'skippable-frame'
+  flaw: 'byte-order-mark' | 'blank-line' | 'unterminated' | 'shared-first-frame' | 'skippable-frame' | 'not-utf8'
 }
 
 export interface HeaderLine {
@@ -196,6 +197,7 @@ export class RowReader {
       return undefined
     }
     const event = parseLine(text)
+    if (event && text.includes('\ufffd') && !isUtf8(buffer.subarray(start, end))) this.flaw('not-utf8')
     if (event && event.type !== 'session') return this.rowOf(event, text, buffer, start, end)
     if (event && this.expectsHeader) this.header(event, text)
     else if (++this.junkLines > LIMITS.junkLines + this.row)

@@ -1,7 +1,7 @@
 import { type Cause, causesOf } from '../check/causes.ts'
 import { type Finding, type Found, isError } from '../check/hit.ts'
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
-import { findTargets, type Targets } from '../context/targets.ts'
+import { findTargets, otherRootsOf, type Targets } from '../context/targets.ts'
 import { rootRemarks } from '../home/root.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { afflictedIn, type ExaminedHome, examineHome } from '../report/home.ts'
@@ -42,6 +42,13 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
   const { context, entries } = groups[0] as Targets
   const homes: ExaminedHome[] = []
   for (const group of groups) homes.push(await examineHome(group, sessions.length === 0))
+  // The home's own files are judged once.
+  for (const other of sessions.length === 0 ? await otherRootsOf(context) : [])
+    homes.push({
+      ...(await examineHome({ context: other, entries: other.home.sessions }, true)),
+      own: [],
+      findings: [],
+    })
   const examined = homes.flatMap((home) => home.sessions)
   const having = (holds: (found: Found) => unknown): number => examined.filter(({ found }) => found.some(holds)).length
   const mendable = having((found) => isError(found) && found.fix && !problemFor(found.code)?.needsChoice)
@@ -60,7 +67,7 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
     ),
     sessions: examined.map(({ report }) => report),
     ...(remarks.length > 0 && { remarks }),
-    ...(mendable > 1 && groups.length === 1 && { fix: context.command(repairAll) }),
+    ...(mendable > 1 && homes.length === 1 && { fix: context.command(repairAll) }),
     ...(casualties > 0 && { upgrade: { sessions: casualties, fix: context.command(repairAll, `v${NEWEST_FORMAT}`) } }),
   }
 }

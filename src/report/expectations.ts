@@ -3,11 +3,12 @@ import path from 'node:path'
 import type { Finding } from '../check/hit.ts'
 import { Context, type Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
-import { asSurgeonError, failure, ifPresent } from '../errors.ts'
+import { asSurgeonError, failure } from '../errors.ts'
 import { strayHome } from '../home/home.ts'
 import { homeAround } from '../home/locate.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import { isDict, parseJson, sameJson } from '../json.ts'
+import { readJsonFile } from '../home/side-file.ts'
+import { isDict, sameJson } from '../json.ts'
 import { diagnoseSession } from './session.ts'
 
 export interface Updating {
@@ -36,9 +37,8 @@ export function expectationsPath({ log }: SessionEntry): string {
 }
 
 function readExpectations(file: string): Expectations {
-  const bytes = ifPresent(() => fs.readFileSync(file))
-  if (!bytes) return {}
-  const stored = parseJson(new TextDecoder().decode(bytes))
+  const stored = readJsonFile(file)
+  if (stored === undefined) return {}
   const hosts = isDict(stored) && stored.version === EXPECTATIONS_VERSION ? stored.hosts : undefined
   if (
     isDict(hosts) &&

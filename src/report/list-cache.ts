@@ -5,6 +5,8 @@ import { errno } from '../errors.ts'
 import { fingerprint } from '../frames/checksum.ts'
 import { handToOwnerOf } from '../home/lock.ts'
 import { readOfferFiles } from '../home/offer-files.ts'
+import { readSideFile, unlessBad } from '../home/side-file.ts'
+import { LIMITS } from '../limits.ts'
 import { makeFolder } from '../surgery/disk.ts'
 import { VERSION } from '../version.ts'
 import type { Examination } from './session.ts'
@@ -42,7 +44,8 @@ export class ListCache<Entry = Cached> {
   }
 
   load(): Map<string, Entry> {
-    const [stamp, body = ''] = this.quietly(() => fs.readFileSync(this.file as string, 'utf8').split('\n')) ?? []
+    const [stamp, body = ''] =
+      this.quietly(() => unlessBad(() => readSideFile(this.file as string, LIMITS.storeBytes))?.text.split('\n')) ?? []
     return new Map(stamp === this.stamp(body) ? JSON.parse(body) : [])
   }
 

@@ -93,7 +93,7 @@ export function examine(context: Context, around: Surroundings): Promise<Examina
 }
 
 export function failedToExamine(context: Context, entry: SessionEntry, error: Error): Examined {
-  const found = hitsOfFailure(error, context.host)
+  const found = context.addressed(hitsOfFailure(error, context.host), entry)
   const findings = found.map((hit) => context.finding(hit))
   const { path: file, format = 0 } = entry.log
   return {

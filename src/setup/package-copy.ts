@@ -3,13 +3,14 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ifPresent } from '../errors.ts'
-import { type Dict, dict, list, parseJson } from '../json.ts'
+import { readJsonFile } from '../home/side-file.ts'
+import { type Dict, dict, list } from '../json.ts'
 import { makeFolder } from '../surgery/disk.ts'
 
 export const PACKAGE = 'dsh-surgeon'
 
 function manifestOf(dir: string): Readonly<Dict> {
-  return dict(parseJson(ifPresent(() => fs.readFileSync(path.join(dir, 'package.json'), 'utf8')) ?? ''))
+  return dict(readJsonFile(path.join(dir, 'package.json')))
 }
 
 function ownFolder(dir = path.dirname(fileURLToPath(import.meta.url))): string {

@@ -1,8 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { failure, ifPresent } from '../errors.ts'
+import { failure } from '../errors.ts'
 import { BASE_BUNDLE, PATCH_FILE, profileDirs } from '../home/layers.ts'
-import { type Dict, isDict, list, parseJson, patched, valueAt } from '../json.ts'
+import { readJsonFile, readSideFile } from '../home/side-file.ts'
+import { type Dict, isDict, list, patched, valueAt } from '../json.ts'
 import type { Change } from '../surgery/commit.ts'
 import { currentRevision } from '../surgery/disk.ts'
 import { stageText } from '../surgery/stage-stores.ts'
@@ -42,9 +43,8 @@ interface Profile {
 
 function profileAt(dir: string): Profile {
   const file = path.join(dir, 'package.json')
-  const text = ifPresent(() => fs.readFileSync(file, 'utf8'))
-  const manifest = text === undefined ? undefined : parseJson(text)
-  if (text !== undefined && !isDict(manifest))
+  const manifest = readJsonFile(file)
+  if (manifest !== undefined && !isDict(manifest))
     throw failure('damaged', {
       en: `${file} is not a JSON object, so nothing was changed.`,
       zh: `${file} 不是 JSON 对象，因此未做任何更改。`,
@@ -62,7 +62,7 @@ function bundlesOf({ manifest }: Profile): readonly unknown[] {
 
 async function writing(vault: Vault, file: string, content: unknown): Promise<Change[]> {
   const text = `${JSON.stringify(content, undefined, 2)}\n`
-  if (ifPresent(() => fs.readFileSync(file, 'utf8')) === text) return []
+  if (readSideFile(file)?.text === text) return []
   return [{ path: file, expected: currentRevision(file), staged: await stageText(vault, text) }]
 }
 

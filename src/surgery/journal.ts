@@ -2,8 +2,10 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { failure, ifPresent } from '../errors.ts'
+import { readSideFile } from '../home/side-file.ts'
 import type { StoreEdit } from '../home/store-edits.ts'
 import { dict, parseJson } from '../json.ts'
+import { LIMITS } from '../limits.ts'
 import type { Attributes, Content } from './disk.ts'
 
 /** The version of the journal and of the backups beside it. docs/safety.md describes the format. */
@@ -57,7 +59,7 @@ export function operationIds(vault: string): string[] {
 
 function readOperation(vault: string, id: string, name: string): Operation | undefined {
   const file = path.join(operationFolder(vault, id), name)
-  const text = ifPresent(() => fs.readFileSync(file, 'utf8'))
+  const text = readSideFile(file, LIMITS.storeBytes)?.text
   if (text === undefined) return undefined
   const stored = dict(parseJson(text))
   if (Number(stored.version) > JOURNAL_VERSION) {

@@ -2,7 +2,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { failure } from '../errors.ts'
 import { notebookEntry, notebookFile, notebookText, type Topic } from '../home/notebook.ts'
-import { type Dict, parseJson } from '../json.ts'
+import { readJsonFile } from '../home/side-file.ts'
+import type { Dict } from '../json.ts'
 import { makeFolder, writeDurably } from './disk.ts'
 
 /** What the plugin keeps about sessions outside their logs. It reads from disk each time, and so sees what the CLI has set. */
@@ -14,8 +15,9 @@ export class Notebook {
 
   read(id: string): Readonly<Dict> | undefined {
     const file = this.fileOf(id)
-    if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined
-    const entry = notebookEntry(parseJson(fs.readFileSync(file, 'utf8')))
+    const page = readJsonFile(file)
+    if (page === undefined) return undefined
+    const entry = notebookEntry(page)
     if (entry) return entry
     throw failure('damaged', {
       en: `${file} is damaged, or was written by a newer dsh-surgeon.`,

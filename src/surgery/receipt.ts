@@ -1,7 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { ifPresent } from '../errors.ts'
-import { isDict, parseJson } from '../json.ts'
+import { readJsonFile, unlessBad } from '../home/side-file.ts'
+import { isDict } from '../json.ts'
+import { LIMITS } from '../limits.ts'
 import { writeDurably } from './disk.ts'
 import { operationFolder, operationIds } from './journal.ts'
 
@@ -21,7 +22,7 @@ export function writeReceipt(vault: string, id: string, receipt: Receipt): void 
 
 /** `undefined` for a damaged one too: nothing but a repeated answer depends on it. */
 export function readReceipt(vault: string, id: string): Receipt | undefined {
-  const stored = parseJson(ifPresent(() => fs.readFileSync(receiptFile(vault, id), 'utf8')) ?? '')
+  const stored = unlessBad(() => readJsonFile(receiptFile(vault, id), LIMITS.storeBytes))
   return isDict(stored) && typeof stored.request === 'string' && isDict(stored.report)
     ? { request: stored.request, report: stored.report }
     : undefined

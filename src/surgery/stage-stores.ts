@@ -1,7 +1,9 @@
 import fs from 'node:fs'
 import { failure } from '../errors.ts'
+import { readSideFile } from '../home/side-file.ts'
 import { applyStoreEdit, type StoreEdit } from '../home/store-edits.ts'
 import { isDict, parseJson, sameJson } from '../json.ts'
+import { LIMITS } from '../limits.ts'
 import type { Change } from './commit.ts'
 import { currentRevision } from './disk.ts'
 import type { Vault } from './vault.ts'
@@ -13,7 +15,8 @@ export async function stageStores(vault: Vault, edits: readonly StoreEdit[]): Pr
     const path = vault.absolute(file)
     const expected = currentRevision(path)
     if (expected === undefined) continue
-    const before = parseJson(fs.readFileSync(path, 'utf8'))
+    const { text = '', hasMark } = readSideFile(path, LIMITS.storeBytes) ?? {}
+    const before = parseJson(text)
     if (!isDict(before))
       throw failure('damaged', {
         en: `${path} is not a JSON object. Run \`repair\` first.`,
@@ -21,7 +24,7 @@ export async function stageStores(vault: Vault, edits: readonly StoreEdit[]): Pr
       })
     const storeEdits = edits.filter((edit) => edit.file === file)
     const after = storeEdits.reduce<unknown>(applyStoreEdit, before)
-    if (sameJson(before, after)) continue
+    if (sameJson(before, after) && !hasMark) continue
     changes.push({
       path,
       expected,

@@ -4,6 +4,7 @@ import path from 'node:path'
 import { failure, ifPresent, type SurgeonError } from '../errors.ts'
 import type { Home } from '../home/home.ts'
 import { loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
+import { requireRegular } from '../home/side-file.ts'
 import { makeFolder } from './disk.ts'
 
 export const WORK = 'work'
@@ -51,6 +52,7 @@ export class Vault {
   async probeSession(dir: string): Promise<void> {
     const file = path.join(dir, SESSION_LOCK)
     if (this.releases.has(file)) return
+    requireRegular(file)
     const release = (await loadLock())(file, 'probe')
     if (!release) throw heldBy(dir)
     release()
@@ -88,6 +90,7 @@ export class Vault {
 
   private async hold(file: string, mode: 'take' | 'probe'): Promise<boolean> {
     if (this.releases.has(file) || !ifPresent(() => fs.statSync(path.dirname(file)))) return true
+    requireRegular(file)
     const release = (await loadLock())(file, mode)
     if (release) this.releases.set(file, release)
     return release !== undefined

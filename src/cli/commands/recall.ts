@@ -39,6 +39,13 @@ export const recall = command({
           zh: '日志有一部分无法读取，因此可能缺少某几轮。',
         }),
       )
+    if (report.text.includes('\ufffd') && !flags.json)
+      terminal.warn(
+        terminal.say({
+          en: 'Some text is garbled. If the log is not UTF-8, `doctor` says so.',
+          zh: '有些文本是乱码。如果日志不是 UTF-8，`doctor` 会指出来。',
+        }),
+      )
     return 0
   },
 })

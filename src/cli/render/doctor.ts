@@ -42,6 +42,7 @@ function keptLine({ turnsSalvaged, turnsTruncated }: DamageMap, { say }: Termina
 
 function verdict({ opens, findings, losses }: SessionReport): Text {
   if (findings.some(({ blocks }) => blocks)) return { en: 'does not open', zh: '无法打开' }
+  if (findings.some(({ rule }) => rule === 'unexamined')) return { en: 'could not be examined', zh: '无法检查' }
   if (!opens)
     return { en: 'does not open while the file named at the top is there', zh: '只要上面提到的文件还在，就无法打开' }
   if (findings.some(({ dropsRest }) => dropsRest))

@@ -3,7 +3,7 @@ import type { Home } from '../../home/home.ts'
 import { type Host, isBefore } from '../../home/host.ts'
 import { isZeroed, KEY_STORE } from '../../home/key-store.ts'
 import { editsBetween } from '../../home/store-edits.ts'
-import { CACHE_STORE, WORKSPACE_STORE } from '../../home/stores.ts'
+import { CACHE_STORE, SCHEDULE_STORE, WORKSPACE_STORE } from '../../home/stores.ts'
 import { mendWorkspaces } from '../../home/workspace-mend.ts'
 import { type Refusal, WORKSPACE_UNIT } from '../../home/workspace-rules.ts'
 import { valueAt } from '../../json.ts'
@@ -21,6 +21,10 @@ const LOSSES = {
   [CACHE_STORE]: {
     en: 'The host rebuilds its cache. Titles are missing from the list until each session is opened.',
     zh: '宿主会重建缓存。每个会话要打开一次，列表中才会显示它的标题。',
+  },
+  [SCHEDULE_STORE]: {
+    en: 'The host starts with no scheduled tasks. Set them up again.',
+    zh: '宿主启动后将没有任何定时任务，请重新设置。',
   },
   [KEY_STORE]: {
     en: 'It holds only zeros, so sign in or enter your API keys again.',
@@ -69,6 +73,41 @@ const zeroedKeys = rule<{ file: string }>({
     plainly({ en: `${file} is zeroed, so the host will not start`, zh: `${file} 已被清零，因此宿主无法启动` }),
 })
 
+const brokenSchedule = rule<RefusedStore>({
+  id: 'broken-store/schedule.json',
+  effect: WARNING,
+  hostError: ({ hostError }) => hostError,
+  message: ({ file, cause }) =>
+    plainly({
+      en: `${file} ${wordingOf(cause).en}, so no scheduled task runs`,
+      zh: `${file} ${wordingOf(cause).zh}，因此定时任务都不会运行`,
+    }),
+})
+
+const marked = rule<{ file: string; stopsHost: boolean }>({
+  id: 'broken-store/byte-order-mark',
+  variant: ({ file }) => `byte-order-mark ${path.basename(file)}`,
+  effect: ({ stopsHost }) => (stopsHost ? STOPS_HOST : WARNING),
+  hostError: ({ file }) => `unit '${path.basename(file, '.json')}': file is not valid JSON`,
+  message: ({ file }) =>
+    plainly({
+      en: `${file} starts with a byte-order mark, so the host cannot read it`,
+      zh: `${file} 以字节顺序标记（BOM）开头，因此宿主无法读取它`,
+    }),
+})
+
+const badlySaved = rule<{ store: string; fault: Phrase; stopsHost: boolean }>({
+  id: 'broken-store/saved',
+  variant: ({ store }) => `saved ${path.basename(store)}`,
+  effect: ({ stopsHost }) => (stopsHost ? STOPS_HOST : WARNING),
+  message: ({ fault }) => plainly(wordingOf(fault)),
+})
+
+const markDropped = phrase<{ store: string }>('broken-store/mark-dropped', ({ store }) => ({
+  en: `${store} loses its byte-order mark, and nothing else.`,
+  zh: `${store} 只会去掉字节顺序标记，其余内容不变。`,
+}))
+
 const goesToBackup = phrase<{ file: keyof typeof LOSSES }>('broken-store/set-aside', ({ file }) => ({
   en: `${file} goes to the backup. ${LOSSES[file].en}`,
   zh: `${file} 移入备份。${LOSSES[file].zh}`,
@@ -84,6 +123,32 @@ function setAside({ base }: Home, file: keyof typeof LOSSES, settlement: Settlem
   settlement.notes.push(goesToBackup({ file }))
 }
 
+/** Reports how an editor saved a store. False if its content cannot be judged until the user has put that right. */
+function inspectForm({ base, stores }: Home, store: string, isVital: boolean, report: Report): boolean {
+  const { hasMark, saving } = stores.form(store)
+  if (saving) report(badlySaved, { store, fault: saving.fault, stopsHost: isVital && saving.stopsHost })
+  const unit = valueAt(stores.read(store), ['unit'])
+  const settle = ({ storeEdits, notes }: Settlement): void => {
+    // Any edit writes the file anew.
+    storeEdits.push({ kind: 'set', file: store, path: ['unit'], before: unit, after: unit })
+    notes.push(markDropped({ store }))
+  }
+  if (hasMark && !stores.refusal(store))
+    report(marked, { file: path.join(base, store), stopsHost: isVital }, { settle })
+  return !saving
+}
+
+function inspectSchedule(home: Home, report: Report): void {
+  const refusal = inspectForm(home, SCHEDULE_STORE, false, report) && home.stores.refusal(SCHEDULE_STORE)
+  if (!refusal) return
+  const { cause, hostError } = refusal
+  report(
+    brokenSchedule,
+    { file: path.join(home.base, SCHEDULE_STORE), cause, hostError },
+    { settle: (settlement) => setAside(home, SCHEDULE_STORE, settlement) },
+  )
+}
+
 function mayBeOfNewerHost(stored: unknown, host: Host): boolean {
   const version = valueAt(stored, ['unit', 'version'])
   const isNewer = host.release !== undefined && !isBefore(host, FIRST_UNKNOWN_RELEASE)
@@ -91,6 +156,7 @@ function mayBeOfNewerHost(stored: unknown, host: Host): boolean {
 }
 
 function inspectWorkspaces(home: Home, host: Host, report: Report): void {
+  if (!inspectForm(home, WORKSPACE_STORE, true, report)) return
   const stored = home.stores.read(WORKSPACE_STORE)
   const refusal = home.stores.refusal(WORKSPACE_STORE)
   if (!refusal || mayBeOfNewerHost(stored, host)) return
@@ -110,10 +176,12 @@ function inspectWorkspaces(home: Home, host: Host, report: Report): void {
 }
 
 function inspectCache(home: Home, host: Host, report: Report): void {
+  const stopsHost = host.format < CACHE_PER_SESSION_SINCE
+  // To a v4 host this file is only a leftover.
+  if (host.format >= 4 || !inspectForm(home, CACHE_STORE, stopsHost, report)) return
   const refusal = home.stores.refusal(CACHE_STORE)
   if (!refusal) return
   const { cause, hostError } = refusal
-  const stopsHost = host.format < CACHE_PER_SESSION_SINCE
   report(
     brokenCache,
     { file: path.join(home.base, CACHE_STORE), cause, hostError, stopsHost },
@@ -135,10 +203,10 @@ export const brokenStore = problem({
   },
   cause: {
     en:
-      'A crash left `workspace.json`, `session_projcache.json` or `.credentials.yaml` zeroed or cut short. Or an edit left ' +
+      'A crash left `workspace.json`, `schedule.json`, `session_projcache.json` or `.credentials.yaml` zeroed or cut short. Or an edit left ' +
       '`workspace.json` with a wrong field, one session in two workspaces, two workspaces for one folder, or an order that ' +
       'disagrees with the records.',
-    zh: '崩溃导致 `workspace.json`、`session_projcache.json` 或 `.credentials.yaml` 被清零或截断。也可能是 `workspace.json` 被编辑后出现了错误的字段、同一会话属于两个工作区、两个工作区指向同一文件夹，或排序与记录不符。',
+    zh: '崩溃导致 `workspace.json`、`schedule.json`、`session_projcache.json` 或 `.credentials.yaml` 被清零或截断。也可能是 `workspace.json` 被编辑后出现了错误的字段、同一会话属于两个工作区、两个工作区指向同一文件夹，或排序与记录不符。',
   },
   cost: {
     en: 'The host does not start, or the app comes up without its session service, so that no session can go on.',
@@ -160,6 +228,7 @@ export const brokenStore = problem({
   inspectHome(home, host, report) {
     inspectWorkspaces(home, host, report)
     inspectCache(home, host, report)
+    inspectSchedule(home, report)
     inspectKeys(home, report)
   },
 })

@@ -127,7 +127,7 @@ function reportFlaw(place: Flaw, { file, layout }: Check, report: Report): void 
   else if (flaw === 'skippable-frame') report(skippableFrame, undefined, circumstances)
   else if (flaw === 'unterminated') report(unterminated, { isPlain: file.encoding === 'plain' }, circumstances)
   else if (flaw === 'blank-line') report(blankLine, { row, isFirst: row === 0 && !layout.header }, circumstances)
-  else report(byteOrderMark, { row, isFirst: row === 0 }, circumstances)
+  else if (flaw === 'byte-order-mark') report(byteOrderMark, { row, isFirst: row === 0 }, circumstances)
 }
 
 export const frameLayout = problem({

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { type Home, logPathFor } from '../../home/home.ts'
 import { isSameFolder, type SessionEntry } from '../../home/sessions.ts'
 import { problem } from '../problem.ts'
-import { plainly, rule, type Settlement } from '../rule.ts'
+import { plainly, REFUSED, rule, type Settlement, UNUSABLE } from '../rule.ts'
 
 const duplicate = rule<{ id: string; otherDir: string }>({
   id: 'misplaced-session/duplicate',
@@ -30,6 +30,17 @@ const wrongFolder = rule<{ log: string; id: string; own: string }>({
     zh: `按文件头的记录，该日志应位于 ${path.dirname(own)}`,
     plain: { en: `The log belongs in ${path.dirname(own)}`, zh: `该日志应位于 ${path.dirname(own)}` },
   }),
+})
+
+const linked = rule<{ link: string; isProject: boolean }>({
+  id: 'misplaced-session/linked',
+  // The host finds a session by its id inside real project folders, but lists only real folders.
+  effect: ({ isProject }) => (isProject ? REFUSED : UNUSABLE),
+  message: ({ link }) =>
+    plainly({
+      en: `${link} is a symbolic link, which the host skips. Put the real folder there, or make the whole sessions folder the link`,
+      zh: `${link} 是符号链接，宿主会跳过它。请把真实的文件夹放回该位置，或改为让整个 sessions 文件夹成为链接`,
+    }),
 })
 
 const namesakes = new WeakMap<Home, Map<string, SessionEntry[]>>()
@@ -68,6 +79,7 @@ export const misplacedSession = problem({
   ],
   inspect({ home, entry, header, format, portable, isInPlace }, report) {
     if (entry.kind === 'stray' || portable) return
+    if (entry.link) return report(linked, { link: entry.link, isProject: entry.link !== entry.dir })
     const own = header?.id === undefined ? undefined : logPathFor(home, header.id, header.cwd, format)
     if (entry.kind === 'folder' && (own === undefined || isSameFolder(entry.dir, path.dirname(own)))) {
       const best = bestOfName(home, entry)

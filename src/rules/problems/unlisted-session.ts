@@ -1,4 +1,4 @@
-import { WORKSPACE_STORE } from '../../home/stores.ts'
+import { type CacheRecord, WORKSPACE_STORE } from '../../home/stores.ts'
 import { problem } from '../problem.ts'
 import { rule, WARNING } from '../rule.ts'
 
@@ -22,8 +22,9 @@ export const unlistedSession = problem({
     if (portable || !header?.id || header.isChild) return
     // What a broken store lists is not known until it is mended.
     if (stores.refusal(WORKSPACE_STORE)) return
-    // A headless run never was in the sidebar. It has neither an agent preset nor a cache record.
-    if (header.stored.agentPreset === undefined && stores.cacheRecords(header.id).length === 0) return
+    // A headless run never was in the sidebar. It has no agent preset, and in its cache the apps' own row is missing.
+    const isOfApp = ({ rows }: CacheRecord): boolean => !('turnBoundary' in rows) || 'sessionListMetadata' in rows
+    if (header.stored.agentPreset === undefined && !stores.cacheRecords(header.id).some(isOfApp)) return
     const edits = stores.relisting(header.id, header.cwd)
     if (edits.length === 0) return
     report(pruned, undefined, { settle: (settlement) => settlement.storeEdits.push(...edits) })

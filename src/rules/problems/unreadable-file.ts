@@ -1,6 +1,6 @@
 import type { Text } from '../../text/text.ts'
 import { problem } from '../problem.ts'
-import { plainly, rule, UNUSABLE } from '../rule.ts'
+import { plainly, rule, UNUSABLE, WARNING } from '../rule.ts'
 
 const unlistableFolder = rule<{ path: string; code: string }>({
   id: 'unreadable-file/unlistable',
@@ -8,6 +8,16 @@ const unlistableFolder = rule<{ path: string; code: string }>({
   effect: { is: 'refused', takesDown: 'list' },
   message: ({ path, code }) =>
     plainly({ en: `${path} cannot be listed (${code})`, zh: `无法列出 ${path} 的内容（${code}）` }),
+})
+
+const notUtf8 = rule({
+  id: 'unreadable-file/not-utf8',
+  effect: WARNING,
+  message: () =>
+    plainly({
+      en: 'Some text is not UTF-8, so the host shows it garbled. If the log was saved as GBK, convert it: iconv -f GBK -t UTF-8',
+      zh: '有些文本不是 UTF-8，宿主会显示为乱码。如果日志被保存成了 GBK，请转换：iconv -f GBK -t UTF-8',
+    }),
 })
 
 /** Raised by whoever tried to examine the log, and failed. */
@@ -33,6 +43,11 @@ export const unreadableFile = problem({
     zh: '请排除提示中指出的原因。`quarantine` 可以隔离会话。',
   },
   hostErrors: [/\bEACCES\b|\bEPERM\b/],
+  watch: (_check, report) => ({
+    flaw(place) {
+      if (place.flaw === 'not-utf8') report(notUtf8, undefined, { place })
+    },
+  }),
   inspectHome({ unlistable }, _host, report) {
     for (const { path, code } of unlistable) report(unlistableFolder, { path, code })
   },
