@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import { errno, failure, messageOf, SurgeonError, textOfError } from '../errors.ts'
 import { LANGUAGES } from '../text/text.ts'
+import { fromWindowsWord } from '../text/windows-word.ts'
 import { printableLines } from '../text/words.ts'
 import { VERSION } from '../version.ts'
 import { type CommandSpec, callFor, commaList } from './command.ts'
@@ -141,7 +142,7 @@ export async function run(argv: readonly string[], io: Io): Promise<number> {
   try {
     await buildProgram(terminal, (code) => {
       exitCode = code
-    }).parseAsync(argv, { from: 'user' })
+    }).parseAsync(process.platform === 'win32' ? argv.map(fromWindowsWord) : argv, { from: 'user' })
     return exitCode
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0

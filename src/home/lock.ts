@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { constants } from 'node:os'
 import path from 'node:path'
 import { failure, ifPresent, messageOf } from '../errors.ts'
+import { spellingsOf } from './spellings.ts'
 
 export type Release = () => void
 /** Takes the lock that `file` names without waiting; `undefined` if someone holds it. */
@@ -77,8 +78,8 @@ function semaphoreLock(koffi: Koffi): TryLock {
   const wait = kernel.func('uint32_t __stdcall WaitForSingleObject(intptr_t handle, uint32_t milliseconds)')
   const release = kernel.func('int __stdcall ReleaseSemaphore(intptr_t handle, int count, void *previous)')
   const close = kernel.func('int __stdcall CloseHandle(intptr_t handle)')
-  return (file) => {
-    const handle = create(null, 1, 1, semaphoreName(file))
+  const take = (name: string, file: string): Release | undefined => {
+    const handle = create(null, 1, 1, name)
     if (!handle)
       throw failure('unsupported', {
         en: `The semaphore for ${file} cannot be created.`,
@@ -89,5 +90,23 @@ function semaphoreLock(koffi: Koffi): TryLock {
       release(handle, 1, null)
       close(handle)
     }
+  }
+  // The host names its semaphore after the path as it was told it, links and all, so we take one for each spelling.
+  return (file) => {
+    const held: Release[] = []
+    const releaseAll = (): void => {
+      for (const one of held.splice(0)) one()
+    }
+    try {
+      for (const name of new Set(spellingsOf(file).map(semaphoreName))) {
+        const one = take(name, file)
+        if (!one) return void releaseAll()
+        held.push(one)
+      }
+    } catch (error) {
+      releaseAll()
+      throw error
+    }
+    return releaseAll
   }
 }

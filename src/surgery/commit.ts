@@ -6,12 +6,14 @@ import { joined, type Text } from '../text/text.ts'
 import {
   type Attributes,
   attributesOf,
+  changedUnderUs,
   compare,
   contentOf,
   copyVerified,
   currentRevision,
   linkOrCopy,
   makeFolder,
+  move,
   syncFolder,
   takeAttributes,
 } from './disk.ts'
@@ -48,13 +50,6 @@ export interface Change {
   storeEdits?: StoreEdit[] | undefined
 }
 
-function changedUnderUs(file: string): SurgeonError {
-  return failure('changed', {
-    en: `${file} changed while this command ran, so it was left alone. Run this again.`,
-    zh: `${file} 在命令运行期间发生了变化，因此没有改动它。请重新运行。`,
-  })
-}
-
 /** Takes the locks, and confirms that each file is still the one that was planned for. */
 export async function secure(vault: Vault, changes: readonly Change[]): Promise<void> {
   for (const change of changes) {
@@ -82,7 +77,7 @@ function putBeside(change: Change, file: FileRecord, waiting: string): void {
     return
   }
   try {
-    fs.renameSync(change.staged, waiting)
+    move(change.staged, waiting)
   } catch (error) {
     if (errno(error) !== 'EXDEV') throw error
     copyVerified(change.staged, waiting)

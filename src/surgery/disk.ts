@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { errno, failure, ifPresent } from '../errors.ts'
+import { errno, failure, ifPresent, type SurgeonError } from '../errors.ts'
 import { ByteSource, revisionOf } from '../frames/source.ts'
 import { handToOwnerOf, SESSION_LOCK } from '../home/lock.ts'
+import { isHeld, onceLetGo } from './held-file.ts'
 
 /** What a file holds. A file with a bad block has no hash. */
 export interface Content {
@@ -13,6 +14,44 @@ export interface Content {
 
 export function currentRevision(file: string): string | undefined {
   return ifPresent(() => revisionOf(fs.statSync(file, { bigint: true })))
+}
+
+export function changedUnderUs(file: string): SurgeonError {
+  return failure('changed', {
+    en: `${file} changed while this command ran, so it was left alone. Run this again.`,
+    zh: `${file} 在命令运行期间发生了变化，因此没有改动它。请重新运行。`,
+  })
+}
+
+/** Renames a file of our own, which a virus scanner may be reading just because it is new. */
+export function move(from: string, to: string): void {
+  onceLetGo(from, () => fs.renameSync(from, to))
+}
+
+/** Puts `source` in the place of a file of the home, or without one removes it. What is written during a wait stays. */
+export function replace(target: string, source: string | undefined): void {
+  const revision = currentRevision(target)
+  let isRetry = false
+  onceLetGo(target, () => {
+    if (isRetry && currentRevision(target) !== revision) throw changedUnderUs(target)
+    isRetry = true
+    if (source === undefined) fs.unlinkSync(target)
+    else fs.renameSync(source, target)
+  })
+}
+
+/** Removes a file or a folder of our own, if it is there. */
+export function discard(file: string): void {
+  onceLetGo(file, () => fs.rmSync(file, { recursive: true, force: true }))
+}
+
+/** Removes backups that no journal needs. A link to a file that is held open is held too, and is left for a later run. */
+export function discardSpare(folder: string): void {
+  try {
+    fs.rmSync(folder, { recursive: true, force: true })
+  } catch (error) {
+    if (!isHeld(error)) throw error
+  }
 }
 
 function digest(file: string, limit: number, each?: (chunk: Buffer) => void): Content {
@@ -119,7 +158,7 @@ export function writeDurably(file: string, text: string): void {
   const temporary = `${file}.tmp`
   fs.writeFileSync(temporary, text, { mode: 0o600 })
   takeAttributes(temporary, undefined)
-  fs.renameSync(temporary, file)
+  move(temporary, file)
   syncFolder(path.dirname(file))
 }
 
@@ -128,6 +167,6 @@ export function pruneEmptied(dir: string, root: string): void {
   for (let folder = dir; folder.startsWith(root + path.sep); folder = path.dirname(folder)) {
     const names = ifPresent(() => fs.readdirSync(folder))
     if (names?.some((name) => name !== SESSION_LOCK) || (names && fs.lstatSync(folder).isSymbolicLink())) return
-    fs.rmSync(folder, { recursive: true, force: true })
+    discard(folder)
   }
 }

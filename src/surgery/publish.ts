@@ -1,6 +1,17 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { compare, linkOrCopy, makeFolder, pruneEmptied, syncFolder, writeDurably } from './disk.ts'
+import {
+  compare,
+  discard,
+  discardSpare,
+  linkOrCopy,
+  makeFolder,
+  move,
+  pruneEmptied,
+  replace,
+  syncFolder,
+  writeDurably,
+} from './disk.ts'
 import {
   backupOf,
   FINISHED,
@@ -46,15 +57,14 @@ export class Publication {
 
   enter(state: JournalState): void {
     if (state === this.state) return
-    fs.renameSync(path.join(this.folder, this.state), path.join(this.folder, state))
+    move(path.join(this.folder, this.state), path.join(this.folder, state))
     this.state = state
     syncFolder(this.folder)
   }
 
   apply(file: FileRecord): void {
     const target = this.target(file)
-    if (file.after) fs.renameSync(this.waiting(file), target)
-    else fs.unlinkSync(target)
+    replace(target, file.after && this.waiting(file))
     syncFolder(path.dirname(target))
   }
 
@@ -67,7 +77,7 @@ export class Publication {
   rollBack(): boolean {
     this.enter(ROLLBACK)
     const receipt = receiptFile(this.vault.home.vault, this.operation.id)
-    for (const file of [receipt, `${receipt}.tmp`]) fs.rmSync(file, { force: true })
+    for (const file of [receipt, `${receipt}.tmp`]) discard(file)
     const kept = this.operation.files.toReversed().filter((file) => !this.revert(file))
     this.tidy()
     if (kept.length > 0) {
@@ -76,8 +86,8 @@ export class Publication {
       this.enter(FINISHED)
       return false
     }
-    fs.rmSync(path.join(this.folder, ROLLBACK), { force: true })
-    fs.rmSync(this.folder, { recursive: true, force: true })
+    discard(path.join(this.folder, ROLLBACK))
+    discardSpare(this.folder)
     return true
   }
 
@@ -85,11 +95,11 @@ export class Publication {
   restore(file: FileRecord): void {
     const target = this.target(file)
     if (file.before) {
-      fs.rmSync(this.waiting(file), { force: true })
+      discard(this.waiting(file))
       makeFolder(path.dirname(target))
       linkOrCopy(this.backup(file), this.waiting(file))
-      fs.renameSync(this.waiting(file), target)
-    } else fs.unlinkSync(target)
+    }
+    replace(target, file.before && this.waiting(file))
     syncFolder(path.dirname(target))
   }
 
@@ -113,7 +123,7 @@ export class Publication {
 
   private tidy(): void {
     const { files } = this.operation
-    for (const file of files) fs.rmSync(this.waiting(file), { force: true })
+    for (const file of files) discard(this.waiting(file))
     for (const file of files) pruneEmptied(path.dirname(this.vault.absolute(file.path)), this.vault.home.root)
   }
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { ifPresent } from '../errors.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
-import { compare } from './disk.ts'
+import { compare, discardSpare } from './disk.ts'
 import {
   FINISHED,
   type FileRecord,
@@ -71,7 +71,7 @@ export async function recover(vault: Vault): Promise<Phrase[]> {
       notes.push(recovered({ command: operation.command, id: operation.id, outcome }))
     }
   }
-  for (const folder of spareFolders(vault.home.vault)) fs.rmSync(folder, { recursive: true })
+  for (const folder of spareFolders(vault.home.vault)) discardSpare(folder)
   return notes
 }
 

@@ -4,7 +4,7 @@ import path from 'node:path'
 import { failure, ifPresent, type SurgeonError } from '../errors.ts'
 import type { Home } from '../home/home.ts'
 import { loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
-import { makeFolder } from './disk.ts'
+import { discard, makeFolder } from './disk.ts'
 
 export const WORK = 'work'
 
@@ -36,7 +36,7 @@ export class Vault {
       })
     }
     const work = path.join(this.home.vault, WORK)
-    fs.rmSync(work, { recursive: true, force: true })
+    discard(work)
     fs.mkdirSync(work, { mode: 0o700 })
     this.work = work
     return work
@@ -77,8 +77,8 @@ export class Vault {
 
   close(): void {
     try {
-      if (this.work) fs.rmSync(this.work, { recursive: true, force: true })
-      for (const file of this.last.splice(0)) fs.rmSync(file, { force: true })
+      if (this.work) discard(this.work)
+      for (const file of this.last.splice(0)) discard(file)
     } finally {
       for (const release of this.releases.values()) release()
       this.releases.clear()

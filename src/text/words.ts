@@ -1,4 +1,5 @@
 import type { Language } from './text.ts'
+import { windowsWord } from './windows-word.ts'
 
 /** `toLocaleString` would load the locale data, which takes longer than a small diagnosis. */
 export function grouped(count: number): string {
@@ -27,10 +28,10 @@ export function printableLines(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable)
 }
 
-/** One word for bash, zsh and fish. */
+/** One word for bash, zsh and fish, or on Windows for cmd.exe and PowerShell. */
 export function shellWord(word: string): string {
+  if (process.platform === 'win32') return windowsWord(word)
   if (/^[\p{L}\p{N}_./:,@+-][\p{L}\p{N}_./:,@+~=-]*$/u.test(word)) return word
-  if (process.platform === 'win32') return `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`
   // fish reads a backslash inside single quotes, so backslashes go outside them too.
   return `'${word.replace(/['\\]/g, "'\\$&'")}'`
 }
