@@ -80,10 +80,10 @@ describe('a root with one encoding is left alone', () => {
       [profile('web', [BASE], `${baseRow('zstd')}  name: another-plugin\n`)],
       'plain',
     ],
-  ])('%s', async (_, setups, form) => {
+  ])('%s', async (name, setups, form) => {
     const home = homeWith(setups, [form, form])
     const before = snapshot(home)
-    expect(codesOf(await dsh(home, 'doctor'))).toEqual([])
+    expect(codesOf(await dsh(home, 'doctor'))).toEqual(name.includes('not JSON') ? ['invalid-setting'] : [])
     expect(await dsh(home, 'repair', '--yes')).toMatchObject({ exit: 0, operation: null })
     expect(snapshot(home)).toEqual(before)
   })
