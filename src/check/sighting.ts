@@ -41,8 +41,18 @@ export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, p
     const effect = valueFor(definition.effect, args, pass)
     const { since = 0, until = NEWEST_FORMAT } = effect
     if (pass.host.format > until) return
+    // Spreading them into the sighting is many times slower, which a file of a million faults shows.
+    const { place, turn, plugin, follows, partOf, mend, note, settle, fix } = circumstances ?? {}
     listener({
-      ...circumstances,
+      place,
+      turn,
+      plugin,
+      follows,
+      partOf,
+      mend,
+      note,
+      settle,
+      fix,
       code,
       rule: rule.id,
       variant: rule.variant?.(args),
@@ -51,7 +61,7 @@ export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, p
       stage: valueFor(definition.stage ?? stage, args, pass),
       effect,
       standing: pass.host.format >= since ? effect.is : effect.earlier,
-      fromBridge: pass.bridged && circumstances?.follows !== undefined,
+      fromBridge: pass.bridged && follows !== undefined,
       during: pass.now(),
     })
   }
