@@ -30,6 +30,8 @@ export interface Run {
   requests: any[]
   stderr: string
   error?: string
+  /** What a plugin inside the host reported. */
+  seen?: any
 }
 
 async function withModel(run: (modelUrl: string) => Promise<Omit<Run, 'requests'>>): Promise<Run> {
@@ -115,15 +117,19 @@ export interface Visit {
   pin?: boolean
 }
 
-export function promptWeb({ prompt, rows = [], ...launch }: Launch, visits: Visit[]): Promise<Run> {
+export function promptWeb({ prompt, ...launch }: Launch, visits: Visit[]): Promise<Run> {
+  return insideWeb(launch, 'web-user-plugin.mjs', { visits, prompt })
+}
+
+/** Starts the web app with a plugin of this folder, which writes what it saw to `out` and stops the host. */
+export function insideWeb({ rows = [], ...launch }: Omit<Launch, 'prompt'>, name: string, config: object): Promise<Run> {
   return withModel(async (modelUrl) => {
-    const out = path.join(launch.home, 'visits.json')
-    const file = fileURLToPath(new URL('web-user-plugin.mjs', import.meta.url))
-    const plugin = pluginRow(launch.home, file, { visits, prompt, out })
+    const out = path.join(launch.home, 'seen.json')
+    const plugin = pluginRow(launch.home, fileURLToPath(new URL(name, import.meta.url)), { ...config, out })
     const allRows = [...WEB_OUTBOUND.map((id) => ({ id, disabled: true })), ...rows, plugin]
     const stderr = await stderrAtExit(startHost({ ...launch, modelUrl, args: WEB_ARGS, rows: allRows }))
-    const { error } = fs.existsSync(out) ? JSON.parse(fs.readFileSync(out, 'utf8')) : { error: 'the host stopped' }
+    const { error, ...seen } = fs.existsSync(out) ? JSON.parse(fs.readFileSync(out, 'utf8')) : { error: 'the host stopped' }
     for (const ours of [out, plugin.insert[0].name]) fs.rmSync(ours, { force: true })
-    return { stderr, error }
+    return { stderr, error, seen }
   })
 }

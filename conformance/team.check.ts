@@ -13,7 +13,7 @@ const COMMANDS: [argv: string[], roster: string[]][] = [
   [['routes', 'set', 'LEAD', PRO], ['reviewer']],
   [['set-model', 'LEAD', PRO, '--member', 'reviewer', '--effort', 'high'], ['reviewer']],
   [['set-model', 'LEAD', '--members', '--follow-lead'], ['reviewer']],
-  [['set-model', 'LEAD', 'other/model/x'], ['reviewer']],
+  [['set-model', 'LEAD', 'other/model/x', '--force'], ['reviewer']],
   [
     ['rename-member', 'LEAD', 'reviewer', 'auditor'],
     ['reviewer', 'auditor'],

@@ -145,7 +145,7 @@ describe('rename-member', () => {
     ['Not_Kebab', 'not a valid name', () => {}],
     ['lead', 'reserved', () => {}],
     ['reviewer', 'is used', () => {}],
-    ['auditor', 'full', (lead) => Array.from({ length: 15 }, (_, n) => lead.spawn(`m${n}`, `m${n}`))],
+    ['auditor', 'full', (lead) => Array.from({ length: 7 }, (_, n) => lead.spawn(`m${n}`, `m${n}`))],
     ['auditor', 'frozen', (lead) => lead.team('team/message/delivered', { messageId: 'x', targetId: 'y' })],
     ['auditor', 'damaged', (_, member) => member.events.splice(8, 1)],
   ])('refuses %s: %s', async (name, cause, edit) => {
@@ -209,7 +209,7 @@ describe('add-member', () => {
 describe('set-model', () => {
   test('appends a selection whose model id may contain a slash', async () => {
     const { home, lead } = teamHome()
-    await dsh(home, 'set-model', 'lead', 'openrouter/deepseek/v4', '--effort', 'low')
+    await dsh(home, 'set-model', 'lead', 'openrouter/deepseek/v4', '--effort', 'low', '--force')
     expect(dataOf(lead, 'model/selection')).toEqual([
       { provider: 'openrouter', model: 'deepseek/v4', reasoningEffort: 'low' },
     ])
@@ -305,7 +305,7 @@ describe('routes', () => {
     ['settings.yaml', SECTION.replaceAll('\n', '\r\n')],
     ['profiles/web/cordis.patch.yml', ROW],
   ])('settings edits %s and keeps all else', async (name, yaml) => {
-    const { home } = teamHome()
+    const { home } = teamHome(undefined, name === 'settings.yaml' ? 3 : 4)
     const file = put(path.join(home, name), yaml)
     const settings = (...argv: string[]) => dsh(home, 'routes', 'settings', ...argv)
     expect(await settings('enable', 'c/d')).toMatchObject({
@@ -320,7 +320,7 @@ describe('routes', () => {
   })
 
   test('settings does not rewrite what it cannot understand', async () => {
-    const { home } = teamHome()
+    const { home } = teamHome(undefined, 3)
     put(path.join(home, 'settings.yaml'), 'subagent-model-selection:\n  allowedModels:\n    - a/b\n')
     expect(await dsh(home, 'routes', 'settings', 'allow', 'c/d')).toMatchObject({ exit: 2, error: { code: 'damaged' } })
   })

@@ -50,7 +50,8 @@ test('relocate into a subfolder keeps each session with its own workspace, and u
     writeLog(home, new Story(4, id as string, { cwd }))
   const file = writeWorkspace(home, '/p', ['outer'])
   const store = readJson(file)
-  store.tables.workspaces.w2 = { path: '/p/app', sessionIds: ['inner'] }
+  store.tables.workspaces.w2 = { ...store.tables.workspaces.w1, path: '/p/app', sessionIds: ['inner'] }
+  store.global.workspaceIds.push('w2')
   put(file, store)
   await dsh(home, 'relocate', '/p', '/p/app')
   const { w1, w2 } = readJson(file).tables.workspaces
@@ -58,7 +59,7 @@ test('relocate into a subfolder keeps each session with its own workspace, and u
     { path: '/p/app', sessionIds: ['outer'] },
     { path: '/p/app/app', sessionIds: ['inner'] },
   ])
-  put(file, { ...store, tables: { workspaces: { w2 } } })
+  put(file, { ...store, global: { ...store.global, workspaceIds: ['w2'] }, tables: { workspaces: { w2 } } })
   await dsh(home, 'undo')
   expect(readJson(file).tables.workspaces).toEqual({ w2: store.tables.workspaces.w2 })
 })

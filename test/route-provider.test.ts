@@ -31,7 +31,7 @@ test('a list holds both, and a switch of the provider alone reaches the descript
   const { member } = team(home, 4)
   await dsh(home, 'routes', 'set', 'lead', OWN_NAME, TWIN_NAME)
   expect((await dsh(home, 'routes', 'show', 'lead')).routes).toEqual([ROUTE, TWIN])
-  await dsh(home, 'set-model', 'lead', TWIN_NAME, '--member', 'reviewer')
+  await dsh(home, 'set-model', 'lead', TWIN_NAME, '--member', 'reviewer', '--force')
   const dataOf = (wanted: string) => readLog(member).events.findLast(({ type }) => type === wanted).data
   expect([dataOf('subagent/descriptor').agentProvider, dataOf('model/selection')]).toEqual([TWIN.provider, TWIN])
 })

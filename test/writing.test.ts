@@ -97,7 +97,7 @@ describe('a dangling preset', () => {
 describe('locks', () => {
   test.each([
     ['set-preset', 'lead', 'read-only'],
-    ['set-model', 'lead', 'p/m'],
+    ['set-model', 'lead', 'p/m', '--force'],
     ['rewind', 'lead', '--to-turn', '0'],
     ['quarantine', 'lead'],
     ['relocate', PROJECT, '/srv/shop'],

@@ -151,6 +151,7 @@ function summarise(layout: Layout, replay: Replay): Summary {
     endsInTurn: turns.turn.open,
     title: facts.title,
     lastTime,
+    lastPromptAt: facts.lastPromptAt,
     route: facts.route,
     children: childrenIn(replay),
   }

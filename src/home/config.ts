@@ -18,7 +18,8 @@ export const BASE_PRESETS: ReadonlyMap<string, Preset> = new Map([
   [FULL_ACCESS, { sandbox: FULL_ACCESS, approval: 'never' }],
 ])
 const AUTO: Preset = { sandbox: FULL_ACCESS, approval: 'ask' }
-const DEFAULT_MAX_MEMBERS = 16
+/** The host's Team bundle sets the first. A row that replaces its config, or stands in for it, gets the plugin's default. */
+const MAX_MEMBERS = { shipped: 8, pluginDefault: 16 }
 
 /** What the host's patch files say, as far as it can be read from disk. */
 export interface Config {
@@ -71,11 +72,15 @@ export async function readConfig(home: string | undefined, presetNames?: readonl
   const found: Catalog = new Map(profiles.flatMap((profile) => [...presetTable(profile)]))
   const meaning = (preset: string): Preset | undefined =>
     found.get(preset) ?? (preset === 'auto' ? AUTO : BASE_PRESETS.get(preset))
+  const ownTeamRow = rows.some(
+    (row) =>
+      (row.id === 'agent-team' && row.config !== undefined) || name(row.name)?.endsWith('experimental-agent-team'),
+  )
   return {
     catalog: presetNames ? new Map(presetNames.map((preset) => [preset, meaning(preset)])) : found,
     persistence: home === undefined ? [] : all.flatMap((profile) => persistenceOf(home, profile)),
     usesSqlite: rows.some((row) => `${row.id} ${row.name}`.includes('session-persistence-sqlite')),
-    maxMembers: Number(setting(/agent-team/, 'maxMembers')[0]) || DEFAULT_MAX_MEMBERS,
+    maxMembers: Number(setting(/agent-team/, 'maxMembers')[0]) || MAX_MEMBERS[ownTeamRow ? 'pluginDefault' : 'shipped'],
     subagentProviders: ['spawn', 'fork', ...setting(/subagent/, 'providerName').flatMap((value) => name(value) ?? [])],
     errors,
   }

@@ -73,3 +73,8 @@ export function showsPage(home: string | undefined): boolean {
   if (home === undefined || !orUnseen(() => profileDirs(home))?.length) return false
   return readOfferFiles(home).profiles.some(({ hasPage }) => hasPage)
 }
+
+/** Whether this is the folder of a profile of the web or desktop app. */
+export function isPageProfile(dir: string): boolean {
+  return orUnseen(() => fs.statSync(dir).isDirectory()) === true && profileFiles(dir, undefined).hasPage
+}

@@ -14,6 +14,9 @@ const ADAPTERS: ReadonlyMap<unknown, string> = new Map([
   ['@deepseek-ai/dsh-llm-deepseek-api-key', 'deepseek-official'],
   ['@deepseek-ai/dsh-llm-deepseek-account', 'deepseek-account'],
 ])
+const ADAPTER_EFFORTS = ['off', 'low', 'high', 'max']
+/** A model of pi-ai's has some of these. Which ones, only its settings or pi-ai's own catalogue say. */
+const PI_AI_EFFORTS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']
 const SHIPPED_ROWS: readonly Readonly<Dict>[] = [
   { id: 'llm-deepseek', name: '@deepseek-ai/dsh-llm-deepseek-api-key' },
   { id: 'llm-deepseek-account', name: '@deepseek-ai/dsh-llm-deepseek-account' },
@@ -32,6 +35,8 @@ export interface Offer {
   presets: Set<string>
   /** Each with its models, or `undefined` if the files do not limit them. */
   providers: Map<string, Set<string> | undefined>
+  /** The efforts that may work, by `provider/model` where the files list the model, and else by provider. */
+  efforts: Map<string, Set<string>>
   presetFolders: string[]
   /** Logs from the first builds name this provider. Clients that bring a route go on with them, and only the apps fail. */
   earlyProvider: string
@@ -57,6 +62,15 @@ async function valueIn(file: TextFile | undefined, offer: Offer): Promise<unknow
   return undefined
 }
 
+function addEfforts({ efforts }: Offer, key: string, levels: readonly string[]): void {
+  efforts.set(key, new Set([...(efforts.get(key) ?? []), ...levels]))
+}
+
+function declaredEfforts(declared: unknown): readonly string[] {
+  if (declared === false) return []
+  return isDict(declared) && !(declared instanceof Expression) ? Object.keys(declared) : PI_AI_EFFORTS
+}
+
 function addRoutes(offer: Offer, config: unknown): void {
   const { providers } = dict(config)
   if (config instanceof Expression || providers instanceof Expression) {
@@ -69,13 +83,18 @@ function addRoutes(offer: Offer, config: unknown): void {
     const ids = listed.flatMap((id) => id ?? [])
     const limited = earlier && ids.length > 0 && ids.length === listed.length
     offer.providers.set(provider, limited ? new Set([...earlier, ...ids]) : undefined)
+    addEfforts(offer, provider, PI_AI_EFFORTS)
+    for (const { id, reasoningEfforts } of list(dict(settings).models).map(dict))
+      addEfforts(offer, `${provider}/${name(id)}`, declaredEfforts(reasoningEfforts))
   }
 }
 
 function addRow(offer: Offer, { name: plugin, config }: Readonly<Dict>): void {
   const provider = ADAPTERS.get(plugin)
-  if (provider) offer.providers.set(provider, undefined)
-  else if (plugin === PI_AI) addRoutes(offer, config)
+  if (provider) {
+    offer.providers.set(provider, undefined)
+    addEfforts(offer, provider, ADAPTER_EFFORTS)
+  } else if (plugin === PI_AI) addRoutes(offer, config)
   else if (plugin === PRESET) {
     const id = name(dict(config).id)
     if (id) offer.presets.add(id)
@@ -89,6 +108,7 @@ function restored(stored: Readonly<Dict>): Offer {
   return {
     presets: new Set(names(stored.presets)),
     providers: new Map(providers.map(([id, models]) => [id, models ? new Set(names(models)) : undefined])),
+    efforts: new Map(),
     presetFolders: names(stored.presetFolders),
     earlyProvider: name(stored.earlyProvider) ?? '',
     doubt: stored.inDoubt ? 'copy' : undefined,
@@ -100,6 +120,7 @@ async function offerIn(files: OfferFiles): Promise<Offer> {
   const offer: Offer = {
     presets: new Set(),
     providers: new Map(),
+    efforts: new Map(),
     presetFolders: files.presetFolders,
     earlyProvider: 'deepseek',
     doubt: undefined,
@@ -132,6 +153,7 @@ export async function offerOf(home: Home, host: Host): Promise<Offer> {
   return {
     ...offer,
     presets: new Set([...presets, ...offer.presetFolders]),
+    efforts: new Map(),
     doubt: 'old-host',
   }
 }

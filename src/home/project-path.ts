@@ -14,7 +14,8 @@ export function isAbsoluteAnywhere(dir: string): boolean {
 export function projectPath(dir: string): string {
   const style = isAbsoluteAnywhere(dir) ? styleOf(dir) : path
   const absolute = style.resolve(dir)
-  return fs.existsSync(absolute) ? fs.realpathSync(absolute) : absolute
+  // Only the system's own call gives the letter case that is on the disk, and the host compares paths exactly.
+  return fs.existsSync(absolute) ? fs.realpathSync.native(absolute) : absolute
 }
 
 /** Where `cwd` is once the folder `from` has become `to`; `undefined` if it is not in that folder. */

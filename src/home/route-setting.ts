@@ -5,10 +5,12 @@ import type { Text } from '../text/text.ts'
 import { BadSetting } from './bad-setting.ts'
 import type { Host } from './host.ts'
 import { PATCH_FILE, patchRows, profileDirs } from './layers.ts'
+import { isPageProfile } from './offer-files.ts'
 import { Expression, parseYaml, printYaml, readTextFile, type TextFile } from './yaml-file.ts'
 
 const SECTION = 'subagent-model-selection'
 const ROW_ID = 'subagent-model-selection-settings'
+const WEB = 'web'
 
 export interface RouteSettingValue {
   enabled: boolean
@@ -54,6 +56,14 @@ export interface RouteSetting extends RouteSettingValue {
   invalid: Text | undefined
   /** All that the user wrote was understood, so writing it anew loses nothing. */
   rewritable: boolean
+  /** The file gives it a value. */
+  isSet: boolean
+  /** It is in the home's own patch file, which beats every profile's, so the host's settings page cannot save it. */
+  shadowsPage?: boolean
+  /** A file with an older form of the setting, which this host drops. */
+  discarded?: string
+  /** No profile has it yet, and each of these could. */
+  candidates?: string[]
 }
 
 async function lookIn(filePath: string): Promise<RouteSetting> {
@@ -94,6 +104,7 @@ function interpret(stored: unknown): Omit<RouteSetting, 'file' | 'at'> {
   const fault = faults.find(([holds]) => holds)?.[1]
   return {
     rewritable,
+    isSet: stored !== undefined,
     enabled: enabled === true,
     allowedModels: distinct,
     fault,
@@ -101,27 +112,42 @@ function interpret(stored: unknown): Omit<RouteSetting, 'file' | 'at'> {
   }
 }
 
-/** Finds the setting where this host reads it: `settings.yaml` through v3, a patch row from v4. */
-export async function readRouteSetting(home: string, host: Host, profile?: string): Promise<RouteSetting> {
-  const legacy = await lookIn(path.join(home, 'settings.yaml'))
-  const oldHost = host.format < 4
-  if (oldHost && (legacy.at || host.origin !== 'guess')) return legacy
+/** The profile's own patch file, which is where the settings page of a v4 host saves. */
+async function inProfile(home: string, profile: string | undefined): Promise<RouteSetting> {
+  const web = path.join(home, 'profiles', WEB)
   const dirs = profileDirs(home).filter((dir) => profile === undefined || path.basename(dir) === profile)
-  if (profile !== undefined && dirs.length === 0)
+  if (profile !== undefined && profile !== WEB && dirs.length === 0)
     throw failure('not-found', { en: `There is no profile "${profile}".`, zh: `没有名为“${profile}”的 profile。` })
-  // A v4 host imports an old settings.yaml at its next start.
-  if (legacy.at) return legacy
-  const shared = await lookIn(path.join(home, PATCH_FILE))
-  if (shared.at) return shared
-  const inProfiles = await Promise.all(dirs.map((dir) => lookIn(path.join(dir, PATCH_FILE))))
-  const [first, second] = inProfiles.filter((setting) => setting.at)
+  const settings = await Promise.all(dirs.map((dir) => lookIn(path.join(dir, PATCH_FILE))))
+  const [first, second] = settings.filter((setting) => setting.at)
   if (first && second) {
     throw failure('ambiguous', {
       en: `The setting is in ${first.file.path} and in ${second.file.path}. Choose with --profile.`,
       zh: `${first.file.path} 和 ${second.file.path} 中都有这项设置。请用 --profile 选择。`,
     })
   }
-  return first ?? (profile === undefined ? undefined : inProfiles[0]) ?? (oldHost ? legacy : shared)
+  if (first) return first
+  const pages = dirs.filter(isPageProfile)
+  if (profile !== undefined && dirs.length > 0 && pages.length === 0)
+    throw failure('not-allowed', {
+      en: `The profile "${profile}" has no such setting: only the web and desktop apps do. For one session, use \`routes set\`.`,
+      zh: `profile“${profile}”没有这项设置，只有 Web 端和桌面端才有。如需设置单个会话，请用 \`routes set\`。`,
+    })
+  // The host completes a profile of which only the patch file exists.
+  const unset = await lookIn(path.join(pages[0] ?? web, PATCH_FILE))
+  return pages.length > 1 ? { ...unset, candidates: pages.map((dir) => path.basename(dir)) } : unset
+}
+
+/** Finds the setting where this host reads it: `settings.yaml` through v3, a patch row from v4. */
+export async function readRouteSetting(home: string, host: Host, profile?: string): Promise<RouteSetting> {
+  const legacy = await lookIn(path.join(home, 'settings.yaml'))
+  const oldHost = host.format < 4
+  if (oldHost && (legacy.at || host.origin !== 'guess')) return legacy
+  const shared = await lookIn(path.join(home, PATCH_FILE))
+  const found = shared.isSet ? { ...shared, shadowsPage: true } : await inProfile(home, profile)
+  if (oldHost && !found.at && profile === undefined) return legacy
+  // A v4 host imports each section into the row of the same name, and this section's name is not its row's.
+  return legacy.isSet ? { ...found, discarded: legacy.file.path } : found
 }
 
 /** The file's new text. Comments and other keys stay, and so do the routes that stay. */

@@ -29,6 +29,8 @@ export interface CacheRecord {
 export interface CacheTruth {
   title: string | undefined
   lastSeq: number
+  /** What decides where the host lists the session. Left out, it stays as cached. */
+  place?: { blank: boolean; lastPromptAt: number | null }
 }
 
 /** The host's `storages/`, each file read once. */
@@ -74,7 +76,7 @@ export class Stores {
   /** The host matches a session to a workspace by the real path of its project. */
   workspaceFor(cwd: string): Workspace | undefined {
     const at = (folder: string): Workspace | undefined => this.workspaces.find((workspace) => workspace.path === folder)
-    return at(cwd) ?? (this.workspaces.length > 0 && fs.existsSync(cwd) ? at(fs.realpathSync(cwd)) : undefined)
+    return at(cwd) ?? (this.workspaces.length > 0 && fs.existsSync(cwd) ? at(fs.realpathSync.native(cwd)) : undefined)
   }
 
   workspaceListing(id: string): Workspace | undefined {
@@ -106,12 +108,14 @@ export class Stores {
       .at(-1)
   }
 
-  /** Drops every cached row but the title, which the host's list has no other source for, and makes that true. */
-  retiring(record: CacheRecord, { title, lastSeq }: CacheTruth): StoreEdit[] {
+  /** Drops every cached row but the two that the host's list has no other source for, and makes those true. */
+  retiring(record: CacheRecord, { title, lastSeq, place }: CacheTruth): StoreEdit[] {
     const row = record.rows.title
     const { val } = dict(row)
     const known = typeof val === 'string' || val === null
-    const rows = isDict(row) ? { title: { ...row, seq: lastSeq, val: known ? (title ?? val) : val } } : {}
+    const rows: Dict = isDict(row) ? { title: { ...row, seq: lastSeq, val: known ? (title ?? val) : val } } : {}
+    const listed = dict(record.rows.sessionListMetadata)
+    if (listed.ver === 1) rows.sessionListMetadata = { ...listed, seq: lastSeq, val: place ?? listed.val }
     return setEntry(record.file, this.read(record.file), [...record.path, 'rows'], rows)
   }
 

@@ -11,12 +11,13 @@ import type { Part } from '../write/write.ts'
 import { effectiveRoute, knowsRouteEvents, requireAuthorised } from './family.ts'
 import { freshLog } from './new-logs.ts'
 import { diagnoseLead, publishing } from './new-member.ts'
+import { checkOffered, type ForceChoice } from './offered-route.ts'
 import { presetAccess } from './presets.ts'
 import { checkRoom, TeamEvents } from './roster.ts'
 import { briefRoute, describeRoute } from './route-words.ts'
 import { parseRoute, withEffort } from './routes.ts'
 
-export interface NewMemberChoice {
+export interface NewMemberChoice extends ForceChoice {
   description: string
   /** `provider/model`. Default: the lead's route. */
   model?: string | undefined
@@ -95,6 +96,8 @@ export async function planMember(
   const provider = subagentProvider(bench, replay, options.subagentProvider)
   const chosen = await routeFor(bench, replay, options)
   const route = chosen && !selects ? { provider: chosen.provider, model: chosen.model } : chosen
+  const typed = { route: options.model !== undefined, effort: options.effort !== undefined }
+  const warnings = route ? await checkOffered(context, route, typed, options) : []
   const access: Access =
     options.preset === undefined ? replay.facts.access : presetAccess(home.config.catalog, host, options.preset, true)
   const label = options.description
@@ -112,7 +115,7 @@ export async function planMember(
   })
   const member = await publishing(bench, await bench.create(header, drafts), header, 'add-member')
   const sandbox = access.sandbox === undefined ? null : brief(access.sandbox)
-  member.outcome?.notes.push(memberAdded({ name, route: briefRoute(route), sandbox }))
+  member.outcome?.notes.push(memberAdded({ name, route: briefRoute(route), sandbox }), ...warnings)
   const joining = new TeamEvents(replay).joining(
     { id, name, description: label, provider, context: 'fresh' },
     createdAt,

@@ -60,8 +60,8 @@ export async function checkChoices(
   if (route && gone) {
     const known = choicesText(offer.providers.get(route.provider) ?? offer.providers.keys())
     throw failure('usage', {
-      en: `This home has no ${gone} for ${brief(routeName(route))}. It has: ${known.en}. \`set-model\` takes any route.`,
-      zh: `此主目录没有 ${brief(routeName(route))} 所需的${ROUTE_PARTS[gone]}。现有：${known.zh}。\`set-model\` 可以使用任意模型路由。`,
+      en: `This home has no ${gone} for ${brief(routeName(route))}. It has: ${known.en}. \`set-model --force\` takes any route.`,
+      zh: `此主目录没有 ${brief(routeName(route))} 所需的${ROUTE_PARTS[gone]}。现有：${known.zh}。\`set-model --force\` 可以使用任意模型路由。`,
     })
   }
 }

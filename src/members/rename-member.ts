@@ -4,6 +4,7 @@ import path from 'node:path'
 import type { Diagnosis } from '../check/diagnose.ts'
 import { describeHit, errorsOf } from '../check/hit.ts'
 import { failure } from '../errors.ts'
+import { isBefore } from '../home/host.ts'
 import { notebookFile, notebookText } from '../home/notebook.ts'
 import { brief, dict } from '../json.ts'
 import { dataOf, type LogEvent } from '../log/events.ts'
@@ -22,12 +23,13 @@ import type { Part } from '../write/write.ts'
 import { carryingOverride, effectiveRoute, logOf, requireAuthorised } from './family.ts'
 import { cancellingInbox, headerSwap } from './new-logs.ts'
 import { diagnoseLead, publishing } from './new-member.ts'
+import { checkOffered, type ForceChoice } from './offered-route.ts'
 import { checkRoom, memberNamed, TeamEvents } from './roster.ts'
 import { forkCostsMore } from './route-words.ts'
 import { parseRoute } from './routes.ts'
 import { verifyCopy } from './verify-copy.ts'
 
-export interface CopyChoice {
+export interface CopyChoice extends ForceChoice {
   /** The new member's label and `provider/model`. Default: the old one's. */
   label?: string | undefined
   model?: string | undefined
@@ -68,6 +70,16 @@ const handedOver = phrase<{ to: string; tasks: number; messages: number }>(
     zh: `${grouped(tasks)} 个未完成的任务和 ${grouped(messages)} 条未送达的消息已转给 ${to}。`,
   }),
 )
+
+const tasksHandedOver = phrase<{ to: string; tasks: number }>('rename/tasks-handed-over', ({ to, tasks }) => ({
+  en: `${plural(tasks, 'open task')} went to ${to}.`,
+  zh: `${grouped(tasks)} 个未完成的任务已转给 ${to}。`,
+}))
+
+const mailStranded = phrase<{ to: string; messages: number }>('rename/mail-stranded', ({ to, messages }) => ({
+  en: `${to} will not get ${plural(messages, 'undelivered message')}, since release 0.2.1 delivers no queued mail. Have the lead send what still matters again.`,
+  zh: `${to} 不会收到那 ${grouped(messages)} 条未送达的消息，因为 0.2.1 版不会投递排队中的消息。如仍有需要，请让负责人重新发送。`,
+}))
 
 const staysOnRoster = phrase<{ name: string }>('rename/stays-on-roster', ({ name }) => ({
   en: `${name} stays on the roster, because the host cannot retire a member, and its children stay with it.`,
@@ -141,6 +153,7 @@ async function copyMember(
     await requireAuthorised(context, { entry: leadBench.entry, facts: lead.replay.facts }, asked, facts.route)
   const route: Route | undefined = sameRoute(asked, facts.declaredRoute) ? undefined : asked
 
+  const warnings = route ? await checkOffered(context, route, { route: true, effort: false }, options) : []
   const identity = { id: randomUUID(), createdAt: Date.now() }
   const swap = headerSwap(source.replay, identity, options.label, route)
   const edits: Edit[] = [{ kind: 'header', header: swap.header }, append(...swap.appended.map((event) => ({ event })))]
@@ -154,6 +167,7 @@ async function copyMember(
     copied({ from: brief(member.name), to: name, events: verified }),
     ...(swap.seeded ? [seededForm()] : []),
     ...(route && header.isSeeded ? [forkCostsMore()] : []),
+    ...warnings,
   )
   // The copy is made under the old member's lock, so that no host is in the middle of a turn there.
   created.reads = [bench.replacement(undefined)]
@@ -182,8 +196,12 @@ async function copyMember(
   }
   const tasks = events.handingOverTasks(member.id, identity.id)
   const mail = events.forwardingMail(member.id, identity.id, randomUUID)
+  // The mail is readdressed either way, since a host that is only known as v4 may be an earlier release.
+  const delivers = context.host.format < 4 || isBefore(context.host, '0.2.1')
+  const counts = { to: name, tasks: tasks.length, messages: mail.length }
   const notes = [
-    handedOver({ to: name, tasks: tasks.length, messages: mail.length }),
+    delivers ? handedOver(counts) : tasksHandedOver({ to: name, tasks: tasks.length }),
+    ...(delivers || mail.length === 0 ? [] : [mailStranded({ to: name, messages: mail.length })]),
     staysOnRoster({ name: brief(member.name) }),
   ]
   const leadPart = await editLog(

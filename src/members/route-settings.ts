@@ -16,6 +16,16 @@ const forNewSessions = phrase('routes/for-new-sessions', () => ({
   zh: '新会话将采用此设置。已有会话仍沿用自己记录的列表，参见 `routes set`。',
 }))
 
+const shadowsPage = phrase<{ file: string }>('routes/shadows-page', ({ file }) => ({
+  en: `The setting is in ${file}, which overrides every profile, so the host's settings page cannot save it. To use that page, move the row to the profile's own patch file.`,
+  zh: `该设置位于 ${file}，它会覆盖所有 profile，因此宿主的设置页面无法保存这项设置。如需使用设置页面，请把这一项移到 profile 自己的补丁文件中。`,
+}))
+
+const sectionDiscarded = phrase<{ file: string }>('routes/section-discarded', ({ file }) => ({
+  en: `${file} has an older form of this setting, which this host discards. Its routes were not carried over.`,
+  zh: `${file} 中有这项设置的旧写法，此宿主会丢弃它。其中的模型路由没有沿用过来。`,
+}))
+
 export function readSetting({ home, host }: Context, profile: string | undefined): Promise<RouteSetting> {
   if (home.dir === undefined)
     throw failure('usage', {
@@ -83,7 +93,17 @@ export async function planSetting(
   const value = edited(setting, action, routes)
   const extra = { file: file.path, ...value }
   if (!invalid && sameJson(value, { enabled, allowedModels })) return { parts: [], extra }
+  if (setting.candidates)
+    throw failure('ambiguous', {
+      en: `Each profile keeps this setting for itself. Choose with --profile: ${setting.candidates.join(', ')}.`,
+      zh: `每个 profile 各自保存这项设置。请用 --profile 选择：${setting.candidates.join('、')}。`,
+    })
+  const notes = [
+    forNewSessions(),
+    ...(setting.shadowsPage ? [shadowsPage({ file: file.path })] : []),
+    ...(setting.discarded ? [sectionDiscarded({ file: setting.discarded })] : []),
+  ]
   const staged = await stageText(vault, await withRouteSetting(setting, value))
   const changes = [{ path: file.path, expected: file.revision, staged }]
-  return { parts: [{ changes, storeEdits: [], notes: [forNewSessions()] }], extra }
+  return { parts: [{ changes, storeEdits: [], notes }], extra }
 }

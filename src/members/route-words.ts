@@ -21,7 +21,7 @@ export function describeRoute(route: Route | null): Text {
   return effort ? { en: `${named} (effort ${effort})`, zh: `${named}（推理等级 ${effort}）` } : verbatim(named)
 }
 
-export const ROUTE_PARTS = { provider: '模型提供方', model: '模型' } as const
+export const ROUTE_PARTS = { provider: '模型提供方', model: '模型', effort: '推理等级' } as const
 
 export const notAuthorised = phrase<{ route: string; allowed: string[]; hasList: boolean; command: string }>(
   'routes/not-authorised',

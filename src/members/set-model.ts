@@ -1,6 +1,5 @@
 import type { Context } from '../context/context.ts'
 import { failure } from '../errors.ts'
-import { lacking, offerOf } from '../home/offer.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { type Facts, type Route, sameRoute } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
@@ -9,10 +8,11 @@ import { phrase } from '../text/phrase.ts'
 import type { Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
 import { carryingOverride, effectiveRoute, logOf, requireAuthorised, requireRouteEvents } from './family.ts'
-import { briefRoute, describeRoute, forkCostsMore, ROUTE_PARTS } from './route-words.ts'
+import { checkOffered, type ForceChoice } from './offered-route.ts'
+import { briefRoute, describeRoute, forkCostsMore } from './route-words.ts'
 import { parseRoute, settingRoute, withEffort } from './routes.ts'
 
-export interface ModelChoice {
+export interface ModelChoice extends ForceChoice {
   effort?: string | undefined
   /** Copy the lead's route as it is now. */
   followLead?: boolean | undefined
@@ -38,9 +38,9 @@ const ownOverrideChanged = phrase<{ forced: Route | null }>('model/own-override-
   zh: `dsh-surgeon 插件原先强制使用：${describeRoute(forced).zh}。它的覆盖设置会一并更改。`,
 }))
 
-const notOffered = phrase<{ gone: 'provider' | 'model' }>('model/not-offered', ({ gone }) => ({
-  en: `This home shows no such ${gone}. Unless the host has it from elsewhere, every prompt will fail.`,
-  zh: `此主目录中找不到该${ROUTE_PARTS[gone]}。除非宿主能从别处获得它，否则每次提问都会失败。`,
+const appsOnly = phrase('model/apps-only', () => ({
+  en: 'This holds in the web and desktop apps. An SDK client names its own model, `dsh headless` takes the default one, and an ACP client that of the last request.',
+  zh: '此更改在 Web 端和桌面端生效。SDK 客户端会自行指定模型，`dsh headless` 使用默认模型，ACP 客户端则沿用上一次请求的模型。',
 }))
 
 async function parentOf(context: Context, { header }: Replay): Promise<{ entry: SessionEntry; facts: Facts }> {
@@ -114,8 +114,9 @@ export async function planModel(bench: Workbench, text: string | undefined, opti
   const notes = [edits.length > 0 ? modelChanged({ from: briefRoute(facts.route), to }) : modelKept({ route: to })]
   const forced = briefRoute(effectiveRoute(context, entry.id, facts))
   if (overriding.length > 0) notes.push((conducted.length > 0 ? overrideChanged : ownOverrideChanged)({ forced }))
-  const gone = lacking(await offerOf(context.home, context.host), route)
-  if (gone) notes.push(notOffered({ gone }))
+  const typed = { route: text !== undefined && !sameRoute(route, facts.route), effort: options.effort !== undefined }
+  notes.push(...(await checkOffered(context, route, typed, options)))
+  if (!header.isChild && !context.home.stores.override(entry.id)) notes.push(appsOnly())
   if (header.isSeeded && edits.length > 0 && !sameRoute(route, facts.route)) notes.push(forkCostsMore())
   const part = await editLog(bench, before, 'set-model', edits, notes)
   if (overriding.length > 0 && part.outcome) Object.assign(part.outcome, { status: 'changed', applied: ['set-model'] })

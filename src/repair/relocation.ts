@@ -7,16 +7,20 @@ import { followed, isAbsoluteAnywhere, projectName, projectPath } from '../home/
 import { type Generation, isSameFolder } from '../home/sessions.ts'
 import { type StoreEdit, setEntry } from '../home/store-edits.ts'
 import { listing, type Stores, WORKSPACE_STORE } from '../home/stores.ts'
-import { list } from '../json.ts'
+import { dict, list, name } from '../json.ts'
 import type { Header } from '../log/header.ts'
 import { scanLog } from '../log/layout.ts'
+import { type Edit, patchData } from '../plan/edits.ts'
 import type { Vault } from '../surgery/vault.ts'
-import { phrase } from '../text/phrase.ts'
+import { phrase, wordingOf } from '../text/phrase.ts'
 import { outcomeFor } from '../write/outcome.ts'
 import { moving, removal } from '../write/session-files.ts'
 import { StagedLog } from '../write/staged-log.ts'
 import { Workbench } from '../write/workbench.ts'
 import type { Part, Proposal } from '../write/write.ts'
+
+/** Where a folder is after the move; `undefined` if it is not in what has moved. */
+type Follow = (dir: string) => string | undefined
 
 const projectMoved = phrase<{ cwd: string }>('relocate/project-moved', ({ cwd }) => ({
   en: `Its project is now ${cwd}.`,
@@ -33,13 +37,24 @@ const noSuchFolder = phrase<{ dir: string }>('relocate/no-such-folder', ({ dir }
   zh: `本机上不存在 ${dir}。只有该文件夹存在时，宿主才会显示这些会话。`,
 }))
 
-/** The same frames behind a new header. `undefined` if the file is damaged, since a rewrite would drop its broken bytes. */
-async function withCwd(bench: Workbench, log: Generation, cwd: string): Promise<StagedLog | undefined> {
+/** The log with its new folders. `undefined` if the file is damaged, since a rewrite would drop its broken bytes. */
+async function withCwd(bench: Workbench, log: Generation, cwd: string, follow: Follow): Promise<StagedLog | undefined> {
   const original = log === bench.entry.log ? bench.original : StagedLog.original(bench, bench.open(log))
-  const layout = await scanLog(original.file)
+  const edits: Edit[] = []
+  const layout = await scanLog(original.file, {
+    // The last of these beats the header, and a rewind or a fork can make any of them the last.
+    row({ row, event }) {
+      const dir = event.type === 'working-directory/change' ? name(dict(event.data).cwd) : undefined
+      const moved = dir && follow(dir)
+      if (moved && moved !== dir) edits.push(patchData(row, { cwd: moved }))
+    },
+  })
   if (!layout.header || layout.damage.length > 0) return undefined
-  const header = { ...layout.header.stored, cwd }
-  const staged = await original.apply(layout, { edits: [{ kind: 'header', header }], keepSeqs: true }, log.encoding)
+  // Patching a row numbers the log afresh, which would hide a fault in its seqs.
+  const keepSeqs = edits.length === 0
+  if (!keepSeqs && !layout.spans.every(({ clean }) => clean)) return undefined
+  edits.unshift({ kind: 'header', header: { ...layout.header.stored, cwd } })
+  const staged = await original.apply(layout, { edits, keepSeqs }, log.encoding)
   const copy = await scanLog(staged.file)
   if (copy.damage.length === 0 && copy.rows === layout.rows) return staged
   throw failure('verification-failed', {
@@ -48,10 +63,24 @@ async function withCwd(bench: Workbench, log: Generation, cwd: string): Promise<
   })
 }
 
-async function moveSession(bench: Workbench, header: Header, cwd: string): Promise<Part> {
+function moveCache(stores: Stores, id: string, header: Header, cwd: string, follow: Follow): StoreEdit[] {
+  return stores.cacheRecords(id).flatMap(({ file, path: at, identity, rows }) => {
+    if (identity.cwd !== header.cwd) return []
+    const document = stores.read(file)
+    // The host resumes from this row, which it has even for a session that never left its project's folder.
+    const current = name(dict(rows.workingDirectory).val)
+    const moved = current && follow(current)
+    return [
+      ...setEntry(file, document, [...at, 'identity', 'cwd'], cwd),
+      ...(moved ? setEntry(file, document, [...at, 'rows', 'workingDirectory', 'val'], moved) : []),
+    ]
+  })
+}
+
+async function moveSession(bench: Workbench, header: Header, cwd: string, follow: Follow): Promise<Part> {
   const { context, entry } = bench
   const { root, stores } = context.home
-  const log = await withCwd(bench, entry.log, cwd)
+  const log = await withCwd(bench, entry.log, cwd, follow)
   if (!log) {
     const fix = context.command(['repair', context.nameOf(entry)])
     throw failure('damaged', {
@@ -61,7 +90,7 @@ async function moveSession(bench: Workbench, header: Header, cwd: string): Promi
   }
   // An older generation is read again after a downgrade, and would then fail the list from the wrong folder.
   const replaced = new Map<string, string | undefined>()
-  for (const other of entry.others) replaced.set(other.path, (await withCwd(bench, other, cwd))?.file.path)
+  for (const other of entry.others) replaced.set(other.path, (await withCwd(bench, other, cwd, follow))?.file.path)
   const named = path.join(root, projectKey(cwd), encodeId(entry.id))
   // Where the file system ignores case, a project that changed only in case keeps its folder.
   const dir = isSameFolder(entry.dir, named) ? entry.dir : named
@@ -75,11 +104,7 @@ async function moveSession(bench: Workbench, header: Header, cwd: string): Promi
     dir === entry.dir
       ? [...[...replaced].map(([file, staged]) => ({ ...removal(entry, file), staged })), bench.replacement(log)]
       : await moving(bench, log, path.join(dir, path.basename(entry.log.path)), replaced)
-  const storeEdits = stores
-    .cacheRecords(entry.id)
-    .flatMap(({ file, path: at, identity }) =>
-      identity.cwd === header.cwd ? setEntry(file, stores.read(file), [...at, 'identity', 'cwd'], cwd) : [],
-    )
+  const storeEdits = moveCache(stores, entry.id, header, cwd, follow)
   const damaged = [...replaced].flatMap(([file, staged]) => (staged ? [] : olderDamaged({ file: path.basename(file) })))
   const notes = [projectMoved({ cwd }), ...damaged]
   return {
@@ -95,7 +120,7 @@ async function moveSession(bench: Workbench, header: Header, cwd: string): Promi
 }
 
 /** A workspace follows its folder. If the user has opened the new folder already, the two become one. */
-function moveWorkspaces(stores: Stores, follow: (dir: string) => string | undefined): StoreEdit[] {
+function moveWorkspaces(stores: Stores, follow: Follow): StoreEdit[] {
   const document = stores.read(WORKSPACE_STORE)
   return stores.workspaces.flatMap(({ id, path: from, record }) => {
     const to = follow(from)
@@ -112,6 +137,18 @@ function moveWorkspaces(stores: Stores, follow: (dir: string) => string | undefi
   })
 }
 
+/** Logs that moved without their workspace would be pruned from it. */
+function requireSoundStore(context: Context): void {
+  const refusal = context.home.stores.refusal(WORKSPACE_STORE)
+  if (!refusal) return
+  const file = path.join(context.home.base, WORKSPACE_STORE)
+  const [cause, fix] = [wordingOf(refusal.cause), context.command(['repair'])]
+  throw failure('damaged', {
+    en: `${file} ${cause.en}, so its workspaces cannot follow. Nothing was moved. Repair it first: ${fix}`,
+    zh: `${file} ${cause.zh}，其中的工作区无法随之迁移，因此未移动任何内容。请先修复：${fix}`,
+  })
+}
+
 export async function planRelocation(
   context: Context,
   vault: Vault,
@@ -119,6 +156,7 @@ export async function planRelocation(
   newDir: string,
 ): Promise<Proposal> {
   const { sessions, stores } = context.home
+  requireSoundStore(context)
   const to = projectPath(newDir)
   const from = isAbsoluteAnywhere(oldDir) ? oldDir : path.resolve(oldDir)
   const follow = (dir: string): string | undefined => (dir === oldDir ? to : followed(dir, from, to))
@@ -130,7 +168,7 @@ export async function planRelocation(
     matched ||= cwd !== undefined
     if (!header || cwd === undefined || cwd === header.cwd) continue
     context.pace.label = context.say({ en: `Moving ${entry.id}`, zh: `正在移动 ${entry.id}` })
-    const part = await Workbench.use({ context, vault, entry }, (bench) => moveSession(bench, header, cwd))
+    const part = await Workbench.use({ context, vault, entry }, (bench) => moveSession(bench, header, cwd, follow))
     // The host prunes a session whose folder it cannot find, so one that was in the sidebar goes back there.
     const workspace =
       stores.workspaces.find((other) => other.path === cwd && follow(cwd) === undefined) ??

@@ -82,6 +82,7 @@ export interface Summary {
   endsInTurn: boolean
   title: string | undefined
   lastTime: number | undefined
+  lastPromptAt?: number | undefined
   route: { provider: string; model: string } | undefined
   children: Children
 }

@@ -4,6 +4,9 @@ import type { Context } from '../context/context.ts'
 import { failure } from '../errors.ts'
 import { parseLogName } from '../home/names.ts'
 import { inverseOf } from '../home/store-edits.ts'
+import { WORKSPACE_STORE } from '../home/stores.ts'
+import { workspaceRefusal } from '../home/workspace-rules.ts'
+import { parseJson } from '../json.ts'
 import type { Change } from '../surgery/commit.ts'
 import { compare, copyVerified, currentRevision } from '../surgery/disk.ts'
 import {
@@ -21,6 +24,7 @@ import type { Text } from '../text/text.ts'
 import { grouped, plural } from '../text/words.ts'
 import { type LaterWork, laterWork } from './later-work.ts'
 import { outcomeFor } from './outcome.ts'
+import { reconciling } from './reconcile.ts'
 import type { Part, Proposal } from './write.ts'
 
 /** The command of a rename whose lead was open. Its roster changed through the host, and not in this operation. */
@@ -158,7 +162,17 @@ class Reversal {
         part.changes.push({ path: target, expected, storeEdits: edits, ...(await this.restoring(file)) })
       else part.storeEdits.push(...edits)
     }
-    return part
+    if (this.restoresDamage()) return part
+    const { edits, notes } = reconciling(this.context.home.stores, part.storeEdits)
+    return { ...part, storeEdits: [...part.storeEdits, ...edits], notes }
+  }
+
+  /** Whether the operation found a `workspace.json` that the host refused. */
+  restoresDamage(): boolean {
+    const file = this.operation.files.find((other) => other.path === WORKSPACE_STORE && other.before)
+    const backup = file && backupOf(this.vault.home.vault, this.operation, file)
+    if (!backup || !fs.existsSync(backup)) return false
+    return workspaceRefusal(parseJson(fs.readFileSync(backup, 'utf8'))) !== undefined
   }
 
   private newerGenerations(file: FileRecord, target: string): string[] {
@@ -234,9 +248,10 @@ export async function planUndo(
   const parts: Part[] = []
   for (const one of sessions.toReversed()) parts.push(await reversal.part(one))
   // First, so that the retiring of a cache record is not overwritten by its old rows.
+  const stores = await reversal.stores(sessions, parts)
   parts.unshift({
-    ...(await reversal.stores(sessions, parts)),
-    notes: [reverts({ command: operation.command, id: operation.id })],
+    ...stores,
+    notes: [reverts({ command: operation.command, id: operation.id }), ...(stores.notes ?? [])],
   })
-  return { parts, undoes: { id: operation.id, session } }
+  return { parts, undoes: { id: operation.id, session }, restoresDamage: reversal.restoresDamage() }
 }

@@ -63,6 +63,8 @@ export async function moving(
 }
 
 /** After anything but an append, the host would trust cached state that the log no longer leads to. */
-export function retiringCache({ home: { stores } }: Context, id: string, { title, nextSeq }: Summary): StoreEdit[] {
-  return stores.cacheRecords(id).flatMap((record) => stores.retiring(record, { title, lastSeq: nextSeq - 1 }))
+export function retiringCache({ home: { stores } }: Context, id: string, summary: Summary): StoreEdit[] {
+  const { title, nextSeq, turns, lastPromptAt = null } = summary
+  const place = { blank: turns === 0, lastPromptAt }
+  return stores.cacheRecords(id).flatMap((record) => stores.retiring(record, { title, lastSeq: nextSeq - 1, place }))
 }

@@ -46,6 +46,8 @@ export interface Proposal<Extra = unknown> {
   partial?: boolean
   asks?: boolean
   undoes?: Operation['undoes']
+  /** It undoes the mend of a store, so the host may refuse that store again. */
+  restoresDamage?: boolean
   /** What the command adds to the common report. */
   extra?: Extra
 }
@@ -132,7 +134,10 @@ async function carryOut(
   const editStores = options.live?.editStores
   await editStores?.(edits.filter(isHostsStore))
   const ours = editStores ? edits.filter((edit) => !isHostsStore(edit)) : edits
-  const changes = [...parts.flatMap((part) => part.changes), ...(await stageStores(vault, ours))]
+  const changes = [
+    ...parts.flatMap((part) => part.changes),
+    ...(await stageStores(vault, ours, proposal.restoresDamage)),
+  ]
   if (changes.length === 0) return report(null)
   await context.pace.breathe(1)
   const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))

@@ -31,6 +31,13 @@ export const addMember = command<{ description: string }>({
       .option(
         '--subagent-provider <name>',
         say({ en: 'how the host starts it (default: spawn)', zh: '宿主启动它的方式（默认：spawn）' }),
+      )
+      .option(
+        '--force',
+        say({
+          en: 'take a provider, model or effort that the home does not show',
+          zh: '即使主目录中找不到该模型提供方、模型或推理等级，也照样使用',
+        }),
       ),
   async run(call) {
     const operations = await import('../../index.ts')

@@ -20,7 +20,14 @@ export const renameMember = command({
         }),
       )
       .option('--label <text>', say({ en: "the new member's label", zh: '新成员的标签' }))
-      .option('--model <provider/model>', say({ en: "the new member's model", zh: '新成员的模型' })),
+      .option('--model <provider/model>', say({ en: "the new member's model", zh: '新成员的模型' }))
+      .option(
+        '--force',
+        say({
+          en: 'take a provider, model or effort that the home does not show',
+          zh: '即使主目录中找不到该模型提供方、模型或推理等级，也照样使用',
+        }),
+      ),
   async run(call) {
     const operations = await import('../../index.ts')
     const [lead, from, to] = call.args as [string, string, string]

@@ -16,7 +16,14 @@ export const setModel = command({
   flags: (parsed, say) =>
     memberFlags(parsed, say)
       .option('--effort <level>', say({ en: 'the reasoning effort', zh: '推理等级' }))
-      .option('--follow-lead', say({ en: "copy the lead's route as it is now", zh: '复制负责人当前的模型路由' })),
+      .option('--follow-lead', say({ en: "copy the lead's route as it is now", zh: '复制负责人当前的模型路由' }))
+      .option(
+        '--force',
+        say({
+          en: 'take a provider, model or effort that the home does not show',
+          zh: '即使主目录中找不到该模型提供方、模型或推理等级，也照样使用',
+        }),
+      ),
   async run(call) {
     const operations = await import('../../index.ts')
     return showWrite(call, await operations.setModel(call.args[0] as string, call.args[1], call.options))

@@ -37,6 +37,8 @@ export function sameRoute(a: Route | undefined, b: Route | undefined): boolean {
 /** The settings that a log leaves its session with. */
 export class Facts {
   title: string | undefined
+  /** The time of the last prompt of a person, by which the host orders its list. */
+  lastPromptAt: number | undefined
   readonly access: Access = {}
   /** The events that last set each permission value. */
   presetAt: Place | undefined

@@ -174,6 +174,7 @@ export class Replay {
   private apply(event: LogEvent, row: Row): void {
     const { type } = event
     if (isSurfaceType(type, this.format)) this.surface.advance(event, row.seq)
+    if (isHumanMessage(event) && typeof event.time === 'number') this.facts.lastPromptAt = event.time
     if (type === 'assistant/message') {
       this.calls.advertise(
         event,
