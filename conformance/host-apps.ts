@@ -122,13 +122,19 @@ export function promptWeb({ prompt, ...launch }: Launch, visits: Visit[]): Promi
 }
 
 /** Starts the web app with a plugin of this folder, which writes what it saw to `out` and stops the host. */
-export function insideWeb({ rows = [], ...launch }: Omit<Launch, 'prompt'>, name: string, config: object): Promise<Run> {
+export function insideWeb(
+  { rows = [], ...launch }: Omit<Launch, 'prompt'>,
+  name: string,
+  config: object,
+): Promise<Run> {
   return withModel(async (modelUrl) => {
     const out = path.join(launch.home, 'seen.json')
     const plugin = pluginRow(launch.home, fileURLToPath(new URL(name, import.meta.url)), { ...config, out })
     const allRows = [...WEB_OUTBOUND.map((id) => ({ id, disabled: true })), ...rows, plugin]
     const stderr = await stderrAtExit(startHost({ ...launch, modelUrl, args: WEB_ARGS, rows: allRows }))
-    const { error, ...seen } = fs.existsSync(out) ? JSON.parse(fs.readFileSync(out, 'utf8')) : { error: 'the host stopped' }
+    const { error, ...seen } = fs.existsSync(out)
+      ? JSON.parse(fs.readFileSync(out, 'utf8'))
+      : { error: 'the host stopped' }
     for (const ours of [out, plugin.insert[0].name]) fs.rmSync(ours, { force: true })
     return { stderr, error, seen }
   })

@@ -3,8 +3,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { describe, test } from 'node:test'
-import { team } from '../fixtures/builder/cases.ts'
-import { broken } from '../fixtures/builder/faults.ts'
+import { broken, team } from '../fixtures/builder/cases.ts'
 import { put, writeLog } from '../fixtures/builder/files.ts'
 import { richStory } from '../fixtures/builder/story.ts'
 import { dsh } from '../test/support/run.ts'
@@ -29,7 +28,10 @@ let saves = 0
 /** Each start saves a value of its own, since the host writes nothing for one that it has already. */
 async function startApp(home: string, sessions: string[], directoryOf?: string): Promise<any> {
   const value = { enabled: true, allowedModels: [{ ...PRO, model: `saved-${saves++}` }] }
-  const { error, stderr, seen } = await insideWeb({ home, profile: 'web' }, 'web-after-plugin.mjs', { value, directoryOf })
+  const { error, stderr, seen } = await insideWeb({ home, profile: 'web' }, 'web-after-plugin.mjs', {
+    value,
+    directoryOf,
+  })
   assert.equal(error, undefined, `${error}\n${stderr}`)
   assert.deepEqual(seen.listed.toSorted(), sessions.toSorted())
   assert.deepEqual(seen.saved, value)
@@ -84,25 +86,36 @@ describe('the web app goes on', { concurrency: 2 }, () => {
     await startApp(home, SESSIONS)
   })
 
-  const COMMANDS = [
-    ['repair', '--yes'],
-    ['quarantine', CART],
-    ['set-preset', CART, 'read-only'],
-    ['set-model', CART, PRO_NAME, '--effort', 'low'],
-    ['routes', 'set', CART, PRO_NAME],
-    ['add-member', 'lead', 'tester', '--description', 'Tests'],
-    ['rename-member', 'lead', 'reviewer', 'auditor'],
-  ]
-  for (const argv of COMMANDS) {
-    test(`after ${argv.join(' ')}, and after its undo`, async () => {
+  for (const [argv, sessions] of [
+    [['repair', '--yes'], SESSIONS],
+    [['quarantine', CART], SESSIONS.filter((id) => id !== CART)],
+  ] as [string[], string[]][]) {
+    test(`after ${argv[0]}, and after its undo`, async () => {
       const home = homeFor(argv.join(' '))
-      const { member } = await run(home, ...argv)
-      const kept = SESSIONS.filter((id) => argv[0] !== 'quarantine' || id !== CART)
-      await startApp(home, member ? [...kept, member.id] : kept)
+      await run(home, ...argv)
+      await startApp(home, sessions)
       await run(home, 'undo')
       assert.ok((await startApp(home, SESSIONS)).workspaces[shop].includes(CART))
     })
   }
+
+  // A start takes seconds. None of these takes back what another wrote, so they share one.
+  test('after the commands for Teams, and after their undos', async () => {
+    const home = homeFor('teams')
+    const reports: any[] = []
+    for (const argv of [
+      ['set-preset', CART, 'read-only'],
+      ['set-model', CART, PRO_NAME, '--effort', 'low'],
+      ['routes', 'set', CART, PRO_NAME],
+      ['add-member', 'lead', 'tester', '--description', 'Tests'],
+      ['rename-member', 'lead', 'reviewer', 'auditor'],
+      ['rename-member', 'lead', 'tester', 'checker', '--in-place'],
+    ])
+      reports.push(await run(home, ...argv))
+    await startApp(home, [...new Set([...SESSIONS, ...reports.flatMap(({ member }) => member?.id ?? [])])])
+    for (const { operation } of reports.toReversed()) await run(home, 'undo', operation)
+    await startApp(home, SESSIONS)
+  })
 
   test('after install, and after uninstall', async () => {
     const home = homeFor('install')

@@ -217,3 +217,10 @@ test.each([
   const { sessions } = await dsh(home, 'rename-member', 'lead', 'reviewer', 'auditor', '--host', host)
   expect(sessions.flatMap(({ notes }) => notes).join()).toContain(words)
 })
+
+test('a new member starts in the folder that its lead has changed to', async () => {
+  const home = teamHome({}, (lead) => lead.emit('working-directory/change', { cwd: '/usr' }))
+  const { member } = await dsh(home, 'add-member', 'lead', 'tester', '--description', 'Tests')
+  const { events } = readLog(logPath(home, { id: member.id, cwd: '/tmp', version: 4 }))
+  expect(events.find(({ type }) => type === 'working-directory/change')?.data).toEqual({ cwd: '/usr' })
+})

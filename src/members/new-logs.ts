@@ -41,13 +41,15 @@ export function freshLog({ header, facts, format }: Replay, recruit: Recruit): {
     label,
     ...(route && descriptorRoute(route)),
   }
-  const { allowedRoutes = [] } = facts
+  const { allowedRoutes = [], workingDirectory: cwd = header.cwd } = facts
   const family = { parentSession: header.id, origin: 'subagent', delegationDepth: header.depth + 1 }
   return {
     header: writeHeader(format, { id, createdAt, cwd: header.cwd, ...family, agentPreset: header.stored.agentPreset }),
     drafts: [
       draft('subagent/descriptor', descriptor, { time }),
       ...delegated(recruit.access, time),
+      // The host starts a child where its parent is now, which may be a worktree and not the project's folder.
+      ...(cwd === header.cwd ? [] : [draft('working-directory/change', { cwd }, { time })]),
       ...(allowedRoutes.length > 0 ? [policyEvent(allowedRoutes)] : []),
       ...(route && recruit.selects ? [draft('model/selection', { ...route }, { time })] : []),
     ],

@@ -39,6 +39,8 @@ export class Facts {
   title: string | undefined
   /** The time of the last prompt of a person, by which the host orders its list. */
   lastPromptAt: number | undefined
+  /** The last folder that the session changed to, which beats the header's. */
+  workingDirectory: string | undefined
   readonly access: Access = {}
   /** The events that last set each permission value. */
   presetAt: Place | undefined
@@ -73,6 +75,9 @@ export class Facts {
     switch (event.type) {
       case 'session/title':
         this.title = name(data.title) ?? this.title
+        break
+      case 'working-directory/change':
+        this.workingDirectory = name(data.cwd)
         break
       case 'permission/preset':
         this.access.preset = name(data.preset)
