@@ -12,14 +12,18 @@ export class Watchers {
 
   constructor(check: Check, reporterFor: (problem: Problem<ProblemCode>) => Report) {
     const { host, format, strict } = check
-    const own = CATALOGUE.flatMap((problem): Watcher[] => {
+    const scope = { host, format, strict }
+    // This runs for every log of a home, where `flatMap` and `flat` cost a tenth of the whole diagnosis.
+    const own: Watcher[] = []
+    for (const problem of CATALOGUE) {
       const report = reporterFor(problem)
-      return [problem.watchRows?.({ host, format, strict }, report) ?? [], problem.watch?.(check, report) ?? []].flat()
-    })
+      for (const watcher of [problem.watchRows?.(scope, report), problem.watch?.(check, report)])
+        if (watcher) own.push(watcher)
+    }
     // The reader's own faults come first, then payloads, then what depends on both.
     const shapes = watchShapes(check, CATALOGUE, reporterFor)
     this.all = [...own.filter(({ reads }) => reads), shapes, ...own.filter(({ reads }) => !reads)]
-    this.everyRow = this.all.flatMap(({ row }) => row ?? [])
+    this.everyRow = this.all.map(({ row }) => row).filter((row) => row !== undefined)
   }
 
   /** Those for the row that the replay has just taken in. */
@@ -28,9 +32,12 @@ export class Watchers {
     const type = isKnown ? event.type : ''
     let handlers = this.byType.get(type)
     if (!handlers) {
-      handlers = this.all.flatMap(({ row, event: every, on }) =>
-        [row ?? [], every ?? [], on && Object.hasOwn(on, type) ? (on[type] as Handler) : []].flat(),
-      )
+      handlers = []
+      for (const { row, event: every, on } of this.all) {
+        if (row) handlers.push(row)
+        if (every) handlers.push(every)
+        if (on && Object.hasOwn(on, type)) handlers.push(on[type] as Handler)
+      }
       this.byType.set(type, handlers)
     }
     return handlers

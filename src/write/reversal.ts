@@ -3,10 +3,11 @@ import path from 'node:path'
 import type { Context } from '../context/context.ts'
 import { failure } from '../errors.ts'
 import { parseLogName } from '../home/names.ts'
+import { readJsonFile, unlessBad } from '../home/side-file.ts'
 import { inverseOf } from '../home/store-edits.ts'
 import { WORKSPACE_STORE } from '../home/stores.ts'
 import { workspaceRefusal } from '../home/workspace-rules.ts'
-import { parseJson } from '../json.ts'
+import { LIMITS } from '../limits.ts'
 import type { Change } from '../surgery/commit.ts'
 import { compare, copyVerified, currentRevision } from '../surgery/disk.ts'
 import {
@@ -172,7 +173,7 @@ class Reversal {
     const file = this.operation.files.find((other) => other.path === WORKSPACE_STORE && other.before)
     const backup = file && backupOf(this.vault.home.vault, this.operation, file)
     if (!backup || !fs.existsSync(backup)) return false
-    return workspaceRefusal(parseJson(fs.readFileSync(backup, 'utf8'))) !== undefined
+    return workspaceRefusal(unlessBad(() => readJsonFile(backup, LIMITS.storeBytes))) !== undefined
   }
 
   private newerGenerations(file: FileRecord, target: string): string[] {

@@ -5,6 +5,7 @@ import { v3RowSchemas, v4Schemas } from './modern.ts'
 import type { Schema } from './parts.ts'
 import { resumeSchemas } from './resume.ts'
 import { sessionSchemas } from './session.ts'
+import { Validator } from './validator.ts'
 
 /** One layer of the host that checks payloads. */
 interface Contract {
@@ -44,6 +45,7 @@ export class Shapes {
   /** An event that passes these passes all of them. */
   private readonly strictest: Contract[]
   private readonly contracts: Contract[]
+  private readonly validators = new Map<string, ReturnType<Shapes['validatorsFor']>>()
 
   static of(format: number): Shapes {
     const shapes = Shapes.built.get(format) ?? new Shapes(format)
@@ -78,9 +80,21 @@ export class Shapes {
     this.strictest = [classified, { ...v4, implied }]
   }
 
+  /** A type with no schema is not remembered, since a log can hold any number of those. */
+  private validatorsFor(type: string): (Pick<Contract, 'implied'> & { validator: Validator })[] {
+    const known = this.validators.get(type)
+    if (known) return known
+    const validators = this.strictest.flatMap(({ schemaFor, implied }) => {
+      const schema = schemaFor(type)
+      return schema ? { validator: new Validator(schema), implied } : []
+    })
+    if (validators.length > 0) this.validators.set(type, validators)
+    return validators
+  }
+
   private passes(event: LogEvent): boolean {
-    for (const { schemaFor, implied } of this.strictest) {
-      if (!implied?.(event) && schemaFor(event.type)?.safeParse(event.data).success === false) return false
+    for (const { validator, implied } of this.validatorsFor(event.type)) {
+      if (!implied?.(event) && !validator.passes(event.data)) return false
     }
     return true
   }
