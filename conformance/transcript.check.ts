@@ -53,7 +53,10 @@ for (const name of HEALTHY) {
   test(`every session of ${name} has the same findings after redact`, async () => {
     const home = path.join(CORPUS, name)
     const findings = ({ findings: all }: any) =>
-      all.map(({ code, severity, seq, count }) => ({ code, severity, seq, count }))
+      // A redacted home has no images.
+      all
+        .filter(({ code }) => code !== 'broken-attachment')
+        .map(({ code, severity, seq, count }) => ({ code, severity, seq, count }))
     for (const session of (await dsh(home, 'doctor', '--host', 'v4')).sessions) {
       const out = emptyHome()
       const { sessions } = await dsh(home, 'redact', session.path, '--out', out)

@@ -48,6 +48,7 @@ await build({
     launcher: 'src/cli/launcher.ts',
     index: 'src/index.ts',
     errors: 'src/errors.ts',
+    'crew-worker': 'src/report/crew-worker.ts',
     'prefetch-worker': 'src/frames/prefetch-worker.ts',
   },
   outExtension: { '.js': '.cjs' },

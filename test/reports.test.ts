@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
 import { broken } from '../fixtures/builder/cases.ts'
@@ -5,7 +6,7 @@ import { framesOf, put, writeCache, writeLog } from '../fixtures/builder/files.t
 import { Story } from '../fixtures/builder/story.ts'
 import { displayWidth } from '../src/cli/render/width.ts'
 import { problemFor } from '../src/rules/catalogue.ts'
-import { cli, copyOfFixture, dsh, scratch } from './support/harness.ts'
+import { BIN, cli, copyOfFixture, dsh, scratch } from './support/harness.ts'
 
 const said = async (home, ...argv) => (await cli([...argv, '--home', home])).stdout
 const PROMPTS = ['Explain the cart', 'Fix the cart total', 'Add a test', 'Ship it']
@@ -194,4 +195,15 @@ describe('Chinese', () => {
     const rows = (await said(copyOfFixture('demo'), 'list', '--lang', 'zh')).split('\n').slice(0, 6)
     expect(new Set(rows.map((row) => displayWidth(row.replace(/(v4|格式).*/, '')))).size).toBe(1)
   })
+})
+
+test('a home that is shared among threads gets the report that one thread gives', async () => {
+  const home = scratch()
+  for (let n = 0; n < 400; n++)
+    writeLog(home, n % 7 ? story(`session-${n}`) : broken(story(`session-${n}`), 'unanswered-call'))
+  const { stdout } = spawnSync(process.execPath, [BIN, 'doctor', '--json', '--home', home], {
+    encoding: 'utf8',
+    env: { DSH_SURGEON_NAME: 'dsh' },
+  })
+  expect({ exit: 1, ...JSON.parse(stdout) }).toEqual(await dsh(home, 'doctor'))
 })

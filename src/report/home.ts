@@ -8,6 +8,7 @@ import { NEWEST_FORMAT } from '../log/events.ts'
 import { cutShort, unfinishedOperation } from '../rules/problems/unfinished-operation.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
 import { brokenChildren } from './children.ts'
+import { examineAll } from './crew.ts'
 import { type Examined, examineSession } from './session.ts'
 
 export interface ExaminedHome {
@@ -46,8 +47,8 @@ function takedowns(context: Context, { report: { path: file, findings } }: Exami
 
 export async function examineHome({ context, entries }: Targets, whole: boolean): Promise<ExaminedHome> {
   const { home, host } = context
-  const sessions: Examined[] = []
-  for (const entry of entries) sessions.push(await examineSession(context, context.around(entry), whole))
+  const sessions = whole ? await examineAll(context, entries) : []
+  for (const entry of whole ? [] : entries) sessions.push(await examineSession(context, context.around(entry), false))
   for (const { report, children } of whole ? [] : sessions) {
     const notes = (await brokenChildren(context, children, entries)).map((note) => context.tell(note))
     if (notes.length > 0) report.remarks = [...(report.remarks ?? []), ...notes]
