@@ -98,3 +98,12 @@ export function contained(error: unknown): unknown {
   })
   return Object.assign(bug, { cause: error })
 }
+
+/** For what is only a hint, so that no failure to read it matters. */
+export function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read()
+  } catch {
+    return undefined
+  }
+}

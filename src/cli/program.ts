@@ -45,8 +45,8 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
     .option(
       '--host <version>',
       say({
-        en: 'the host to satisfy: v0, v2, v3, v4 or a release (default: the installed one)',
-        zh: '以哪个宿主为准：v0、v2、v3、v4 或具体版本号（默认：已安装的宿主）',
+        en: 'the host to satisfy: v0, v2, v3, v4 or a release (default: the one that last started)',
+        zh: '以哪个宿主为准：v0、v2、v3、v4 或具体版本号（默认：最近启动的宿主）',
       }),
       commaList,
     )

@@ -2,7 +2,8 @@ import path from 'node:path'
 import { type Finding, type Found, findingOf, type Hit } from '../check/hit.ts'
 import { errno, SurgeonError } from '../errors.ts'
 import { type Home, logPathFor } from '../home/home.ts'
-import { guessHost, type Host, parseHost } from '../home/host.ts'
+import { type Host, parseHost } from '../home/host.ts'
+import { lastHost } from '../home/last-host.ts'
 import type { LiveHost } from '../home/live-host.ts'
 import { encodeId } from '../home/names.ts'
 import { type Generation, isSameFolder, type SessionEntry } from '../home/sessions.ts'
@@ -14,6 +15,7 @@ import { type Replayed, replayLog } from '../log/replay/index.ts'
 import { readHeaderLine } from '../log/rows.ts'
 import { Pace, type Progress } from '../pace.ts'
 import type { Surroundings } from '../rules/problem.ts'
+import { GO_BACK } from '../rules/problems/newer-format.ts'
 import { THIS_SESSION } from '../rules/support/going-on.ts'
 import { type FileRecord, type Operation, readOperations } from '../surgery/journal.ts'
 import { type Phrase, say } from '../text/phrase.ts'
@@ -23,7 +25,7 @@ import { printable, shellWord } from '../text/words.ts'
 export interface Options {
   /** Default: `$DSH_HOME`, else `~/.dsh`. A session given as a path implies its own. */
   home?: string | undefined
-  /** The host to satisfy: `v0`, `v2`, `v3`, `v4` or a release. Default: the installed one, else a guess. */
+  /** The host to satisfy: `v0`, `v2`, `v3`, `v4` or a release. Default: the one that last started on the home, else a guess. */
   host?: string | undefined
   /** The host's preset catalog. Default: read from the home. */
   presets?: readonly string[] | undefined
@@ -46,10 +48,20 @@ export interface HostFields {
   host: string
   hostRelease?: string
   hostOrigin: Host['origin']
+  /** The file in the home that shows it, or for `running` the id of the process. */
+  hostEvidence?: string
+  /** A newer host may have started since, and left no trace that tells it from this one. */
+  hostMayBeStale?: true
 }
 
-export function hostFields({ format, release, origin }: Host): HostFields {
-  return { host: `v${format}`, ...(release && { hostRelease: release }), hostOrigin: origin }
+export function hostFields({ format, release, origin, evidence, mayBeStale }: Host): HostFields {
+  return {
+    host: `v${format}`,
+    ...(release && { hostRelease: release }),
+    hostOrigin: origin,
+    ...(evidence && { hostEvidence: evidence }),
+    ...(mayBeStale && { hostMayBeStale: true }),
+  }
 }
 
 /** Whether the failure belongs to one file, so that work on the others can go on. */
@@ -74,8 +86,6 @@ type Relative = Awaited<ReturnType<Surroundings['relative']>>
 /** One home and one host, as a command sees them. */
 export class Context {
   readonly host: Host
-  /** The host that the home itself points to, whatever `--host` says. */
-  readonly detected: Host
   readonly pace: Pace
   readonly voice: Voice
   private readonly headers = new Map<string, Header | undefined>()
@@ -84,6 +94,7 @@ export class Context {
   private shared: Set<string> | undefined
   private misplaced: SessionEntry[] | undefined
   private backups: Map<string | undefined, ReturnType<Context['backupsOf']>> | undefined
+  private last: Host | undefined
   private index: Map<string, SessionEntry> | undefined
 
   /** `byPath` says that the user reached the home through a path and not through `--home`. */
@@ -94,11 +105,18 @@ export class Context {
   ) {
     this.voice = { language: options.lang ?? 'en', plain: options.plain ?? false }
     this.pace = new Pace(options.signal, options.onProgress)
-    this.detected =
-      (options.live && parseHost(`v${NEWEST_FORMAT}`)) ??
-      home.installed ??
-      guessHost(home.sessions.map((entry) => this.formatOf(entry)))
     this.host = options.host === undefined ? this.detected : parseHost(options.host)
+  }
+
+  /** The host that the home itself points to, whatever `--host` says. */
+  get detected(): Host {
+    this.last ??= this.options.live
+      ? { format: NEWEST_FORMAT, release: undefined, origin: 'running', evidence: String(process.pid) }
+      : lastHost(this.home, {
+          formatOf: (entry) => this.formatOf(entry),
+          createdAt: (entry) => Number(this.headerOf(entry)?.stored.createdAt),
+        })
+    return this.last
   }
 
   session(id: string): SessionEntry | undefined {
@@ -172,7 +190,10 @@ export class Context {
         const { remedy, upgrade } = hit
         if (!remedy) return hit
         const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
-        const escaped = words.some((word) => word.startsWith('-')) ? words.toSpliced(1, 0, '--') : words
+        const escaped =
+          words.join() !== GO_BACK.join() && words.some((word) => word.startsWith('-'))
+            ? words.toSpliced(1, 0, '--')
+            : words
         const safe = entry && words[1] === THIS_SESSION ? words.with(1, this.nameOf(entry)) : escaped
         return { ...hit, fix: this.command(safe, upgrade ? 'v4' : undefined) }
       })

@@ -4,7 +4,6 @@ import { failure } from '../errors.ts'
 import { loadCodecs } from '../frames/load.ts'
 import type { Encoding } from '../frames/read.ts'
 import { type Config, readConfig } from './config.ts'
-import { type Host, installedHost } from './host.ts'
 import type { LiveHost } from './live-host.ts'
 import { encodeId, logFileName, projectKey } from './names.ts'
 import { chooseRoot, rootEncoding } from './root.ts'
@@ -24,7 +23,6 @@ export interface Home extends Discovery {
   encoding: Encoding
   config: Config
   stores: Stores
-  installed: Host | undefined
 }
 
 function vaultOf(dir: string): string {
@@ -68,7 +66,6 @@ export async function openHome(dir: string, presets?: readonly string[], live: L
     encoding,
     config,
     stores,
-    installed: installedHost(dir),
   }
 }
 
@@ -84,7 +81,6 @@ export async function strayHome(entry: SessionEntry, presets?: readonly string[]
     unlistable: [],
     config: await readConfig(undefined, presets),
     stores: new Stores(undefined),
-    installed: undefined,
   }
 }
 

@@ -1,7 +1,4 @@
-import fs from 'node:fs'
-import path from 'node:path'
-import { failure, ifPresent } from '../errors.ts'
-import { dict, name, parseJson } from '../json.ts'
+import { failure } from '../errors.ts'
 
 /** The host that a verdict is for. */
 export interface Host {
@@ -9,7 +6,12 @@ export interface Host {
   format: number
   /** Its release, if known. A bare format stands for the newest build that writes it. */
   release: string | undefined
-  origin: 'flag' | 'installed' | 'guess'
+  /** How we know: by `--host`, a process, the link to an installation, a trace of a start, a log, or not at all. */
+  origin: 'flag' | 'running' | 'installed' | 'started' | 'log' | 'guess'
+  /** The file in the home that shows it, or the id of the process. */
+  evidence?: string
+  /** A host has started since the link was made, and it may have been a newer one. */
+  mayBeStale?: true
 }
 
 /** The first release that writes each format. No release wrote v1. */
@@ -36,20 +38,18 @@ function ofRelease(release: string, origin: Host['origin']): Host {
   return { format, release: release.replace(/^v/, ''), origin }
 }
 
+export function readHost(text: string, origin: Host['origin']): Host | undefined {
+  if (/^v[0234]$/.test(text)) return { format: Number(text[1]), release: undefined, origin }
+  return RELEASE.test(text) ? ofRelease(text, origin) : undefined
+}
+
 export function parseHost(text: string): Host {
-  if (/^v[0234]$/.test(text)) return { format: Number(text[1]), release: undefined, origin: 'flag' }
-  if (RELEASE.test(text)) return ofRelease(text, 'flag')
+  const host = readHost(text, 'flag')
+  if (host) return host
   throw failure('usage', {
     en: `"${text}" is not a host. Give v0, v2, v3, v4 or a release such as 0.1.5.`,
     zh: `“${text}”不是有效的宿主。请指定 v0、v2、v3、v4，或 0.1.5 这样的版本号。`,
   })
-}
-
-/** The host re-points this link at itself each time it starts. */
-export function installedHost(home: string): Host | undefined {
-  const manifest = path.join(home, 'profiles', 'node_modules', '@deepseek-ai', 'dsh', 'package.json')
-  const version = name(dict(parseJson(ifPresent(() => fs.readFileSync(manifest, 'utf8')) ?? '')).version)
-  return version && RELEASE.test(version) ? ofRelease(version, 'installed') : undefined
 }
 
 export function guessHost(formats: readonly number[]): Host {

@@ -1,76 +1,77 @@
+// Finds the hosts that may be serving a home. A host leaves no pid file, so this reads the list of processes.
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
-import type { Text } from '../text/text.ts'
+import { orNothing } from '../errors.ts'
+import type { Host } from './host.ts'
+import { type HostCommand, hostCommand, wordsOf } from './host-command.ts'
+import { isLauncherProfile, wasEverServed } from './host-traces.ts'
 import { homeFrom } from './locate.ts'
 
-const HOST_SCRIPT = /(^|[\\/])dsh[\\/]lib[\\/]bin\.js("|\s|$)/
+/** Its `home` is `undefined` where the process's environment cannot be read. */
+type HostProcess = HostCommand & { pid: string }
 
-interface HostProcess {
+export interface RunningHost {
   pid: string
-  /** `undefined` where the process's environment cannot be read. */
-  home?: string | undefined
+  host: Host | undefined
+  /** It is known to serve this home and no other. */
+  isCertain: boolean
 }
 
 /** A process can end, or belong to someone else, between any two reads. */
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read()
-  } catch {
-    return undefined
-  }
+function linuxHost(pid: string): HostProcess | undefined {
+  const strings = (file: string): string[] =>
+    orNothing(() => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0').filter(Boolean)) ?? []
+  const words = strings('cmdline')
+  if (!words.some((word) => /dsh|harness/i.test(word))) return undefined
+  const cwd = orNothing(() => fs.readlinkSync(`/proc/${pid}/cwd`))
+  // Electron rewrites its command line as one word.
+  const command = hostCommand(words.length === 1 ? wordsOf(words[0] as string) : words, cwd)
+  if (!command) return undefined
+  const environment = strings('environ')
+  const variable = (key: string): string | undefined =>
+    environment.find((entry) => entry.startsWith(`${key}=`))?.slice(key.length + 1)
+  if (command.hasOnlyRoot && cwd !== undefined)
+    return { ...command, pid, home: path.resolve(cwd, variable('DSH_SESSION_ROOT') ?? '.sessions', '..') }
+  const isKnown = variable('DSH_HOME')?.trim() || variable('HOME')
+  const home = isKnown ? homeFrom(variable('DSH_HOME'), variable('HOME') ?? '/', cwd ?? '/') : undefined
+  return { ...command, pid, home: command.home ?? home }
 }
 
 function linuxHosts(): HostProcess[] {
-  return fs.readdirSync('/proc').flatMap((pid) => {
-    if (!/^\d+$/.test(pid)) return []
-    const strings = (file: string): string[] | undefined =>
-      orNothing(() => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0'))
-    const cwd = orNothing(() => fs.readlinkSync(`/proc/${pid}/cwd`)) ?? '/'
-    // Started through npm's `dsh` link, the command line shows the link and not the script.
-    const script = (word: string): string =>
-      (path.basename(word) === 'dsh' && orNothing(() => fs.realpathSync(path.resolve(cwd, word)))) || word
-    const words = strings('cmdline')?.filter((word) => !/\s-|\n/.test(word)) ?? []
-    if (!words.some((word) => HOST_SCRIPT.test(script(word)))) return []
-    const environment = strings('environ')
-    const variable = (key: string): string | undefined =>
-      environment?.find((entry) => entry.startsWith(`${key}=`))?.slice(key.length + 1)
-    const known = variable('DSH_HOME')?.trim() || variable('HOME')
-    return [{ pid, home: known ? homeFrom(variable('DSH_HOME'), variable('HOME') ?? '/', cwd) : undefined }]
-  })
+  return fs.readdirSync('/proc').flatMap((pid) => (/^\d+$/.test(pid) && linuxHost(pid)) || [])
 }
 
 function listedHosts(): HostProcess[] {
-  const query = 'Get-CimInstance Win32_Process | ForEach-Object { "$($_.ProcessId) $($_.CommandLine)" }'
-  const [command, ...words] =
+  const query =
+    '[Console]::OutputEncoding = [Text.Encoding]::UTF8; ' +
+    'Get-CimInstance Win32_Process | ForEach-Object { "$($_.ProcessId) $($_.CommandLine)" }'
+  const [program, ...words] =
     process.platform === 'win32'
       ? ['powershell.exe', '-NoProfile', '-Command', query]
       : ['ps', '-axww', '-o', 'pid=,command=']
-  const lines = execFileSync(command as string, words, { encoding: 'utf8', timeout: 20_000, maxBuffer: 1 << 26 }).split(
-    '\n',
-  )
-  return lines
-    .filter((line) => HOST_SCRIPT.test(line) || /node\S* \S*\/bin\/dsh (web|--profile)/.test(line))
-    .map((line) => ({ pid: line.trim().split(' ')[0] as string }))
+  const list = execFileSync(program as string, words, { encoding: 'utf8', timeout: 20_000, maxBuffer: 1 << 26 })
+  const lines = [...list.matchAll(/^\s*(\d+) (.*)$/gm)]
+  // We are a process too, so an empty list is a failure.
+  if (lines.length === 0) throw new Error('no processes were listed')
+  return lines.flatMap(([, pid = '', line = '']) => {
+    const command = hostCommand(wordsOf(line))
+    // A path with spaces may have come apart, and its end is no home.
+    return command
+      ? { ...command, pid, home: command.home && fs.existsSync(command.home) ? command.home : undefined }
+      : []
+  })
 }
 
-/** Words for the host that may be serving this home, or `undefined` if none is. The host leaves no pid file. */
-export function runningHost(home: string): Text | undefined {
+/** `undefined` if we cannot tell. A host of an unknown home does not count for one that no host has started on. */
+export function hostsServing(home: string): RunningHost[] | undefined {
+  const wasServed = wasEverServed(home)
+  if (process.platform !== 'linux' && !wasServed) return []
   const hosts = orNothing(process.platform === 'linux' ? linuxHosts : listedHosts)
-  // Every start of the host makes this folder, so a home without it is a demo or a copy.
-  const everStarted = fs.existsSync(path.join(home, 'profiles', 'node_modules'))
-  if (!hosts)
-    return everStarted
-      ? { en: 'We cannot tell whether a host is running', zh: '无法判断是否有宿主正在运行' }
-      : undefined
-  const real = (dir: string): string => orNothing(() => fs.realpathSync(dir)) ?? dir
-  // The host's launcher can run this tool as one of its profiles, and then serves nothing.
-  const others = hosts.filter(({ pid }) => pid !== String(process.pid))
-  const serving = others.find((host) => (host.home === undefined ? everStarted : real(host.home) === real(home)))
-  return (
-    serving && {
-      en: `A host (process ${serving.pid}) ${serving.home ? 'is' : 'may be'} serving this home`,
-      zh: `有宿主（进程 ${serving.pid}）${serving.home ? '正在' : '可能正在'}使用这个主目录`,
-    }
-  )
+  if (!hosts) return wasServed ? undefined : []
+  const real = (dir: string): string => orNothing(() => fs.realpathSync.native(dir)) ?? dir
+  return hosts
+    .filter((found) => (found.home === undefined ? wasServed : real(found.home) === real(home)))
+    .filter(({ pid, profile }) => pid !== String(process.pid) && !(profile && isLauncherProfile(home, profile)))
+    .map(({ pid, host, home: own }) => ({ pid, host, isCertain: own !== undefined }))
 }

@@ -1,5 +1,6 @@
 import { failure } from '../errors.ts'
 import { type ChoiceOptions, checkChoices, choicesFor } from '../members/choices.ts'
+import { goBackIfAble, tooNewIn } from '../repair/downgrade.ts'
 import { planHome } from '../repair/home.ts'
 import { wantedBy } from '../repair/mends.ts'
 import { goBack } from '../repair/older-generation.ts'
@@ -13,11 +14,11 @@ import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 
 export interface RepairOptions extends WriteOptions, MendOptions, ChoiceOptions {
-  /** Set the newest generation aside and use the one before it. */
+  /** Set the newest generation aside and use the one before it. With no session: wherever the log is too new for the host. */
   olderGeneration?: boolean | undefined
 }
 
-function checkOptions(whole: boolean, { only, olderGeneration, cwd }: RepairOptions): void {
+function checkOptions(whole: boolean, { only, cwd }: RepairOptions): void {
   const unknown = only?.find((code) => !problemFor(code))
   if (unknown !== undefined) {
     throw failure('usage', {
@@ -25,10 +26,10 @@ function checkOptions(whole: boolean, { only, olderGeneration, cwd }: RepairOpti
       zh: `“${unknown}”不是问题代码。\`explain\` 会列出所有代码。`,
     })
   }
-  if (whole && (olderGeneration || cwd !== undefined)) {
+  if (whole && cwd !== undefined) {
     throw failure('usage', {
-      en: '--older-generation and --cwd are for sessions that you name.',
-      zh: '--older-generation 和 --cwd 只能用于你指定的会话。',
+      en: '--cwd is for sessions that you name.',
+      zh: '--cwd 只能用于你指定的会话。',
     })
   }
 }
@@ -40,12 +41,13 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
   return write({ command: 'repair', sessions, repeatable: whole }, options, async (targets, vault) => {
     const { context, entries } = targets
     await checkChoices(context, options)
+    const goesBack = whole && options.olderGeneration
     const proposal = await planHome(
-      targets,
+      goesBack ? { context, entries: tooNewIn(context) } : targets,
       vault,
-      whole ? wantedBy(options.only) : () => false,
+      whole && !goesBack ? wantedBy(options.only) : () => false,
       async (entry, claimed) => {
-        if (options.olderGeneration) return goBack(context, vault, entry)
+        if (options.olderGeneration) return (whole ? goBackIfAble : goBack)(context, vault, entry)
         const declined: Phrase[] = []
         const choices = choicesFor(context, options, entries, declined)
         const notesOn = async ({ children }: Summary): Promise<Phrase[]> => [

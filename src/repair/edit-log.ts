@@ -9,6 +9,7 @@ import type { Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
 import { passGate } from './gate.ts'
 import { isInSequence } from './sequence.ts'
+import { tooNew } from './too-new.ts'
 
 export function repairFirst({ context, entry }: Workbench, cause?: Hit): SurgeonError {
   const fix = context.command(['repair', context.nameOf(entry)])
@@ -21,15 +22,10 @@ export function repairFirst({ context, entry }: Workbench, cause?: Hit): Surgeon
 
 /** Diagnoses a log that is about to be edited. Events put behind damage would be dropped, so damage is a refusal. */
 export async function diagnoseSound(bench: Workbench, options?: DiagnoseOptions): Promise<Diagnosis> {
-  const { context, entry } = bench
+  const { context } = bench
   const diagnosis = await bench.original.diagnose(options)
   const { layout, verdict } = diagnosis
-  if (layout.format > context.host.format) {
-    throw failure('unsupported', {
-      en: `${entry.id} is in format v${layout.format}, which this host does not read. Name yours with --host.`,
-      zh: `${entry.id} 是 v${layout.format} 格式，这个宿主无法读取。请用 --host 指定你的宿主。`,
-    })
-  }
+  if (layout.format > context.host.format) throw tooNew(bench, layout.format)
   const broken = !layout.header || layout.damage.length > 0 || !isInSequence(layout)
   const cause =
     verdict.hits.find(({ blocks, code }) => blocks || code === 'frame-layout') ?? (broken ? verdict.hits[0] : undefined)

@@ -1,7 +1,9 @@
 import path from 'node:path'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { failure } from '../errors.ts'
+import type { Host } from '../home/host.ts'
 import type { SessionEntry } from '../home/sessions.ts'
+import { generationFor } from '../rules/problems/newer-format.ts'
 import type { Vault } from '../surgery/vault.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
@@ -18,9 +20,10 @@ import { partFor } from './settle.ts'
 import { cutting, noting, startingFrom } from './state.ts'
 import { holesIn } from './truncate.ts'
 
-/** The session as the host would see it without its newest generation. */
-function olderEntry(entry: SessionEntry): SessionEntry | undefined {
-  const [log, ...others] = entry.others.filter(({ format }) => format !== entry.log.format)
+/** The session without its newest generation, and without any other that is too new for a host that has one to read. */
+function olderEntry(host: Host, entry: SessionEntry): SessionEntry | undefined {
+  const newest = generationFor(host, entry) ? host.format : Number.POSITIVE_INFINITY
+  const [log, ...others] = entry.others.filter(({ format }) => format !== entry.log.format && (format ?? 0) <= newest)
   return log && { ...entry, log, others }
 }
 
@@ -54,7 +57,7 @@ const setAside = phrase<Ending & { file: string }>('generation/set-aside', (args
 
 /** Where salvage lost events, says what the generation from before the migration still holds. */
 export async function olderGenerationOffer({ context, entry }: Workbench, { log, summary }: Round): Promise<Phrase[]> {
-  const older = olderEntry(entry)
+  const older = olderEntry(context.host, entry)
   if (!older || (log.ledger.lost.length === 0 && log.ledger.lostFrom === undefined)) return []
   try {
     const { replay } = await context.replay(older)
@@ -69,10 +72,10 @@ export async function olderGenerationOffer({ context, entry }: Workbench, { log,
 
 /** Sets the newest generation aside, so that the host reads the one before it. */
 export async function goBack(context: Context, vault: Vault, entry: SessionEntry): Promise<Part> {
-  const older = olderEntry(entry)
+  const older = olderEntry(context.host, entry)
   if (!older)
     throw failure('not-found', { en: `${entry.id} has no older generation.`, zh: `${entry.id} 没有更早版本的日志。` })
-  const newest = [entry.log, ...entry.others].filter(({ format }) => format === entry.log.format)
+  const newest = [entry.log, ...entry.others].filter(({ format }) => (format ?? 0) > (older.log.format ?? 0))
   const removals = newest.map((file) => removal(entry, file.path))
   const { replay, layout } = await context.replay(entry)
   return Workbench.use({ context, vault, entry: older }, async (bench) => {

@@ -1,7 +1,7 @@
 import type { Found } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
-import { asSurgeonError, type ErrorCode, failure } from '../errors.ts'
+import { asSurgeonError, type ErrorCode } from '../errors.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import type { Choices, Summary } from '../rules/problem.ts'
 import type { Vault } from '../surgery/vault.ts'
@@ -15,6 +15,7 @@ import { olderGenerationOffer } from './older-generation.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
 import { partFor } from './settle.ts'
 import { type MendOptions, noting, startingFrom } from './state.ts'
+import { tooNew } from './too-new.ts'
 
 /** Refusals that end the command when it is for one session, since nothing else is left for it to do. */
 const FATAL_ALONE: readonly ErrorCode[] = ['usage', 'unsupported', 'limit', 'unreadable']
@@ -35,12 +36,7 @@ export interface SessionRepair {
 
 async function mendSession(bench: Workbench, first: Round, { options, claimed }: SessionRepair): Promise<Part> {
   const { format } = first.summary
-  if (format > bench.context.host.format) {
-    throw failure('unsupported', {
-      en: `The log is in format v${format}, which this host does not read. Name your host with --host.`,
-      zh: `日志是 v${format} 格式，这个宿主无法读取。请用 --host 指定你的宿主。`,
-    })
-  }
+  if (format > bench.context.host.format) throw tooNew(bench, format)
   const state = await mendLog(startingFrom(bench, first, options.only), options)
   const offer = await olderGenerationOffer(bench, state.round)
   return partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed, isRepair: true })

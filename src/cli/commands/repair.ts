@@ -49,8 +49,8 @@ export const repair = command<RepairOptions>({
       .option(
         '--older-generation',
         say({
-          en: 'set the newest generation aside and go back to the one before it',
-          zh: '搁置最新一代日志，回到上一代',
+          en: 'set the newest generation aside and go back to the one before it; with no session, wherever the log is too new for the host',
+          zh: '搁置最新一代日志，回到上一代；不指定会话时，处理所有对宿主来说太新的日志',
         }),
       ),
   async run(call) {

@@ -75,12 +75,16 @@ function sessionLines(session: SessionReport, terminal: Terminal, verbose: boole
   ]
 }
 
-function upgradeLines({ upgrade, hostOrigin }: DoctorReport, { colour, say }: Terminal): string[] {
+function mayHaveUpgraded({ hostOrigin, hostMayBeStale }: DoctorReport): boolean {
+  return hostOrigin === 'guess' || hostMayBeStale === true
+}
+
+function upgradeLines(report: DoctorReport, { colour, say }: Terminal): string[] {
+  const { upgrade } = report
   if (!upgrade) return []
-  const when =
-    hostOrigin === 'guess'
-      ? { en: 'If you have upgraded, or are about to: ', zh: '如果你已经升级或即将升级：' }
-      : { en: 'When you upgrade, with the host stopped: ', zh: '升级时，先停止宿主再运行：' }
+  const when = mayHaveUpgraded(report)
+    ? { en: 'If you have upgraded, or are about to: ', zh: '如果你已经升级或即将升级：' }
+    : { en: 'When you upgrade, with the host stopped: ', zh: '升级时，先停止宿主再运行：' }
   const { en, zh } = counted(upgrade.sessions, 'session')
   return [
     colour.yellow(
@@ -175,7 +179,7 @@ export function doctorLines(
     report.fix && (!isByCause || causes.some(({ severity, fix }) => severity === 'error' && fix !== report.fix))
   const upgrade = upgradeLines(report, terminal)
   // If the host is a guess, the user may have upgraded already, and then this is the news.
-  const leads = report.hostOrigin === 'guess' && upgrade.length > 0
+  const leads = mayHaveUpgraded(report) && upgrade.length > 0
   return [
     ...(leads ? [...upgrade, ''] : []),
     ...(isByCause ? byCause(report, terminal) : bySession(report, terminal, verbose)),

@@ -3,11 +3,15 @@ import type { Text } from '../../text/text.ts'
 import { clipped, grouped, inQuotes, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
-export function hostName({ host, hostRelease, hostOrigin }: HostFields, { say }: Terminal): string {
+export function hostName({ host, hostRelease, hostOrigin, hostEvidence }: HostFields, { say }: Terminal): string {
   const name = hostRelease ? `${hostRelease} (${host})` : host
+  const by = printable(hostEvidence ?? '')
   const origins: Partial<Record<typeof hostOrigin, Text>> = {
     guess: { en: ', a guess', zh: '，推测' },
-    installed: { en: ', installed', zh: '，已安装' },
+    running: { en: `, running as process ${by}`, zh: `，正在运行，进程 ${by}` },
+    installed: { en: `, installed as ${by}`, zh: `，已安装，依据 ${by}` },
+    started: { en: `, whose start left ${by}`, zh: `，依据它启动时留下的 ${by}` },
+    log: { en: `, which wrote ${by}`, zh: `，依据它写入的 ${by}` },
   }
   const { en = '', zh = '' } = origins[hostOrigin] ?? {}
   return say({ en: `host ${name}${en}`, zh: `宿主 ${name}${zh}` })

@@ -73,7 +73,10 @@ async function writeFiles(
   const ids = family.map(({ id }) => id)
   const hasOldLogs = family.some(({ log }) => (log.format ?? 0) < 3)
   const offer = redactedOffer(await offerOf(context.home, parseHost('v4')), hasOldLogs, redactor)
-  const files = [...redactedStores(context.home, ids, redactor), [REDACTED_OFFER, JSON.stringify(offer)] as const]
+  const files = [
+    ...redactedStores(context.home, context.detected, ids, redactor),
+    [REDACTED_OFFER, JSON.stringify(offer)] as const,
+  ]
   for (const [file, content] of files) {
     const fd = create(file)
     fs.writeFileSync(fd, content)

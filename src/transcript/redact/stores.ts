@@ -1,5 +1,6 @@
-import path from 'node:path'
 import type { Home } from '../../home/home.ts'
+import type { Host } from '../../home/host.ts'
+import { LINKED_MANIFEST } from '../../home/host-traces.ts'
 import { PATCH_FILE } from '../../home/layers.ts'
 import { encodeId } from '../../home/names.ts'
 import { CACHE_STORE, CONDUCTOR_STORE, cachedSeq, WORKSPACE_STORE } from '../../home/stores.ts'
@@ -7,8 +8,13 @@ import { isCount, name } from '../../json.ts'
 import type { Redactor } from './values.ts'
 
 /** The least of a home's stores and settings that gives these sessions the same findings, by file. */
-export function redactedStores(home: Home, ids: readonly string[], redactor: Redactor): Map<string, string> {
-  const { stores, config, installed, encoding } = home
+export function redactedStores(
+  home: Home,
+  host: Host,
+  ids: readonly string[],
+  redactor: Redactor,
+): Map<string, string> {
+  const { stores, config, encoding } = home
   const files = new Map<string, unknown>()
   const token = (value: unknown): string => redactor.token(name(value) ?? '')
   const count = (value: unknown): number | undefined => (isCount(value) ? value : undefined)
@@ -46,8 +52,8 @@ export function redactedStores(home: Home, ids: readonly string[], redactor: Red
   }
   if (Object.keys(overrides).length > 0) files.set(CONDUCTOR_STORE, { global: { memberModelOverrides: overrides } })
   for (const store of [WORKSPACE_STORE, CACHE_STORE]) if (stores.refusal(store)) files.set(store, null)
-  if (installed)
-    files.set(path.join('profiles/node_modules/@deepseek-ai/dsh/package.json'), { version: installed.release })
+  if (host.origin !== 'guess')
+    files.set(LINKED_MANIFEST, { version: host.release ?? `v${host.format}`, redacted: true })
   // JSON is YAML too.
   const persistence = {
     id: 'session-persistence-jsonl',
