@@ -50,8 +50,8 @@ async function beside(home: string, format: Format, id: string | undefined, work
 }
 
 /** A home with one closed v0 session, in a workspace. */
-function usedHome(): { home: string; move: string[] } {
-  const home = emptyHome('which-host')
+function usedHome(name = 'used'): { home: string; move: string[] } {
+  const home = emptyHome(name)
   const [from, to] = [path.join(home, 'before'), path.join(home, 'after')]
   fs.mkdirSync(to)
   writeLog(home, new Story(0, 'session-closed', { cwd: from }).preset('workspace-write').turn('One', 'Two'))
@@ -69,7 +69,7 @@ const EDIT = ['set-preset', 'closed', 'read-only']
 
 test('one home, through upgrades and downgrades', async () => {
   const { home, move } = usedHome()
-  const scratch = usedHome()
+  const scratch = usedHome('scratch')
   const exits = async () => [(await dsh(home, ...EDIT, '--dry-run')).exit, (await dsh(home, ...move, '--dry-run')).exit]
   // With no id the host writes no log, so only its start can tell.
   const steps: [Format, string?][] = [['v0', 'a'], ['v4'], ['v3', 'b'], ['v3'], ['v4', 'c'], ['v0']]
