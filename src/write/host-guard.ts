@@ -37,7 +37,8 @@ export function hostGuard(context: Context, hostStopped = false): (touchesStores
   const { home } = context
   if (hostStopped || home.dir === undefined) return () => {}
   // A v0 host reads and writes only v0 logs.
-  const mayBeLockless = context.detected.format === 0 || home.sessions.some(({ log, others }) => !(others.at(-1) ?? log).format)
+  const mayBeLockless =
+    context.detected.format === 0 || home.sessions.some(({ log, others }) => !(others.at(-1) ?? log).format)
   let suspects: Suspect[] | undefined
   return (touchesStores) => {
     if (!mayBeLockless && !touchesStores) return
