@@ -1,13 +1,14 @@
 // What hosts leave in a home when they start. None of them writes down its version, so each trace tells only a part.
+
 import fs from 'node:fs'
 import path from 'node:path'
 import { orNothing } from '../errors.ts'
-import { type Dict, dict, name, parseJson } from '../json.ts'
+import { type Dict, dict, name } from '../json.ts'
 import { type Host, readHost } from './host.ts'
+import { readJsonFile } from './side-file.ts'
 
 const SCOPE = 'profiles/node_modules/@deepseek-ai'
 export const LINKED_MANIFEST = `${SCOPE}/dsh/package.json`
-const MAX_MANIFEST = 1 << 20
 
 /** The last start of one profile. */
 export interface Start {
@@ -27,12 +28,9 @@ export interface Link {
   isRecord: boolean
 }
 
-/** Empty unless it is a small regular file. A trace that cannot be read is no trace. */
+/** A trace that cannot be read is no trace. */
 export function manifestIn(dir: string): Readonly<Dict> {
-  const file = path.join(dir, 'package.json')
-  const stats = statOf(file)
-  const text = stats?.isFile() && stats.size <= MAX_MANIFEST && orNothing(() => fs.readFileSync(file))
-  return dict(text ? parseJson(new TextDecoder().decode(text)) : undefined)
+  return dict(orNothing(() => readJsonFile(path.join(dir, 'package.json'))))
 }
 
 export function statOf(file: string): fs.Stats | undefined {
