@@ -43,6 +43,13 @@ describe('a store', () => {
     expect([(await dsh(home, 'repair', '--yes')).exit, fs.readFileSync(store)]).toEqual([exit, saved])
   })
 
+  test('with a trailing comma is named with its position, and is not set aside', async () => {
+    const { home, store } = healthy()
+    put(store, fs.readFileSync(store, 'utf8').replace('"version": 2', '"version": 2,'))
+    expect(await messages(home)).toMatch(/workspace\.json is not valid JSON: .* position \d+/)
+    expect([(await dsh(home, 'repair', '--yes')).exit, fs.existsSync(store)]).toEqual([1, true])
+  })
+
   test('of schedules that is zeroed is found, and set aside', async () => {
     const { home } = healthy()
     put(path.join(home, 'storages/schedule.json'), Buffer.alloc(64))

@@ -7,7 +7,7 @@ import type { Phrase } from '../text/phrase.ts'
 import { BadSetting } from './bad-setting.ts'
 import { encodeId } from './names.ts'
 import { notebookEntry, notebookFile } from './notebook.ts'
-import { readSideFile } from './side-file.ts'
+import { readJsonFile, readSideFile } from './side-file.ts'
 import { applyStoreEdit, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
 import { envelopeRefusal, type Refusal, workspaceRefusal } from './workspace-rules.ts'
 
@@ -170,16 +170,24 @@ interface LoadedStore {
   saving?: { fault: Phrase; stopsHost: boolean }
 }
 
+/** A store with a slip of the hand, such as a trailing comma, still has all its content. One that a crash cut has not. */
+function isWhole(text: string): boolean {
+  return text.includes('"unit"') && !text.includes('\0') && text.split('{').length === text.split('}').length
+}
+
 function loadStore(file: string): LoadedStore {
   try {
     const read = readSideFile(file, LIMITS.storeBytes)
-    return { exists: read !== undefined, document: read && parseJson(read.text), hasMark: read?.hasMark ?? false }
+    const document = read && parseJson(read.text)
+    // Parsed again for the position of the slip.
+    if (read && document === undefined && isWhole(read.text)) readJsonFile(file, LIMITS.storeBytes)
+    return { exists: read !== undefined, document, hasMark: read?.hasMark ?? false }
   } catch (error) {
     const unreadable = { exists: true, document: undefined }
     if (isMediaError(error)) return unreadable
     if (!(error instanceof BadSetting)) throw error
     if (error.fault.kind !== 'not-utf8')
-      return { ...unreadable, saving: { fault: error.words, stopsHost: error.fault.kind === 'not-a-file' } }
+      return { ...unreadable, saving: { fault: error.words, stopsHost: error.fault.kind !== 'too-large' } }
     // The host replaces what is not UTF-8, and so loads a GBK file. Bytes that are JSON in no encoding are a crash's.
     const bytes = fs.readFileSync(file)
     const loads = parseJson(bytes.toString()) !== undefined
