@@ -20,7 +20,7 @@ class Writer {
     this.random = new Random(seed)
   }
 
-  *turn(turn: number, fault?: Fault): Generator<any[]> {
+  *turn(turn: number): Generator<any[]> {
     const { story, random } = this
     const message = story.queue(this.words(20).join(''))
     story.emit('turn/start', { turn })
@@ -37,12 +37,10 @@ class Writer {
       const call = step < 4 ? { type: 'tool-call', id, name: 'bash' } : undefined
       const block = yield* this.reply(at, call)
       if (call) {
-        const input = fault === 'mismatch' && step === 1 ? '{}' : block.arguments
-        const started = story.emit('tool/call', { ...at, callId: id, name: 'bash', arguments: input })
+        const started = story.emit('tool/call', { ...at, callId: id, name: 'bash', arguments: block.arguments })
         yield this.batch()
         const result = resultMessage(0, `m${started}`, id, this.words(random.int(10, 1500)).join(''))
-        if (fault !== 'unanswered' || step > 1)
-          story.emit('tool/result', { ...at, message: result }, { sourceEventSeqs: [started], surfaceOp: 'append' })
+        story.emit('tool/result', { ...at, message: result }, { sourceEventSeqs: [started], surfaceOp: 'append' })
       }
       story.emit('step/end', at)
       yield this.batch()
@@ -91,35 +89,19 @@ class Writer {
   }
 }
 
-/** One fault in the second turn: `mismatch` is mended in place, `unanswered` needs an event inserted. */
-type Fault = 'mismatch' | 'unanswered'
-
-export interface Shape {
-  /** Of JSON, before compression. */
-  bytes: number
-  fault?: Fault
-  oneFrame?: boolean
-}
-
-/** Writes the story's log, and returns the decoded size of each frame. */
-export function generate(home: string, story: Story, { bytes, fault, oneFrame }: Shape, seed = 1): number[] {
+/** Writes the story's log, with `bytes` of JSON. */
+export function generate(home: string, story: Story, bytes: number): void {
   const file = logPath(home, story.header)
   fs.mkdirSync(path.dirname(file), { recursive: true })
   const fd = fs.openSync(file, 'w')
   fs.writeFileSync(fd, hostFrame(linesOf([story.header])))
-  const writer = new Writer(story, seed)
-  const sizes: number[] = []
-  const held: Buffer[] = []
+  const writer = new Writer(story, 1)
   for (let turn = 1, total = 0; total < bytes; turn++) {
-    for (const rows of writer.turn(turn, turn === 2 ? fault : undefined)) {
+    for (const rows of writer.turn(turn)) {
       const lines = Buffer.from(linesOf(rows))
-      if (oneFrame) held.push(lines)
-      else fs.writeFileSync(fd, hostFrame(lines))
-      sizes.push(lines.length)
+      fs.writeFileSync(fd, hostFrame(lines))
       total += lines.length
     }
   }
-  if (oneFrame) fs.writeFileSync(fd, hostFrame(Buffer.concat(held)))
   fs.closeSync(fd)
-  return sizes
 }

@@ -1,46 +1,57 @@
-// Makes one of the benchmark's homes. It has its own process, because a child starts with its parent's peak memory.
-import fs from 'node:fs'
 import { hostFrame } from '../conformance/frames.ts'
 import { linesOf, logPath, put, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { Story } from '../fixtures/builder/story.ts'
-import { generate, type Shape } from './generate.ts'
+import { generate } from './generate.ts'
+import { grow, hostWritten } from './grow.ts'
 
 const MB = 1_000_000
-const [name, home] = process.argv.slice(2) as [string, string]
+const [name, home, amount] = process.argv.slice(2) as [string, string, string]
+const size = Number(amount)
 const start = (id = 'session-large') => new Story(0, id).preset('workspace-write')
+const coding = hostWritten('long-coding')
+const junk = (bytes: Buffer) => put(logPath(home, start().header), bytes)
 
-function oneLog(shape: Shape): void {
-  const sizes = generate(home, start(), shape).sort((a, b) => a - b)
-  const at = (share: number) => sizes[Math.floor(sizes.length * share)]
-  const stored = (fs.statSync(logPath(home, start().header)).size / MB).toFixed(0)
-  console.error(
-    `${name}: ${sizes.length} batches, median ${at(0.5)} B, 95th percentile ${at(0.95)} B, ${stored} MB on disk`,
-  )
+/** Gives the first `count` tool calls other arguments than their message announced, which a repair mends in place. */
+function mismatching(count: number): (row: any) => void {
+  return (row) => {
+    if (row.type === 'tool/call' && count-- > 0) row.data.arguments = '{"other":true}'
+  }
 }
 
-const junk = (bytes: Buffer) => put(logPath(home, start().header), bytes)
-const magics = (size: number) => junk(Buffer.alloc(size, Buffer.from([0x28, 0xb5, 0x2f, 0xfd])))
-
 const HOMES: Record<string, () => unknown> = {
-  small: () => generate(home, start(), { bytes: 50_000 }),
-  large: () => oneLog({ bytes: 200 * MB }),
-  huge: () => oneLog({ bytes: 2000 * MB }),
-  'one-frame': () => oneLog({ bytes: 200 * MB, oneFrame: true }),
-  mismatch: () => oneLog({ bytes: 200 * MB, fault: 'mismatch' }),
-  unanswered: () => oneLog({ bytes: 200 * MB, fault: 'unanswered' }),
+  small: () => grow(home, 'session-small', hostWritten('chat')),
+  large: () => grow(home, 'session-large', coding, { bytes: size * MB }),
+  'one-frame': () => grow(home, 'session-large', coding, { bytes: size * MB, oneFrame: true }),
+  v0: () => generate(home, start(), size * MB),
   many() {
-    for (let n = 0; n < 2000; n++) generate(home, start(`session-${n}`), { bytes: 50_000 }, n)
+    const sources = ['tools', 'goal', 'long-coding', 'killed-then-resumed', 'chat', 'compaction'].map(hostWritten)
+    for (let n = 0; n < size; n++) grow(home, `session-${n}`, sources[n % sources.length] as typeof coding)
+  },
+  'faulty-sessions'() {
+    for (let n = 0; n < size; n++) grow(home, `session-${n}`, coding, { bytes: 30_000, edit: mismatching(1) })
+  },
+  'one-fault': () => grow(home, 'session-large', coding, { bytes: size * MB, edit: mismatching(1) }),
+  faults: () => grow(home, 'session-large', coding, { bytes: 10 * MB, edit: mismatching(size) }),
+  'long-line'() {
+    const fault = mismatching(1)
+    const text = new Random(1)
+      .bytes(0.75 * size * MB)
+      .toString('base64')
+      .replace(/.{79}/g, '$&\n')
+    const edit = (row: any): void => {
+      fault(row)
+      if (row.seq === 18) row.data.message.content[0].text = text
+    }
+    grow(home, 'session-large', coding, { edit })
   },
   team() {
     const lead = start('session-lead')
-    generate(home, lead.spawn('member', 'reviewer'), { bytes: 200 * MB })
+    generate(home, lead.spawn('member', 'reviewer'), size * MB)
     writeLog(home, lead)
   },
-  'random bytes 10': () => junk(new Random(1).bytes(10 * MB)),
-  'random bytes 100': () => junk(new Random(1).bytes(100 * MB)),
-  'frame magics 10': () => magics(10 * MB),
-  'frame magics 100': () => magics(100 * MB),
+  'random bytes': () => junk(new Random(1).bytes(size * MB)),
+  'frame magics': () => junk(Buffer.alloc(size * MB, Buffer.from([0x28, 0xb5, 0x2f, 0xfd]))),
   flip() {
     const story = new Story(4, 'session-flip')
     story.emit('feedback/record', { text: new Random(1).bytes(1900).toString('base64') })

@@ -1,6 +1,8 @@
 // Bundles the source with the libraries that every diagnosis loads, so that a start reads one file and not hundreds.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
+import { setFlagsFromString } from 'node:v8'
+import { Script } from 'node:vm'
 import { build } from 'esbuild'
 
 const BUNDLED = ['chalk', 'commander', 'image-meta', 'xxhash-wasm', 'zod', 'zstddec']
@@ -48,6 +50,7 @@ await build({
     launcher: 'src/cli/launcher.ts',
     index: 'src/index.ts',
     errors: 'src/errors.ts',
+    precompiled: 'src/precompiled.ts',
     'crew-worker': 'src/report/crew-worker.ts',
     'prefetch-worker': 'src/frames/prefetch-worker.ts',
   },
@@ -59,6 +62,17 @@ await build({
   banner: { js: "'use strict'; const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
   minify: true,
 })
+
+for (const name of ['main', 'index', 'crew-worker']) {
+  const code = `(function (module, require, __filename) {${readFileSync(`dist/${name}.cjs`, 'utf8')}\n})`
+  // Otherwise the bytecode would hold only the outermost function.
+  setFlagsFromString('--no-lazy')
+  const script = new Script(code)
+  setFlagsFromString('--lazy')
+  writeFileSync(`dist/${name}.bundle.cjs`, code)
+  writeFileSync(`dist/${name}.bundle.cjs.v8`, script.createCachedData())
+  writeFileSync(`dist/${name}.cjs`, `module.exports = require('./precompiled.cjs').requirePrecompiled('${name}')\n`)
+}
 
 const licences = BUNDLED.map((name) => {
   const file = readdirSync(`node_modules/${name}`).find((entry) => /^licen[cs]e/i.test(entry))

@@ -87,17 +87,14 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameJson(a[key], b[key]))
 }
 
-/** One spelling for all values that are `sameJson`. `without` names one value inside to leave out. */
-export function canonicalJson(value: unknown, without?: { owner: unknown; key: string }): string {
+/** One spelling for all values that are `sameJson`. */
+export function canonicalJson(value: unknown): string {
   if (typeof value !== 'object' || value === null) return String(JSON.stringify(value))
   let text = ''
   if (Array.isArray(value)) {
-    for (const item of value) text += `${canonicalJson(item, without)},`
+    for (const item of value) text += `${canonicalJson(item)},`
     return `[${text}]`
   }
-  for (const key of Object.keys(value).sort()) {
-    if (value !== without?.owner || key !== without.key)
-      text += `${key.length}:${key}${canonicalJson((value as Dict)[key], without)},`
-  }
+  for (const key of Object.keys(value).sort()) text += `${key.length}:${key}${canonicalJson((value as Dict)[key])},`
   return `{${text}}`
 }

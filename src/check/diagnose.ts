@@ -34,6 +34,8 @@ export interface DiagnoseOptions {
   visit?: ((row: Row, replay: Replay) => void) | undefined
 }
 
+const RELATING = CATALOGUE.filter(({ relate }) => relate)
+
 /** The state of one pass over one log. */
 class Examiner implements Pass {
   readonly host: Host
@@ -95,7 +97,7 @@ class Examiner implements Pass {
       check.dropsFrom = this.reader.dropsFrom
       watcher.end?.()
     }
-    for (const problem of check.portable ? [] : CATALOGUE) await problem.relate?.(check, this.reporterFor(problem))
+    for (const problem of check.portable ? [] : RELATING) await problem.relate?.(check, this.reporterFor(problem))
     return { verdict: this.tally.verdict, sighted, independent, layout, replay, summary: summarise(layout, replay) }
   }
 

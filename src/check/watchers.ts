@@ -1,3 +1,4 @@
+import { isSurfaceType } from '../log/events.ts'
 import type { Replay } from '../log/replay/index.ts'
 import { CATALOGUE, type ProblemCode } from '../rules/catalogue.ts'
 import type { Check, Handler, Problem, Watcher } from '../rules/problem.ts'
@@ -27,15 +28,17 @@ export class Watchers {
   }
 
   /** Those for the row that the replay has just taken in. */
-  handlersFor({ isChunk, isKnown, event }: Replay): Handler[] {
+  handlersFor({ isChunk, isKnown, event, format }: Replay): Handler[] {
     if (isChunk) return this.everyRow
     const type = isKnown ? event.type : ''
     let handlers = this.byType.get(type)
     if (!handlers) {
       handlers = []
-      for (const { row, event: every, on } of this.all) {
+      const isSurface = isSurfaceType(type, format)
+      for (const { row, event: every, surface, on } of this.all) {
         if (row) handlers.push(row)
         if (every) handlers.push(every)
+        if (surface && isSurface) handlers.push(surface)
         if (on && Object.hasOwn(on, type)) handlers.push(on[type] as Handler)
       }
       this.byType.set(type, handlers)

@@ -67,6 +67,8 @@ export interface Watcher {
   row?: Handler
   /** Every row but chunks. */
   event?: Handler
+  /** Every event that the model can be sent. */
+  surface?: Handler
   damage?(damage: Damage): void
   flaw?(flaw: Flaw): void
   end?(): void

@@ -1,5 +1,4 @@
-import { fingerprint } from '../../frames/checksum.ts'
-import { canonicalJson, dict, isCount, valueAt } from '../../json.ts'
+import { dict, isCount, valueAt } from '../../json.ts'
 import {
   citedRanges,
   isReplacement,
@@ -10,6 +9,7 @@ import {
   resultBodyPath,
   type SeqRange,
 } from '../events.ts'
+import { printOf } from './print.ts'
 
 /** The surface nodes that an event's two ends stand for. */
 export interface SurfaceSpan {
@@ -114,8 +114,6 @@ export class Surface {
   }
 
   private printOf(event: LogEvent): number {
-    return fingerprint(
-      canonicalJson(event.data, { owner: valueAt(event, resultBodyPath(this.format)), key: 'content' }),
-    )
+    return printOf(event.data, valueAt(event, resultBodyPath(this.format)), 'content')
   }
 }

@@ -3,9 +3,10 @@ import { type LogEvent, NEWEST_FORMAT } from '../events.ts'
 import { migrationSchemas } from './migration.ts'
 import { v3RowSchemas, v4Schemas } from './modern.ts'
 import type { Schema } from './parts.ts'
+import type { QuickPass } from './quick-pass.ts'
+import { quickPass } from './quick-pass.ts'
 import { resumeSchemas } from './resume.ts'
 import { sessionSchemas } from './session.ts'
-import { Validator } from './validator.ts'
 
 /** One layer of the host that checks payloads. */
 interface Contract {
@@ -80,21 +81,21 @@ export class Shapes {
     this.strictest = [classified, { ...v4, implied }]
   }
 
-  /** A type with no schema is not remembered, since a log can hold any number of those. */
-  private validatorsFor(type: string): (Pick<Contract, 'implied'> & { validator: Validator })[] {
+  /** A log can hold any number of types with no schema, so only the first of those are remembered. */
+  private validatorsFor(type: string): (Pick<Contract, 'implied'> & { pass: QuickPass })[] {
     const known = this.validators.get(type)
     if (known) return known
     const validators = this.strictest.flatMap(({ schemaFor, implied }) => {
       const schema = schemaFor(type)
-      return schema ? { validator: new Validator(schema), implied } : []
+      return schema ? { pass: quickPass(schema), implied } : []
     })
-    if (validators.length > 0) this.validators.set(type, validators)
+    if (validators.length > 0 || this.validators.size < 1000) this.validators.set(type, validators)
     return validators
   }
 
   private passes(event: LogEvent): boolean {
-    for (const { validator, implied } of this.validatorsFor(event.type)) {
-      if (!implied?.(event) && !validator.passes(event.data)) return false
+    for (const { pass, implied } of this.validatorsFor(event.type)) {
+      if (!implied?.(event) && !pass(event.data)) return false
     }
     return true
   }

@@ -36,12 +36,11 @@ function canonicalHeader(format: number, tools: Schema): Schema {
     format === 3
       ? ['empty optional header fields must be omitted', 'empty optional header fields must be omitted']
       : ['must omit empty tools', 'must omit empty adapterDefaults']
+  const noTools = z.never(emptyTools)
   const header = open(
     { system: absent(`format v${format} request/header rejects retired header.system`) },
     {
-      tools: choose((_, value) =>
-        Array.isArray(value) ? (value.length === 0 ? z.never(emptyTools) : tools) : anything,
-      ),
+      tools: choose((_, value) => (Array.isArray(value) ? (value.length === 0 ? noTools : tools) : anything)),
       adapterDefaults: z.any().refine((value) => !isDict(value) || Object.keys(value).length > 0, emptyDefaults),
     },
   )
@@ -160,11 +159,11 @@ export function v4Schemas(format: number): Schemas {
   const subCall = { rootCallId: nonEmpty, parentCallId: nonEmpty, subCallId: nonEmpty }
   return byType({
     'user/message': () => message,
-    'assistant/message': () =>
-      open({
-        message: open({ source, content: arrayOf(choose((_, value) => (isDict(value) ? block : open()))) }),
-        ...stream(),
-      }),
+    'assistant/message': () => {
+      const anObject = open()
+      const blocks = arrayOf(choose((_, value) => (isDict(value) ? block : anObject)))
+      return open({ message: open({ source, content: blocks }), ...stream() })
+    },
     'assistant/attempt': () => open(stream()),
     'agent/inbox/spliced': () => {
       const splice = open({ inserted: arrayOf(message) })
@@ -189,12 +188,11 @@ export function v4Schemas(format: number): Schemas {
       const wrapper = open({ content: arrayOf(nested) }, { isError: z.boolean('tool-result isError must be boolean') })
       return open({ message: open({ content: arrayOf(wrapper) }) })
     },
-    'request/header': () =>
-      native
-        ? canonicalHeader(4, arrayOf(tool()))
-        : open({
-            header: open({}, { tools: choose((_, value) => (Array.isArray(value) ? arrayOf(tool()) : anything)) }),
-          }),
+    'request/header': () => {
+      const tools = arrayOf(tool())
+      if (native) return canonicalHeader(4, tools)
+      return open({ header: open({}, { tools: choose((_, value) => (Array.isArray(value) ? tools : anything)) }) })
+    },
     'system/message': () => {
       const prompt = native ? open({ kind: oneOf('system-prompt') }) : open({ plugin: oneOf(SYSTEM_PROMPT_PLUGIN) })
       const checked = worded(prompt, 'message must have system-prompt source')

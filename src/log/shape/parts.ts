@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { type Dict, dict, isCount } from '../../json.ts'
+import { delegates } from './quick-pass.ts'
 
 /** Building blocks for the payload schemas. Their messages are the host's, so that a search finds them. */
 
@@ -62,11 +63,14 @@ export function where(
 }
 
 /** Picks the schema by looking at the value: the host's unions let unknown tags through, which zod's cannot. */
-export function choose(pick: (members: Readonly<Dict>, value: unknown) => Schema): Schema {
-  return z.any().check((context) => {
-    const issues = pick(dict(context.value), context.value).safeParse(context.value).error?.issues
-    if (issues) context.issues.push(...(issues as z.core.$ZodRawIssue[]))
+export function choose(pick: (members: Readonly<Dict>, value: unknown) => Schema, message?: string): Schema {
+  const check = z.check((context) => {
+    for (const issue of pick(dict(context.value), context.value).safeParse(context.value).error?.issues ?? []) {
+      context.issues.push({ ...issue, message: message ?? issue.message } as z.core.$ZodRawIssue)
+    }
   })
+  delegates(check, pick)
+  return z.any().check(check)
 }
 
 export function tagged(tag: string, variants: Members, otherwise: Schema): Schema {
@@ -76,11 +80,7 @@ export function tagged(tag: string, variants: Members, otherwise: Schema): Schem
 
 /** Replaces the messages of a schema with the one that the host gives for all of it. */
 export function worded(schema: Schema, message: string): Schema {
-  return z.any().check((context) => {
-    for (const issue of schema.safeParse(context.value).error?.issues ?? []) {
-      context.issues.push({ ...issue, message } as z.core.$ZodRawIssue)
-    }
-  })
+  return choose(() => schema, message)
 }
 
 /** Builds each schema on first use, so that a run pays only for the event types it meets. */

@@ -155,8 +155,9 @@ export const brokenAttachment = problem({
     /** `seq index` of each image that the host has swapped for a note, and so never reads. */
     const offloaded = new Set<string>()
     return {
-      event: (event, row) => void messages.see(event, row),
+      surface: (event, row) => void messages.see(event, row),
       on: {
+        'agent/inbox/spliced': (event, row) => void messages.see(event, row),
         'image/offload'(event) {
           for (const { seq, imageIndexes } of list(dataOf(event).targets).map(dict))
             for (const index of list(imageIndexes)) offloaded.add(`${seq} ${index}`)

@@ -1,12 +1,5 @@
 import { brief, dict, isCount, isDict } from '../../json.ts'
-import {
-  citedRanges,
-  isSurfaceType,
-  type LogEvent,
-  mergedRanges,
-  rangesHold,
-  replacementKeys,
-} from '../../log/events.ts'
+import { citedRanges, type LogEvent, mergedRanges, rangesHold, replacementKeys } from '../../log/events.ts'
 import { seqsBefore } from '../../log/references.ts'
 import type { Replacement } from '../../log/replay/surface.ts'
 import type { Row } from '../../log/rows.ts'
@@ -134,8 +127,7 @@ export const brokenReference = problem({
   ],
   stage: 'references',
   watch: (check, report) => ({
-    event(event, row) {
-      if (!isSurfaceType(event.type, check.format)) return
+    surface(event, row) {
       if (event.sourceEventSeqs !== undefined) checkCitation(event, row, check, report)
       const { replacement } = check.replay.surface
       if (replacement && isDict(event.surfaceOp)) checkReplacement(event, row, replacement, check, report)

@@ -1,5 +1,5 @@
 import { brief, dict, isCount } from '../../json.ts'
-import { dataOf, isSurfaceType } from '../../log/events.ts'
+import { dataOf } from '../../log/events.ts'
 import { sameRoute } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Text, Wording } from '../../text/text.ts'
@@ -148,7 +148,7 @@ export const contextOverflow = problem({
   },
   hostErrors: TOO_LARGE,
   needsChoice: true,
-  watch({ replay, format }, report) {
+  watch({ replay }, report) {
     const { facts } = replay
     const weights = new Weights(replay)
     let window = Number.POSITIVE_INFINITY
@@ -187,8 +187,7 @@ export const contextOverflow = problem({
     }
 
     return {
-      event(event, { seq }) {
-        if (!isSurfaceType(event.type, format)) return
+      surface(event, { seq }) {
         weights.advance(event, seq)
         if (event.type === 'assistant/message' && !replay.surface.replacement) {
           counted = { usage: dataOf(event).usage, weight: weights.total }

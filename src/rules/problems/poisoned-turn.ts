@@ -1,5 +1,5 @@
 import { isDict, type Patch, type Path } from '../../json.ts'
-import { dataOf, isSurfaceType, messageOf, messagePath } from '../../log/events.ts'
+import { dataOf, messageOf, messagePath } from '../../log/events.ts'
 import { type Place, placeOf } from '../../log/rows.ts'
 import { streamPatches } from '../../log/stream.ts'
 import { type Edit, patch, patchData } from '../../plan/edits.ts'
@@ -58,9 +58,9 @@ export const poisonedTurn = problem({
   watch({ replay, format }, report) {
     const poisoned = new Map<number, { place: Place; type: string; edits: Edit[] }>()
     return {
-      event(event, row) {
+      surface(event, row) {
         // UTF-8 cannot hold half a character, so one can only be there as an escape.
-        if (!isSurfaceType(event.type, format) || !row.text.includes('\\u')) return
+        if (!row.text.includes('\\u')) return
         const patches = illFormed(messageOf(event).content, [...messagePath(event), 'content'])
         if (patches.length === 0) return
         const blocks = event.type === 'assistant/message' ? replay.calls.message?.stream.blocks : undefined

@@ -85,7 +85,8 @@ export const unsendableContent = problem({
     const messages = new SentMessages(replay, isBad)
     const streams = new Map<number, Edit[]>()
     return {
-      event(event, row) {
+      on: { 'agent/inbox/spliced': (event, row) => void messages.see(event, row) },
+      surface(event, row) {
         const content = messages.see(event, row)
         if (content && event.type === 'assistant/message')
           streams.set(row.row, streamEdits(list(dataOf(event).stream), row.row))
