@@ -1,5 +1,5 @@
 import { hostFrame } from '../conformance/frames.ts'
-import { linesOf, logPath, put, writeLog } from '../fixtures/builder/files.ts'
+import { linesOf, logPath, put, writeCache, writeLog, writeWorkspace } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { Story } from '../fixtures/builder/story.ts'
 import { generate } from './generate.ts'
@@ -29,7 +29,12 @@ const HOMES: Record<string, () => unknown> = {
     for (let n = 0; n < size; n++) grow(home, `session-${n}`, sources[n % sources.length] as typeof coding)
   },
   'faulty-sessions'() {
-    for (let n = 0; n < size; n++) grow(home, `session-${n}`, coding, { bytes: 30_000, edit: mismatching(1) })
+    const ids = Array.from({ length: size }, (_, n) => `session-${n}`)
+    for (const id of ids) {
+      grow(home, id, coding, { bytes: 30_000, edit: mismatching(1) })
+      writeCache(home, { header: { ...coding.header, id }, events: [] }, 'A title', 20)
+    }
+    writeWorkspace(home, coding.header.cwd, ids)
   },
   'one-fault': () => grow(home, 'session-large', coding, { bytes: size * MB, edit: mismatching(1) }),
   faults: () => grow(home, 'session-large', coding, { bytes: 10 * MB, edit: mismatching(size) }),

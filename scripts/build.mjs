@@ -51,7 +51,7 @@ await build({
     index: 'src/index.ts',
     errors: 'src/errors.ts',
     precompiled: 'src/precompiled.ts',
-    'crew-worker': 'src/report/crew-worker.ts',
+    'crew-worker': 'src/operations/crew-worker.ts',
     'prefetch-worker': 'src/frames/prefetch-worker.ts',
   },
   outExtension: { '.js': '.cjs' },

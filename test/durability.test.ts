@@ -43,12 +43,14 @@ test('a sync that fails is a write that failed', async () => {
     const fail = () => {
       if (++count === failing) throw systemError('EIO', 'fsync')
     }
-    const error = await replacing('fsyncSync', fail, () =>
+    const failLater = (_real: unknown, _fd: number, done: (error: unknown) => void) =>
+      setImmediate(done, ++count === failing ? systemError('EIO', 'fsync') : null)
+    const outcome = () =>
       commitTo(home, NEW).then(
         () => undefined,
         (cause) => cause,
-      ),
-    )
+      )
+    const error = await replacing('fsyncSync', fail, () => replacing('fsync', failLater, outcome))
     if (count < failing) return expect([error, failing > 10]).toEqual([undefined, true])
     expect([error?.code, filesIn(home)]).toEqual(['write-failed', OLD])
   }

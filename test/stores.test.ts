@@ -6,7 +6,7 @@ import { workspaceStore } from '../fixtures/builder/home-cases.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { editedStore } from '../fixtures/builder/store-edits.ts'
 import { PROJECT, richStory } from '../fixtures/builder/story.ts'
-import { applyStoreEdit, editsBetween } from '../src/home/store-edits.ts'
+import { applyStoreEdits, editsBetween } from '../src/home/store-edits.ts'
 import { CACHE_STORE, WORKSPACE_STORE } from '../src/home/stores.ts'
 import { mendWorkspaces } from '../src/home/workspace-mend.ts'
 import { workspaceRefusal } from '../src/home/workspace-rules.ts'
@@ -176,7 +176,7 @@ describe('a workspace.json that the host refuses', () => {
         workspaceRefusal(edited) && mendWorkspaces(edited, (id) => (id === 'session-rich' ? HERE : undefined))
       if (!mended) continue
       mends++
-      const written = editsBetween(WORKSPACE_STORE, edited, mended.document).reduce(applyStoreEdit, edited)
+      const written = applyStoreEdits(edited, editsBetween(WORKSPACE_STORE, edited, mended.document))
       expect(written, edits.join('; ')).toEqual(mended.document)
       expect([workspaceRefusal(written), mended.notes.length > 0], edits.join('; ')).toEqual([undefined, true])
     }

@@ -66,7 +66,9 @@ class Examiner implements Pass {
     this.format = format
     this.strict = strictSince(format)
     this.bridged = bridges.length > 0
-    this.check = { ...around, file, layout, replay, format, strict: this.strict, bridges, dropsFrom: undefined }
+    const own = { file, layout, replay, format, strict: this.strict, bridges, dropsFrom: undefined }
+    // Spreading `around` is many times slower, which a home of thousands of sessions shows.
+    this.check = Object.assign(own, around)
     // In its own format a host refuses a bad row inside a whole frame; everywhere else it drops what follows.
     this.reader = new HostReader(file.encoding === 'plain' || format < around.host.format)
     this.tally = new Tally(this, this.reader)

@@ -31,7 +31,7 @@ function inspection(
 
 export function inspectSession(around: Surroundings, summary: Summary, listener?: Listener): Verdict {
   const { tally, reporterFor } = inspection(around.host, summary.format, listener)
-  const session = { ...around, ...summary }
+  const session = Object.assign({}, around, summary)
   try {
     for (const problem of CATALOGUE) problem.inspect?.(session, reporterFor(problem))
   } catch (error) {

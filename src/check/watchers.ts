@@ -1,4 +1,4 @@
-import { isSurfaceType } from '../log/events.ts'
+import { isSurfaceType, SURFACE_TYPES } from '../log/events.ts'
 import type { Replay } from '../log/replay/index.ts'
 import { CATALOGUE, type ProblemCode } from '../rules/catalogue.ts'
 import type { Check, Handler, Problem, Watcher } from '../rules/problem.ts'
@@ -8,7 +8,9 @@ import { watchShapes } from '../rules/support/shapes.ts'
 /** Every problem's watchers for one log, and which of them each row is shown to. */
 export class Watchers {
   readonly all: Watcher[]
-  private readonly everyRow: Handler[]
+  private readonly everyRow: Handler[] = []
+  /** For types that no watcher names. */
+  private readonly everyEvent: Handler[] = []
   private readonly byType = new Map<string, Handler[]>()
 
   constructor(check: Check, reporterFor: (problem: Problem<ProblemCode>) => Report) {
@@ -24,25 +26,28 @@ export class Watchers {
     // The reader's own faults come first, then payloads, then what depends on both.
     const shapes = watchShapes(check, CATALOGUE, reporterFor)
     this.all = [...own.filter(({ reads }) => reads), shapes, ...own.filter(({ reads }) => !reads)]
-    this.everyRow = this.all.map(({ row }) => row).filter((row) => row !== undefined)
+    const surfaceTypes = SURFACE_TYPES.filter((type) => isSurfaceType(type, format))
+    for (const { row, event, surface, on } of this.all) {
+      if (row) this.everyRow.push(row)
+      if (row) this.addToAll(row)
+      if (event) this.addToAll(event)
+      if (surface) for (const type of surfaceTypes) this.add(type, surface)
+      for (const type in on) this.add(type, on[type] as Handler)
+    }
   }
 
   /** Those for the row that the replay has just taken in. */
-  handlersFor({ isChunk, isKnown, event, format }: Replay): Handler[] {
+  handlersFor({ isChunk, isKnown, event }: Replay): Handler[] {
     if (isChunk) return this.everyRow
-    const type = isKnown ? event.type : ''
-    let handlers = this.byType.get(type)
-    if (!handlers) {
-      handlers = []
-      const isSurface = isSurfaceType(type, format)
-      for (const { row, event: every, surface, on } of this.all) {
-        if (row) handlers.push(row)
-        if (every) handlers.push(every)
-        if (surface && isSurface) handlers.push(surface)
-        if (on && Object.hasOwn(on, type)) handlers.push(on[type] as Handler)
-      }
-      this.byType.set(type, handlers)
-    }
-    return handlers
+    return (isKnown && this.byType.get(event.type)) || this.everyEvent
+  }
+
+  private addToAll(handler: Handler): void {
+    this.everyEvent.push(handler)
+    for (const handlers of this.byType.values()) handlers.push(handler)
+  }
+
+  private add(type: string, handler: Handler): void {
+    this.byType.get(type)?.push(handler) ?? this.byType.set(type, [...this.everyEvent, handler])
   }
 }

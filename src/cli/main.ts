@@ -1,6 +1,9 @@
 import path from 'node:path'
 import { run } from './program.ts'
 
+// More syncs can then wait for the disk together.
+process.env.UV_THREADPOOL_SIZE ??= '16'
+
 const interruption = new AbortController()
 // Work stops at its next safe point. A second Ctrl-C kills the process, which the journal survives too.
 process.once('SIGINT', () => interruption.abort())

@@ -4,7 +4,7 @@ import { LANGUAGES } from '../text/text.ts'
 import { fromWindowsWord } from '../text/windows-word.ts'
 import { printableLines } from '../text/words.ts'
 import { VERSION } from '../version.ts'
-import { type CommandSpec, callFor, commaList } from './command.ts'
+import { type CommandSpec, callFor, commaList, wholeNumber } from './command.ts'
 import { COMMANDS } from './commands/index.ts'
 import { helpConfiguration, helpFooter } from './help.ts'
 import { languageFor } from './language.ts'
@@ -67,6 +67,14 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
       commaList,
     )
     .option('--host-stopped', say({ en: 'vouch that no host is running', zh: '确认没有宿主在运行' }))
+    .option(
+      '--threads <n>',
+      say({
+        en: 'how many threads share a home (default: by its size, up to 4)',
+        zh: '处理主目录时使用的线程数（默认：视大小而定，最多 4 个）',
+      }),
+      wholeNumber,
+    )
     .option('--json', say({ en: 'print one JSON document', zh: '输出一个 JSON 文档' }))
     .option(
       '--verbose',

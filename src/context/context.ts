@@ -41,6 +41,8 @@ export interface Options {
   plain?: boolean | undefined
   /** For a caller inside a running host. A session's path must then lie in that host's home. */
   live?: LiveHost | undefined
+  /** How many threads share the sessions of a home. Default: by their size, up to four. No result depends on it. */
+  threads?: number | undefined
   signal?: AbortSignal | undefined
   onProgress?: ((progress: Progress) => void) | undefined
 }

@@ -37,6 +37,7 @@ function flockLock(koffi: Koffi): TryLock {
   return (file, mode) => {
     for (let attempt = 0; attempt < 3; attempt++) {
       const existed = fs.existsSync(file)
+      if (!existed && mode === 'probe') return () => {}
       const flags = fs.constants.O_WRONLY | (mode === 'take' ? fs.constants.O_CREAT : 0)
       const fd = ifPresent(() => fs.openSync(file, flags, 0o600))
       if (fd === undefined) return () => {}

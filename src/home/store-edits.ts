@@ -1,3 +1,4 @@
+import type { Dict } from '../json.ts'
 import { dict, isDict, list, type Path, patched, sameJson, valueAt } from '../json.ts'
 
 /** One change to one entry in a JSON store of the host. `file` is relative to the home. */
@@ -6,14 +7,26 @@ export type StoreEdit = { file: string; path: Path; session?: string } & (
   | { kind: 'list' | 'unlist'; item: string }
 )
 
-export function applyStoreEdit(document: unknown, edit: StoreEdit): unknown {
-  // A record that has since been deleted is not brought back for one of its members.
-  if (edit.kind === 'set' && valueAt(document, edit.path.slice(0, -1)) === undefined) return document
-  if (edit.kind !== 'set' && !Array.isArray(valueAt(document, edit.path))) return document
-  const items = list(valueAt(document, edit.path))
-  let value = edit.kind === 'set' ? edit.after : items.filter((item) => item !== edit.item)
-  if (edit.kind === 'list') value = items.includes(edit.item) ? items : [edit.item, ...items]
-  return patched(document, [{ path: edit.path, value }])
+/** A store can hold thousands of records and get an edit for each, so it is copied once and then changed in place. */
+export function applyStoreEdits(document: unknown, edits: readonly StoreEdit[]): unknown {
+  const holder: Dict = { document: structuredClone(document) }
+  for (const edit of edits) {
+    const at = ['document', ...edit.path]
+    const owner = valueAt(holder, at.slice(0, -1))
+    const old = valueAt(holder, at)
+    // A record that has since been deleted is not brought back for one of its members.
+    if (owner === undefined || (edit.kind !== 'set' && !Array.isArray(old))) continue
+    if (edit.kind === 'list') {
+      if (!list(old).includes(edit.item)) (old as unknown[]).unshift(edit.item)
+      continue
+    }
+    const value = edit.kind === 'set' ? structuredClone(edit.after) : list(old).filter((item) => item !== edit.item)
+    const key = at.at(-1) as string
+    if (!isDict(owner) || key === '__proto__') Object.assign(holder, patched(holder, [{ path: at, value }]))
+    else if (value === undefined) delete owner[key]
+    else owner[key] = value
+  }
+  return holder.document
 }
 
 export function inverseOf(edit: StoreEdit): StoreEdit {

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { ifPresent, isMediaError } from '../errors.ts'
+import { groupBy } from '../group-by.ts'
 import { type Dict, dict, isCount, isDict, list, name, type Path, parseJson, valueAt } from '../json.ts'
 import { LIMITS } from '../limits.ts'
 import type { Phrase } from '../text/phrase.ts'
@@ -8,7 +9,7 @@ import { BadSetting } from './bad-setting.ts'
 import { encodeId } from './names.ts'
 import { notebookEntry, notebookFile } from './notebook.ts'
 import { readJsonFile, readSideFile } from './side-file.ts'
-import { applyStoreEdit, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
+import { applyStoreEdits, entriesAt, type StoreEdit, setEntry } from './store-edits.ts'
 import { envelopeRefusal, type Refusal, workspaceRefusal } from './workspace-rules.ts'
 
 export const WORKSPACE_STORE = 'storages/workspace.json'
@@ -67,9 +68,9 @@ export class Stores {
 
   /** From now on, answers as if these edits were made, so that further ones can be planned on top of them. */
   assume(edits: readonly StoreEdit[]): void {
-    for (const edit of edits) {
-      const { exists, document } = this.load(edit.file)
-      this.documents.set(edit.file, { exists, document: applyStoreEdit(document, edit) })
+    for (const [file, own] of groupBy(edits, (edit) => edit.file)) {
+      const { exists, document } = this.load(file)
+      this.documents.set(file, { exists, document: applyStoreEdits(document, own) })
     }
     this.workspaceList = undefined
     this.workspaceVerdict = undefined

@@ -18,6 +18,15 @@ export interface LogEvent {
 /** Both ends are included. */
 export type SeqRange = [first: number, last: number]
 
+/** Of the newest format. */
+export const SURFACE_TYPES: readonly string[] = [
+  'user/message',
+  'assistant/message',
+  'tool/result',
+  'system/message',
+  'developer/message',
+]
+
 export function isSurfaceType(type: string, format: number): boolean {
   if (type === 'user/message' || type === 'assistant/message' || type === 'tool/result') return true
   return (type === 'system/message' && format >= 3) || (type === 'developer/message' && format >= 4)

@@ -54,7 +54,9 @@ export interface Visitor {
   flaw?(flaw: Flaw): void
 }
 
+/** An edit reads its whole span again, so a small log has small ones. */
 const SPAN_BYTES = 128 * 1024
+const MIN_SPANS = 32
 
 class LayoutBuilder {
   readonly layout: Layout
@@ -66,6 +68,7 @@ class LayoutBuilder {
   constructor(
     format: number,
     private readonly plain: boolean,
+    private readonly spanBytes: number,
   ) {
     this.layout = {
       format,
@@ -117,7 +120,7 @@ class LayoutBuilder {
     if (endsHeader && span.clean && this.cut.offset === 0) layout.headerEnd = boundary.offset
     this.cut = boundary
     layout.frames = boundary.frame
-    if (endsHeader || boundary.offset - span.offset >= SPAN_BYTES) this.endSpan(boundary)
+    if (endsHeader || boundary.offset - span.offset >= this.spanBytes) this.endSpan(boundary)
   }
 
   private addDamage(damage: Damage): void {
@@ -132,14 +135,21 @@ class LayoutBuilder {
   }
 
   private endSpan(boundary: Place): void {
-    this.layout.spans.push({ ...this.span, end: boundary.offset, endRow: boundary.row, endSeq: boundary.seq })
+    const { span } = this
+    span.end = boundary.offset
+    span.endRow = boundary.row
+    span.endSeq = boundary.seq
+    this.layout.spans.push(span)
     this.span = spanFrom(boundary)
   }
 }
 
-function spanFrom(place: Place): Span {
+function spanFrom({ row, seq, offset, frame }: Place): Span {
   return {
-    ...placeOf(place),
+    row,
+    seq,
+    offset,
+    frame,
     end: 0,
     endRow: 0,
     endSeq: 0,
@@ -161,7 +171,11 @@ function checkBreaks(count: number): void {
 /** The one streaming pass: maps the file and shows every row to the visitor. */
 export async function scanLog(file: LogFile, visitor: Visitor = {}): Promise<Layout> {
   const reader = RowReader.whole(file)
-  const builder = new LayoutBuilder(reader.format, file.encoding === 'plain')
+  const builder = new LayoutBuilder(
+    reader.format,
+    file.encoding === 'plain',
+    Math.min(SPAN_BYTES, Math.ceil(file.source.size / MIN_SPANS)),
+  )
   const early: (Damage | Flaw)[] = []
   let begun = false
   const show = (item: Damage | Flaw): void => (item.kind === 'flaw' ? visitor.flaw?.(item) : visitor.damage?.(item))

@@ -1,9 +1,11 @@
 import fs from 'node:fs'
-import type { Context, Options } from '../context/context.ts'
+import type { Options } from '../context/context.ts'
+import { shareOut } from '../context/crew.ts'
 import { failure } from '../errors.ts'
 import { parseHost } from '../home/host.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
-import { type CheckedLog, checkLog, type Updating } from '../report/expectations.ts'
+import type { CheckedLog, Updating } from '../report/expectations.ts'
+import { checker, checking } from '../report/expectations.ts'
 import { findLogs } from '../report/find-logs.ts'
 
 export interface CheckOptions extends Omit<Options, 'home' | 'host'>, Updating {
@@ -33,9 +35,12 @@ export async function check(dir: string, options: CheckOptions = {}): Promise<Ch
     throw failure('not-found', { en: `There is no folder ${dir}.`, zh: `文件夹 ${dir} 不存在。` })
   const logs: CheckedLog[] = []
   const updated: string[] = []
-  const homes = new Map<string, Context>()
-  for (const found of await findLogs(dir)) {
-    const checked = await checkLog(found, homes, hosts, options)
+  const entries = await findLogs(dir)
+  const checkOne = checker(hosts, options)
+  // An update writes, so it has to run just once for each log.
+  const shared = options.update ? [] : await shareOut(checking, { options, input: hosts, entries }, checkOne)
+  for (const [index, found] of entries.entries()) {
+    const checked = shared[index] ?? (await checkOne(found))
     logs.push(...checked.logs)
     if (checked.updated !== undefined) updated.push(checked.updated)
   }

@@ -94,7 +94,7 @@ async function moveSession(bench: Workbench, header: Header, cwd: string, follow
   const named = path.join(root, projectKey(cwd), encodeId(entry.id))
   // Where the file system ignores case, a project that changed only in case keeps its folder.
   const dir = isSameFolder(entry.dir, named) ? entry.dir : named
-  if (dir !== entry.dir && context.home.sessions.some((other) => other.dir === dir)) {
+  if (dir !== entry.dir && fs.existsSync(dir) && context.home.sessions.some((other) => other.dir === dir)) {
     throw failure('not-allowed', {
       en: `${dir} holds a session already. Run \`repair\` to settle the two copies.`,
       zh: `${dir} 中已有一个会话。请运行 \`repair\` 处理这两份副本。`,

@@ -13,6 +13,7 @@ import { mendLog } from './mend-log.ts'
 import { wantedBy } from './mends.ts'
 import { olderGenerationOffer } from './older-generation.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
+import type { Claims } from './settle.ts'
 import { partFor } from './settle.ts'
 import { type MendOptions, noting, startingFrom } from './state.ts'
 import { tooNew } from './too-new.ts'
@@ -26,8 +27,7 @@ export interface SessionRepair {
   entry: SessionEntry
   options: MendOptions
   choices: Choices
-  /** The folders that other sessions of this operation move to. */
-  claimed: Set<string>
+  claimed: Claims
   /** It is the only session that the user named. */
   isAlone: boolean
   /** What else to tell about the session. */

@@ -56,8 +56,14 @@ function settleSession({ bench, round }: RepairState, wanted: Wanted): Settled {
   return settle([...round.settlements, ...picker.settlements], [...round.verdict.hits, ...hits])
 }
 
+/** The folders that other sessions of this operation move to. */
+export interface Claims {
+  has(dir: string): boolean
+  add(dir: string): void
+}
+
 /** Whether another session has this place, on disk or earlier in this operation. */
-function isTaken({ entry }: Workbench, target: string, claimed: ReadonlySet<string>): boolean {
+function isTaken({ entry }: Workbench, target: string, claimed: Claims): boolean {
   const dir = path.dirname(target)
   if (dir === entry.dir) return fs.existsSync(target)
   return claimed.has(dir) || (fs.existsSync(dir) && fs.readdirSync(dir).some(parseLogName))
@@ -92,13 +98,15 @@ async function lossesOf(
 export interface Settling {
   /** Which faults of the session's files and store entries to mend. */
   wanted: Wanted
-  /** The folders that other sessions of this operation move to. */
-  claimed?: Set<string>
+  claimed?: Claims
   isRepair: boolean
 }
 
 /** Puts a mended log to the gate, and turns it into the changes to files and stores that go with it. */
-export async function partFor(state: RepairState, { wanted, claimed = new Set(), isRepair }: Settling): Promise<Part> {
+export async function partFor(
+  state: RepairState,
+  { wanted, claimed = new Set<string>(), isRepair }: Settling,
+): Promise<Part> {
   const { bench, first, round } = state
   const { context, entry } = bench
   const { summary } = round

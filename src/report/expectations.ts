@@ -2,8 +2,10 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { Finding } from '../check/hit.ts'
 import { Context, type Options } from '../context/context.ts'
+import type { Task } from '../context/crew.ts'
 import { openContext } from '../context/targets.ts'
 import { asSurgeonError, failure } from '../errors.ts'
+import type { Home } from '../home/home.ts'
 import { strayHome } from '../home/home.ts'
 import { homeAround } from '../home/locate.ts'
 import type { SessionEntry } from '../home/sessions.ts'
@@ -79,24 +81,46 @@ function saveExpectations(file: string, hosts: Expectations): void {
   }
 }
 
-/** Judges one log for each host. `homes` keeps the homes that are open, and `updated` is an expectations file that changed. */
-export async function checkLog(
-  found: SessionEntry,
-  homes: Map<string, Context>,
+/** `updated` is an expectations file that changed. */
+interface Checked {
+  logs: CheckedLog[]
+  updated?: string
+}
+
+/** Returns what judges one log for each host. It opens each home once. */
+export function checker(
   hosts: readonly string[],
   options: Options & Updating,
-): Promise<{ logs: CheckedLog[]; updated?: string }> {
-  const home = homeAround(found.log.path)
-  if (home !== undefined && !homes.has(home)) homes.set(home, await openContext({ ...options, home }))
-  const opened = homes.get(home ?? '')?.home ?? (await strayHome(found, options.presets))
-  const absolute = path.resolve(found.dir)
-  const entry = (found.kind === 'folder' && opened.sessions.find((other) => other.dir === absolute)) || found
+): (found: SessionEntry) => Promise<Checked> {
+  const homes = new Map<string, { opened: Home; byFolder: Map<string, SessionEntry> }>()
+  return async (found) => {
+    const home = homeAround(found.log.path)
+    if (home !== undefined && !homes.has(home)) {
+      const { home: opened } = await openContext({ ...options, home })
+      homes.set(home, { opened, byFolder: new Map(opened.sessions.map((entry) => [entry.dir, entry])) })
+    }
+    const { opened = await strayHome(found, options.presets), byFolder } = homes.get(home ?? '') ?? {}
+    const entry = (found.kind === 'folder' && byFolder?.get(path.resolve(found.dir))) || found
+    return checkLog({ found, entry, opened }, hosts, { ...options, home })
+  }
+}
+
+export const checking: Task<readonly string[], Checked> = {
+  name: 'check',
+  start: async (options, hosts) => checker(hosts, options),
+}
+
+async function checkLog(
+  { found, entry, opened }: { found: SessionEntry; entry: SessionEntry; opened: Home },
+  hosts: readonly string[],
+  options: Options & Updating,
+): Promise<Checked> {
   const file = expectationsPath(entry)
   const stored = readExpectations(file)
   const expectations = { ...stored }
   const logs: CheckedLog[] = []
   for (const host of hosts) {
-    const context = new Context(opened, { ...options, host, home })
+    const context = new Context(opened, { ...options, host })
     const { findings } = await diagnoseSession(context, { ...context.around(entry), portable: true }, true)
     if (options.update && findings.length > 0) expectations[host] = codesOf(findings)
     else if (options.update) delete expectations[host]

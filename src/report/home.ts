@@ -2,13 +2,15 @@ import type { Afflicted } from '../check/causes.ts'
 import { type Finding, type Found, type Hit, isError } from '../check/hit.ts'
 import { hitsFrom, inspectHome } from '../check/inspect.ts'
 import type { Context } from '../context/context.ts'
+import type { Task } from '../context/crew.ts'
+import { optionsOf, shareOut } from '../context/crew.ts'
 import type { Targets } from '../context/targets.ts'
+import { openContext } from '../context/targets.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { cutShort, unfinishedOperation } from '../rules/problems/unfinished-operation.ts'
 import { unfinishedOperations } from '../surgery/recover.ts'
 import { brokenChildren } from './children.ts'
-import { examineAll } from './crew.ts'
 import { type Examined, examineSession } from './session.ts'
 
 export interface ExaminedHome {
@@ -43,6 +45,23 @@ function takedowns(context: Context, { report: { path: file, findings } }: Exami
       })
       return { ...finding, message }
     })
+}
+
+function examiner(context: Context): (entry: SessionEntry) => Promise<Examined> {
+  return (entry) => examineSession(context, context.around(entry), true)
+}
+
+export const examining: Task<undefined, Examined> = {
+  name: 'examine',
+  start: async (options) => examiner(await openContext(options)),
+}
+
+async function examineAll(context: Context, entries: readonly SessionEntry[]): Promise<Examined[]> {
+  const here = examiner(context)
+  const shared = await shareOut(examining, { options: optionsOf(context), input: undefined, entries }, here)
+  const all: Examined[] = []
+  for (const [index, entry] of entries.entries()) all.push({ ...(shared[index] ?? (await here(entry))), entry })
+  return all
 }
 
 export async function examineHome({ context, entries }: Targets, whole: boolean): Promise<ExaminedHome> {

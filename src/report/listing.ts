@@ -1,5 +1,8 @@
 import fs from 'node:fs'
 import { type Context, isLocalFailure } from '../context/context.ts'
+import type { Task } from '../context/crew.ts'
+import { optionsOf, shareOut } from '../context/crew.ts'
+import { openContext } from '../context/targets.ts'
 import { revisionOf } from '../frames/source.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { problemFor } from '../rules/catalogue.ts'
@@ -35,17 +38,17 @@ function relativeRevision(context: Context, id: string): string | null {
   return (entry && currentRevision(entry.log.path)) ?? null
 }
 
-async function examined(
-  context: Context,
-  around: Surroundings,
-  revision: string,
-  cached: Cached | undefined,
-): Promise<Cached> {
-  if (
-    cached?.revision === revision &&
+function isCurrent(context: Context, { log }: SessionEntry, cached: Cached | undefined): boolean {
+  return (
+    cached !== undefined &&
+    cached.revision === currentRevision(log.path) &&
     Object.entries(cached.relatives).every(([id, seen]) => relativeRevision(context, id) === seen)
   )
-    return cached
+}
+
+async function examined(context: Context, entry: SessionEntry): Promise<Cached> {
+  const around = context.around(entry)
+  const revision = revisionOf(fs.statSync(entry.log.path, { bigint: true }))
   const relatives = new Map<string, string | null>()
   const relative: Surroundings['relative'] = (id) => {
     relatives.set(id, relativeRevision(context, id))
@@ -53,6 +56,14 @@ async function examined(
   }
   const examination = await examine(context, { ...around, relative })
   return { revision, relatives: Object.fromEntries(relatives), examination }
+}
+
+export const listing: Task<undefined, Cached> = {
+  name: 'list',
+  async start(options) {
+    const context = await openContext(options)
+    return (entry) => examined(context, entry).catch(() => undefined)
+  },
 }
 
 function listed(
@@ -92,14 +103,20 @@ export async function listAll(context: Context): Promise<{ sessions: ListedSessi
   const known = cache.load()
   const current = new Map<string, Cached>()
   const names = new Map<string, string | undefined>()
+  const isUnknown = (entry: SessionEntry): boolean =>
+    !fs.existsSync(entry.log.path) || !isCurrent(context, entry, known.get(entry.log.path))
+  const entries = context.home.sessions.filter(isUnknown)
+  const job = { options: optionsOf(context), input: undefined, entries }
+  const shared = await shareOut(listing, job, (entry) => examined(context, entry))
+  const fresh = new Map(entries.map((entry, index) => [entry, shared[index]]))
   const one = async (entry: SessionEntry): Promise<ListedSession> => {
-    const stats = fs.statSync(entry.log.path, { bigint: true })
+    const stats = fs.statSync(entry.log.path)
     const around = context.around(entry)
-    const cached = await examined(context, around, revisionOf(stats), known.get(entry.log.path))
-    if (cached !== known.get(entry.log.path)) read++
+    const cached = (fresh.has(entry) ? fresh.get(entry) : known.get(entry.log.path)) ?? (await examined(context, entry))
+    if (fresh.has(entry)) read++
     if (!cached.examination.hits.some(({ code }) => problemFor(code)?.passes)) current.set(entry.log.path, cached)
     for (const { id, name } of cached.examination.summary.children) names.set(id, name)
-    return listed(reportOn(context, around, cached.examination).report, Number(stats.size), cached)
+    return listed(reportOn(context, around, cached.examination).report, stats.size, cached)
   }
   const sessions: ListedSession[] = []
   for (const entry of context.home.sessions) {

@@ -14,8 +14,9 @@ import {
   linkOrCopy,
   makeFolder,
   move,
-  syncFolder,
-  takeAttributes,
+  openWithAttributes,
+  syncEach,
+  syncFoldersOf,
 } from './disk.ts'
 import {
   type FileRecord,
@@ -48,6 +49,8 @@ export interface Change {
   failing?: boolean | undefined
   appendOnly?: boolean | undefined
   storeEdits?: StoreEdit[] | undefined
+  /** It need not wait until the change before it is on the disk. */
+  joins?: boolean | undefined
 }
 
 /** Takes the locks, and confirms that each file is still the one that was planned for. */
@@ -69,21 +72,51 @@ function backUp(change: Change, backup: string): FileRecord['before'] {
   return { ...content, ...attributesOf(change.path), backup: path.basename(backup) }
 }
 
-function putBeside(change: Change, file: FileRecord, waiting: string): void {
-  if (change.staged === undefined) return
+function putBeside({ staged, relink }: Change, waiting: string): void {
   makeFolder(path.dirname(waiting))
-  if (change.relink) {
-    linkOrCopy(change.staged, waiting)
+  if (relink) {
+    linkOrCopy(staged as string, waiting)
     return
   }
   try {
-    move(change.staged, waiting)
+    move(staged as string, waiting)
   } catch (error) {
     if (errno(error) !== 'EXDEV') throw error
-    copyVerified(change.staged, waiting)
+    copyVerified(staged as string, waiting)
   }
-  takeAttributes(waiting, change.attributes ?? file.before)
-  syncFolder(path.dirname(waiting))
+}
+
+async function putAllBeside(
+  publication: Publication,
+  changes: readonly Change[],
+  files: readonly FileRecord[],
+): Promise<void> {
+  const placed = files.flatMap((file, index) => {
+    const change = changes[index] as Change
+    if (change.staged === undefined) return []
+    const waiting = publication.waiting(file)
+    putBeside(change, waiting)
+    return change.relink ? [] : { waiting, attributes: change.attributes ?? file.before }
+  })
+  await syncEach(placed, ({ waiting, attributes }) => openWithAttributes(waiting, attributes))
+  await syncFoldersOf(placed.map(({ waiting }) => waiting))
+}
+
+async function publishAll(
+  publication: Publication,
+  changes: readonly Change[],
+  files: readonly FileRecord[],
+): Promise<void> {
+  const unsynced: string[] = []
+  try {
+    for (const [index, file] of files.entries()) {
+      if (!changes[index]?.joins) await syncFoldersOf(unsynced.splice(0))
+      unsynced.push(publication.target(file))
+      publish(publication, file)
+    }
+  } finally {
+    await syncFoldersOf(unsynced)
+  }
 }
 
 /**
@@ -120,10 +153,9 @@ export async function commit(
     }))
     publication.writeJournal()
     writeReceipt(vault.home.vault, operation.id, receipt)
-    for (const [index, file] of operation.files.entries())
-      putBeside(changes[index] as Change, file, publication.waiting(file))
+    await putAllBeside(publication, changes, operation.files)
     publication.enter(PENDING)
-    for (const file of operation.files) publish(publication, file)
+    await publishAll(publication, changes, operation.files)
     publication.complete()
     vault.removeOnClose(receiptFile(vault.home.vault, operation.id))
     return operation.id
@@ -137,7 +169,7 @@ function publish(publication: Publication, file: FileRecord): void {
   // A host that takes no lock may append at any moment: before the rename, or through it into the backup.
   const sizeOf = (name: string): number | undefined => fs.statSync(name, { throwIfNoEntry: false })?.size
   if (sizeOf(target) !== file.before?.size) throw changedUnderUs(target)
-  publication.apply(file)
+  publication.swap(file)
   if (file.before && sizeOf(publication.backup(file)) !== file.before.size) throw changedUnderUs(target)
   if (compare(target, file.after) === 'other') {
     // A rollback would take these bytes for someone else's, and leave them.

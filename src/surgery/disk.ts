@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
+import { promisify } from 'node:util'
 import { errno, failure, ifPresent, type SurgeonError } from '../errors.ts'
 import { ByteSource, revisionOf } from '../frames/source.ts'
 import { handToOwnerOf, SESSION_LOCK } from '../home/lock.ts'
@@ -98,7 +99,7 @@ const NO_LINKS = new Set(['EXDEV', 'EPERM', 'ENOTSUP', 'EOPNOTSUPP', 'ENOSYS', '
 /** A link needs no space and keeps a file with a bad block whole. Where there are none, a verified copy does. */
 export function linkOrCopy(from: string, to: string): void {
   try {
-    fs.linkSync(fs.realpathSync(from), to)
+    fs.linkSync(fs.realpathSync.native(from), to)
   } catch (error) {
     if (!NO_LINKS.has(errno(error) ?? '')) throw error
     copyVerified(from, to)
@@ -117,8 +118,8 @@ export function attributesOf(file: string): Attributes {
   return { mode: mode & 0o7777, uid, gid }
 }
 
-/** Gives a finished file its mode and owner, and makes it durable. */
-export function takeAttributes(file: string, attributes: Attributes | undefined): void {
+/** Gives a finished file its mode and owner. The caller syncs and closes what it returns. */
+export function openWithAttributes(file: string, attributes: Attributes | undefined): number {
   const fd = fs.openSync(file, 'r+')
   try {
     const now = fs.fstatSync(fd)
@@ -128,21 +129,53 @@ export function takeAttributes(file: string, attributes: Attributes | undefined)
       fs.fchownSync(fd, now.uid, attributes.gid)
     }
     if (attributes) fs.fchmodSync(fd, attributes.mode)
+    return fd
+  } catch (error) {
+    fs.closeSync(fd)
+    throw error
+  }
+}
+
+function syncAndClose(fd: number): void {
+  try {
     fs.fsyncSync(fd)
   } finally {
     fs.closeSync(fd)
   }
 }
 
-export function syncFolder(dir: string): void {
-  // Windows cannot open a folder for flushing. NTFS journals renames by itself.
-  if (process.platform === 'win32') return
-  const fd = fs.openSync(dir, 'r')
-  try {
-    fs.fsyncSync(fd)
-  } finally {
-    fs.closeSync(fd)
+/** Gives a finished file its mode and owner, and makes it durable. */
+export function takeAttributes(file: string, attributes: Attributes | undefined): void {
+  syncAndClose(openWithAttributes(file, attributes))
+}
+
+const SYNCS_AT_ONCE = 32
+
+/** A disk commits the syncs that wait together in one go. This ends only when all have, even if one fails. */
+export async function syncEach<Item>(items: Iterable<Item>, open: (item: Item) => number): Promise<void> {
+  const waiting = Array.from(items).values()
+  const failures: unknown[] = []
+  const syncSome = async (): Promise<void> => {
+    for (const item of waiting) {
+      if (failures.length > 0) return
+      const fd = open(item)
+      await promisify(fs.fsync)(fd).finally(() => fs.closeSync(fd))
+    }
   }
+  await Promise.all(Array.from({ length: SYNCS_AT_ONCE }, () => syncSome().catch((error) => failures.push(error))))
+  if (failures.length > 0) throw failures[0]
+}
+
+/** Windows cannot open a folder for flushing. NTFS journals renames by itself. */
+const flushesFolders = (): boolean => process.platform !== 'win32'
+
+export function syncFoldersOf(files: readonly string[]): Promise<void> {
+  const dirs = new Set(flushesFolders() ? files.map((file) => path.dirname(file)) : [])
+  return syncEach(dirs, (dir) => fs.openSync(dir, 'r'))
+}
+
+export function syncFolder(dir: string): void {
+  if (flushesFolders()) syncAndClose(fs.openSync(dir, 'r'))
 }
 
 export function makeFolder(dir: string): void {

@@ -39,7 +39,8 @@ export class Publication {
   /** A log that is a symbolic link stays one: the file that it points to is replaced. */
   target(file: FileRecord): string {
     const named = this.vault.absolute(file.path)
-    return file.after && fs.existsSync(named) ? fs.realpathSync(named) : named
+    const isLink = file.after && fs.lstatSync(named, { throwIfNoEntry: false })?.isSymbolicLink()
+    return isLink && fs.existsSync(named) ? fs.realpathSync(named) : named
   }
 
   /** Where the new file waits: beside its place, under a name that the host ignores. */
@@ -62,14 +63,18 @@ export class Publication {
     syncFolder(this.folder)
   }
 
+  /** The caller syncs the folder. */
+  swap(file: FileRecord): void {
+    replace(this.target(file), file.after && this.waiting(file))
+  }
+
   apply(file: FileRecord): void {
-    const target = this.target(file)
-    replace(target, file.after && this.waiting(file))
-    syncFolder(path.dirname(target))
+    this.swap(file)
+    syncFolder(path.dirname(this.target(file)))
   }
 
   complete(): void {
-    this.tidy()
+    this.tidy(this.operation.files.filter((file) => !file.after || fs.existsSync(this.waiting(file))))
     this.enter(FINISHED)
   }
 
@@ -79,7 +84,7 @@ export class Publication {
     const receipt = receiptFile(this.vault.home.vault, this.operation.id)
     for (const file of [receipt, `${receipt}.tmp`]) discard(file)
     const kept = this.operation.files.toReversed().filter((file) => !this.revert(file))
-    this.tidy()
+    this.tidy(this.operation.files)
     if (kept.length > 0) {
       this.operation.files = kept.reverse()
       this.writeJournal()
@@ -121,8 +126,7 @@ export class Publication {
     return fs.statSync(this.backup(file), { throwIfNoEntry: false })?.nlink === 1
   }
 
-  private tidy(): void {
-    const { files } = this.operation
+  private tidy(files: readonly FileRecord[]): void {
     for (const file of files) discard(this.waiting(file))
     for (const file of files) pruneEmptied(path.dirname(this.vault.absolute(file.path)), this.vault.home.root)
   }

@@ -1,7 +1,9 @@
 import fs from 'node:fs'
 import { failure } from '../errors.ts'
+import { groupBy } from '../group-by.ts'
 import { readSideFile } from '../home/side-file.ts'
-import { applyStoreEdit, type StoreEdit } from '../home/store-edits.ts'
+import type { StoreEdit } from '../home/store-edits.ts'
+import { applyStoreEdits } from '../home/store-edits.ts'
 import { WORKSPACE_STORE } from '../home/stores.ts'
 import { envelopeRefusal, type Refusal, workspaceRefusal } from '../home/workspace-rules.ts'
 import { isDict, parseJson, sameJson } from '../json.ts'
@@ -39,7 +41,7 @@ export async function stageStores(
   restoresDamage = false,
 ): Promise<Change[]> {
   const changes: Change[] = []
-  for (const file of new Set(edits.map((edit) => edit.file))) {
+  for (const [file, storeEdits] of groupBy(edits, (edit) => edit.file)) {
     const path = vault.absolute(file)
     const expected = currentRevision(path)
     if (expected === undefined) continue
@@ -50,8 +52,7 @@ export async function stageStores(
         en: `${path} is not a JSON object. Run \`repair\` first.`,
         zh: `${path} 不是 JSON 对象。请先运行 \`repair\`。`,
       })
-    const storeEdits = edits.filter((edit) => edit.file === file)
-    const after = storeEdits.reduce<unknown>(applyStoreEdit, before)
+    const after = applyStoreEdits(before, storeEdits)
     if (sameJson(before, after) && !hasMark) continue
     if (!restoresDamage) passStoreGate(file, before, after)
     changes.push({

@@ -9,12 +9,18 @@ import { discard, makeFolder } from './disk.ts'
 
 export const WORK = 'work'
 
+/** Lets other threads stage files under this run's lock: the length of the folder's name once it is open, then that name. */
+export type Loan = SharedArrayBuffer
+
+const LOAN_BYTES = 16_384
+
 /** Our own folder in a home, and every lock that one command holds. Nothing is created until it is needed. */
 export class Vault {
   private readonly releases = new Map<string, Release>()
   private readonly last: string[] = []
   private work: string | undefined
   private files = 0
+  readonly loan: Loan = new SharedArrayBuffer(LOAN_BYTES)
 
   /** A dry run stages in the system's temporary folder and only probes locks. */
   constructor(
@@ -26,8 +32,7 @@ export class Vault {
   async open(): Promise<string> {
     if (this.work) return this.work
     if (this.dryRun) {
-      this.work = fs.mkdtempSync(path.join(tmpdir(), 'dsh-surgeon-'))
-      return this.work
+      return this.workingIn(fs.mkdtempSync(path.join(tmpdir(), 'dsh-surgeon-')))
     }
     makeFolder(this.home.vault)
     if (!(await this.hold(path.join(this.home.vault, 'surgeon.lock'), 'take'))) {
@@ -39,8 +44,7 @@ export class Vault {
     const work = path.join(this.home.vault, WORK)
     discard(work)
     fs.mkdirSync(work, { mode: 0o700 })
-    this.work = work
-    return work
+    return this.workingIn(work)
   }
 
   /** A name for a file that lasts until `close`. */
@@ -88,12 +92,37 @@ export class Vault {
     }
   }
 
+  private workingIn(folder: string): string {
+    this.work = folder
+    Atomics.store(new Int32Array(this.loan), 0, Buffer.from(this.loan, 4).write(folder))
+    return folder
+  }
+
   private async hold(file: string, mode: 'take' | 'probe'): Promise<boolean> {
     if (this.releases.has(file) || !ifPresent(() => fs.statSync(path.dirname(file)))) return true
     requireRegular(file)
     const release = (await loadLock())(file, mode)
     if (release) this.releases.set(file, release)
     return release !== undefined
+  }
+}
+
+/** A helper thread's vault. It takes no lock, and can stage files only once the lender has opened its own. */
+export class BorrowedVault extends Vault {
+  private folder: string | undefined
+
+  constructor(
+    home: Vault['home'],
+    private readonly borrowed: Loan,
+  ) {
+    super(home, true)
+  }
+
+  override async open(): Promise<string> {
+    const length = Atomics.load(new Int32Array(this.borrowed), 0)
+    if (length === 0) throw failure('locked', { en: 'The lock is not taken yet.', zh: '尚未获取锁。' })
+    this.folder ??= fs.mkdtempSync(path.join(Buffer.from(this.borrowed, 4, length).toString(), 'helper-'))
+    return this.folder
   }
 }
 

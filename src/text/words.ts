@@ -15,17 +15,21 @@ export function seqRange([first, last]: readonly [number, number | null]): strin
   return first === last ? `${first}` : `${first}-${last}`
 }
 
+const STEERING = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu
+const STEERING_IN_LINES = new RegExp(`(?![\\n\\t])${STEERING.source}`, 'gu')
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+}
+
 /** Control and direction characters as visible escapes, so that text from a log cannot steer a terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
+  return text.replace(STEERING, escaped)
 }
 
 /** The same, keeping line breaks and tabs. */
 export function printableLines(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable)
+  return text.replaceAll('\r\n', '\n').replace(STEERING_IN_LINES, escaped)
 }
 
 /** One word for bash, zsh and fish, or on Windows for cmd.exe and PowerShell. */

@@ -31,6 +31,15 @@ function jsonLine(passage: Passage): string {
   return passage.kind === 'hole' || passage.kind === 'branch' ? '' : `${printableJson(passage.text.trim())}\n`
 }
 
+/** A huge tool result is never held as bytes all at once. */
+async function inSlices(text: string, write: (text: string) => Promise<void>): Promise<void> {
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = start + 4 * BATCH_CHARS
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++
+    await write(text.slice(start, end))
+  }
+}
+
 /** Counts what it writes into the report. */
 export async function writeTranscript(
   file: LogFile,
@@ -58,7 +67,7 @@ export async function writeTranscript(
     if (batch.length < BATCH_CHARS) return undefined
     const full = batch
     batch = ''
-    return write(full)
+    return inSlices(full, write)
   })
   if (unseenTail) report.lost.push([unseenTail.first, null])
   await write(batch + (markdown?.end() ?? ''))

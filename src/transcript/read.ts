@@ -1,4 +1,3 @@
-import { fingerprint } from '../frames/checksum.ts'
 import { restoreRange } from '../frames/restore.ts'
 import { ByteSource } from '../frames/source.ts'
 import { type Dict, isCount } from '../json.ts'
@@ -7,6 +6,7 @@ import type { LogFile } from '../log/file.ts'
 import { newerFormat } from '../log/layout.ts'
 import { modernSpelling } from '../log/legacy.ts'
 import { parseLine } from '../log/lines.ts'
+import { printOf } from '../log/replay/print.ts'
 import { rescueLines } from '../log/rescue.ts'
 import { type Damage, RowReader } from '../log/rows.ts'
 
@@ -119,7 +119,7 @@ export class Repeats {
   private readonly recent = new Set<string>()
 
   has({ event, seq }: StoredEvent): boolean {
-    const key = `${seq} ${event.type} ${fingerprint(String(JSON.stringify(messageOf(event))))}`
+    const key = `${seq} ${event.type} ${printOf(messageOf(event))}`
     if (this.recent.has(key)) return true
     this.recent.add(key)
     if (this.recent.size > REMEMBERED) this.recent.delete(this.recent.values().next().value as string)

@@ -19,6 +19,7 @@ const MANNER = new Set([
   'env',
   'live',
   'signal',
+  'threads',
   'json',
   'yes',
   'dryRun',

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { Context } from '../context/context.ts'
 import { failure } from '../errors.ts'
+import { groupBy } from '../group-by.ts'
 import { parseLogName } from '../home/names.ts'
 import { readJsonFile, unlessBad } from '../home/side-file.ts'
 import { inverseOf } from '../home/store-edits.ts'
@@ -110,16 +111,25 @@ function choose(all: readonly Operation[], id: string | undefined, session: stri
 }
 
 class Reversal {
+  private readonly filesBySession: Map<string | undefined, FileRecord[]>
+  private readonly paths: Set<string>
+
   constructor(
     private readonly context: Context,
     private readonly vault: Vault,
     private readonly operation: Operation,
     private readonly force: boolean,
-  ) {}
+  ) {
+    this.filesBySession = groupBy(
+      operation.files.filter((file) => !file.storeEdits),
+      (file) => file.session,
+    )
+    this.paths = new Set(operation.files.map((file) => vault.absolute(file.path)))
+  }
 
   /** Reverts the files of one session, or of none, in the opposite order. */
   async part(session: string | undefined): Promise<Part> {
-    const files = this.operation.files.filter((file) => !file.storeEdits && file.session === session).reverse()
+    const files = this.filesBySession.get(session)?.toReversed() ?? []
     const notes: Phrase[] = []
     const part: Part = { changes: [], storeEdits: [], ...(session === undefined && { notes }) }
     for (const file of files) {
@@ -150,14 +160,15 @@ class Reversal {
   /** A store that nobody has touched since gets its bytes back. Any other is reverted entry by entry. */
   async stores(sessions: readonly (string | undefined)[], others: readonly Part[]): Promise<Part> {
     const part: Part = { changes: [], storeEdits: [] }
-    const retired = others.flatMap(({ storeEdits }) => storeEdits)
+    const retired = new Set(others.flatMap(({ storeEdits }) => storeEdits.map(({ file }) => file)))
+    const wanted = new Set(sessions)
     for (const file of this.operation.files.filter(({ storeEdits }) => storeEdits)) {
       const target = this.vault.absolute(file.path)
       const edits = (file.storeEdits ?? [])
-        .filter((edit) => sessions.includes(edit.session))
+        .filter((edit) => wanted.has(edit.session))
         .map(inverseOf)
         .reverse()
-      const whole = edits.length === file.storeEdits?.length && !retired.some((edit) => edit.file === file.path)
+      const whole = edits.length === file.storeEdits?.length && !retired.has(file.path)
       const expected = currentRevision(target)
       if (whole && compare(target, file.after) === 'same')
         part.changes.push({ path: target, expected, storeEdits: edits, ...(await this.restoring(file)) })
@@ -180,9 +191,8 @@ class Reversal {
     const own = parseLogName(path.basename(target))
     const dir = path.dirname(target)
     if (!own || !file.after || !fs.existsSync(dir) || this.context.home.dir === undefined) return []
-    const ours = new Set(this.operation.files.map((other) => this.vault.absolute(other.path)))
     const newer = fs.readdirSync(dir).filter((name) => (parseLogName(name)?.format ?? -1) > own.format)
-    return newer.map((name) => path.join(dir, name)).filter((name) => !ours.has(name))
+    return newer.map((name) => path.join(dir, name)).filter((name) => !this.paths.has(name))
   }
 
   private async checkLaterWork(file: FileRecord, target: string, notes: Phrase[]): Promise<void> {

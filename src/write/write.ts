@@ -92,6 +92,16 @@ function writes({ changes, storeEdits }: Part): boolean {
   return changes.length > 0 || storeEdits.length > 0
 }
 
+/** For sequences that do not depend on each other: all the first changes, then all the second, so that they share their syncs. */
+function inWaves(sequences: readonly Change[][]): Change[] {
+  const waves: Change[][] = []
+  for (const sequence of sequences) {
+    for (const [index, change] of sequence.entries())
+      waves[index]?.push({ ...change, joins: true }) ?? waves.push([change])
+  }
+  return waves.flat()
+}
+
 async function carryOut(
   request: Request,
   options: WriteOptions,
@@ -134,10 +144,10 @@ async function carryOut(
   const editStores = options.live?.editStores
   await editStores?.(edits.filter(isHostsStore))
   const ours = editStores ? edits.filter((edit) => !isHostsStore(edit)) : edits
-  const changes = [
-    ...parts.flatMap((part) => part.changes),
-    ...(await stageStores(vault, ours, proposal.restoresDamage)),
-  ]
+  const stores = await stageStores(vault, ours, proposal.restoresDamage)
+  const changes = proposal.partial
+    ? [...inWaves(parts.map((part) => part.changes)), ...inWaves(stores.map((change) => [change]))]
+    : [...parts.flatMap((part) => part.changes), ...stores]
   if (changes.length === 0) return report(null)
   await context.pace.breathe(1)
   const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))

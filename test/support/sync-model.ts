@@ -39,7 +39,7 @@ export async function unsyncedAtEachStep(home: string, work: () => Promise<unkno
     steps.push([name, unsynced.map((file) => path.relative(home, file))])
   }
   const watch = (_count: number, name: string, args: any[]) => {
-    if (name === 'fsyncSync') {
+    if (name.startsWith('fsync')) {
       const { ino } = fs.fstatSync(args[0])
       const file = everythingIn(home).find((other) => fs.statSync(other).ino === ino)
       if (file) synced.set(ino, stateOf(file))
@@ -51,7 +51,7 @@ export async function unsyncedAtEachStep(home: string, work: () => Promise<unkno
     // A rollback links the old file in and renames it at once, so the link needs no sync of its own.
     else if (path.basename(file) === 'log') step(path.relative(path.join(home, 'sessions'), file), args[0])
   }
-  await beforeCalls(['fsyncSync', 'renameSync', 'unlinkSync', 'rmSync'], watch, work)
+  await beforeCalls(['fsyncSync', 'fsync', 'renameSync', 'unlinkSync', 'rmSync'], watch, work)
   step('end')
   return steps
 }

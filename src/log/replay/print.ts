@@ -47,7 +47,7 @@ function mix(value: unknown, seed: number, owner: unknown, without: string): voi
 }
 
 /** 52 bits that stand for a JSON value in any order of its keys, with one member of `owner` left out. */
-export function printOf(value: unknown, owner: unknown, without: string): number {
+export function printOf(value: unknown, owner?: unknown, without = ''): number {
   mix(value, 0, owner, without)
   return (high >>> 12) * 2 ** 32 + (low >>> 0)
 }

@@ -1,0 +1,72 @@
+import type { Task, Work } from '../context/crew.ts'
+import { optionsOf, shareOut } from '../context/crew.ts'
+import type { Targets } from '../context/targets.ts'
+import { openContext } from '../context/targets.ts'
+import type { StoreEdit } from '../home/store-edits.ts'
+import type { ChoiceOptions } from '../members/choices.ts'
+import { choicesFor } from '../members/choices.ts'
+import type { SessionPlanner } from '../repair/home.ts'
+import { planSession } from '../repair/session.ts'
+import type { MendOptions } from '../repair/state.ts'
+import { brokenChildren } from '../report/children.ts'
+import type { Summary } from '../rules/problem.ts'
+import type { Loan, Vault } from '../surgery/vault.ts'
+import { BorrowedVault } from '../surgery/vault.ts'
+import type { Phrase } from '../text/phrase.ts'
+import type { Part } from '../write/write.ts'
+
+export function sessionPlanner(
+  { context, entries }: Targets,
+  vault: Vault,
+  options: MendOptions & ChoiceOptions,
+  whole: boolean,
+): SessionPlanner {
+  return (entry, claimed) => {
+    const declined: Phrase[] = []
+    const choices = choicesFor(context, options, entries, declined)
+    const notesOn = async ({ children }: Summary): Promise<Phrase[]> => [
+      ...declined,
+      ...(await brokenChildren(context, whole ? [] : children, entries)),
+    ]
+    const isAlone = !whole && entries.length === 1
+    return planSession({ context, vault, entry, options, choices, claimed, notesOn, isAlone })
+  }
+}
+
+/** Leaves out a session that moves, since the first to want a place gets it, and one that failed, as a helper's may. */
+function outOfOrder(plan: SessionPlanner): Work<Part> {
+  return async (entry) => {
+    let moves = false
+    const has = (): boolean => {
+      moves = true
+      return true
+    }
+    const part = await plan(entry, { has, add() {} })
+    return moves || part.outcome?.error ? undefined : part
+  }
+}
+
+export const planning: Task<{ assumed: StoreEdit[]; loan: Loan }, Part> = {
+  name: 'plan',
+  async start(options, { assumed, loan }) {
+    const context = await openContext(options)
+    const { home } = context
+    home.stores.assume(assumed)
+    const vault = new BorrowedVault(home, loan)
+    const plan = outOfOrder(sessionPlanner({ context, entries: home.sessions }, vault, options as MendOptions, true))
+    // The choices know a session by its entry, and this thread has its own.
+    const own = new Map(home.sessions.map((entry) => [entry.log.path, entry]))
+    return (entry) => plan(own.get(entry.log.path) ?? entry)
+  },
+}
+
+/** Plans the sessions of a large home on several threads. */
+export function planAhead(
+  { context, entries }: Targets,
+  vault: Vault,
+  assumed: StoreEdit[],
+  here: SessionPlanner,
+): Promise<(Part | undefined)[]> {
+  const input = { assumed, loan: vault.loan }
+  return shareOut(planning, { options: optionsOf(context), input, entries }, outOfOrder(here))
+}
