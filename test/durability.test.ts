@@ -22,6 +22,13 @@ describe.skipIf(process.platform === 'win32')('all that a step relies on is on t
     expect(await unsyncedAtEachStep(home, () => withoutLinks(() => commitTo(home, NEW)))).toEqual(STEPS)
   })
 
+  test('in a commit whose independent changes share a sync', async () => {
+    const home = homeWith(OLD)
+    const joining = (changes: any[]) => Object.assign(changes[1], { joins: true })
+    const steps = await unsyncedAtEachStep(home, () => commitTo(home, NEW, joining))
+    expect(steps).toEqual(STEPS.with(2, ['q/c/log', ['sessions/p/a']]))
+  })
+
   test('in a rollback, whose journal goes last', async () => {
     const home = homeWith(OLD)
     const fail = (real: (file: string) => void, file: string) => {

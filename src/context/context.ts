@@ -9,6 +9,7 @@ import { encodeId } from '../home/names.ts'
 import { type Generation, isSameFolder, type SessionEntry } from '../home/sessions.ts'
 import { isCount } from '../json.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
+import type { LogFile } from '../log/file.ts'
 import { openLog, withLog } from '../log/file.ts'
 import { type Header, readHeader } from '../log/header.ts'
 import { type Replayed, replayLog } from '../log/replay/index.ts'
@@ -161,6 +162,12 @@ export class Context {
 
   childrenOf(id: string): SessionEntry[] {
     return this.home.sessions.filter((entry) => this.headerOf(entry)?.isChild && this.headerOf(entry)?.parentId === id)
+  }
+
+  /** Opens a session's log, and names it in the progress line. */
+  read<T>(entry: SessionEntry, use: (file: LogFile) => Promise<T>): Promise<T> {
+    this.pace.label = this.say({ en: `Reading ${entry.id}`, zh: `正在读取 ${entry.id}` })
+    return withLog(entry.log, this.pace, use)
   }
 
   replay(entry: SessionEntry, visit?: Parameters<typeof replayLog>[1]): Promise<Replayed> {

@@ -32,7 +32,7 @@ export interface CrewJob {
 }
 
 /** How many threads these sessions are worth. A small job starts none. */
-export function threadsFor(entries: readonly SessionEntry[], { live, threads }: Options): number {
+function threadsFor(entries: readonly SessionEntry[], { live, threads }: Options): number {
   if (live || entries.length < 2 || import.meta.url.endsWith('.ts')) return 1
   if (threads !== undefined) return Math.min(threads, entries.length, MOST_ON_REQUEST)
   const most = Math.min(MAX_THREADS, availableParallelism(), entries.length)

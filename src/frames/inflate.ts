@@ -92,6 +92,12 @@ export class Inflater {
     return this.piece.subarray(0, length)
   }
 
+  /** The same without a copy, valid until any inflater is used. */
+  peek(): Buffer {
+    const length = this.decode()
+    return heap.subarray(this.output, this.output + length)
+  }
+
   /** Decodes the rest and throws it away. True if the frame is whole and right. */
   verify(): boolean {
     while (this.state === 'more') this.decode()

@@ -18,7 +18,7 @@ function* soundFrames({ fd, start, end }: PrefetchJob): Generator<[size: number,
     let at = 0
     for (let walk = walkFrame(source, at); walk.checksummed; walk = walkFrame(source, at)) {
       inflater.begin(source, at, walk.end)
-      const text = inflater.next()
+      const text = inflater.peek()
       if (inflater.state !== 'done' || text.length + 8 > SLOT_BYTES) return
       yield [walk.end - at, text]
       at = walk.end

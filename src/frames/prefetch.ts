@@ -5,7 +5,7 @@ import { Ring } from './ring.ts'
 import type { ByteRange, ByteSource } from './source.ts'
 
 /** Below this, starting a thread costs more than it saves. */
-const MIN_BYTES = 8 * 1024 * 1024
+const MIN_BYTES = 4 * 1024 * 1024
 /** A thread that falls silent for this long is given up on. Nothing depends on it. */
 const PATIENCE_MS = 2000
 

@@ -11,6 +11,8 @@ export interface Span extends Place {
   endRow: number
   /** The seq that is due after it. */
   endSeq: number
+  /** The time of its last row, as stored. */
+  endTime: unknown
   minSeq: number
   maxSeq: number
   /** Holds nothing but whole, numbered rows in unbroken order. */
@@ -110,6 +112,7 @@ class LayoutBuilder {
     run.endSeq = this.dueSeq = row.seq + row.count
     run.endRow = layout.rows = row.row + 1
     layout.events += row.count
+    span.endTime = row.event.time ?? row.event.time0
     if (row.seq < span.minSeq) span.minSeq = row.seq
     if (run.endSeq > span.maxSeq) span.maxSeq = run.endSeq - 1
   }
@@ -153,6 +156,7 @@ function spanFrom({ row, seq, offset, frame }: Place): Span {
     end: 0,
     endRow: 0,
     endSeq: 0,
+    endTime: undefined,
     minSeq: Number.MAX_SAFE_INTEGER,
     maxSeq: -1,
     clean: true,

@@ -144,7 +144,8 @@ class Application {
   private copy(span: Span): void {
     this.sink.keepBytes(this.file.source, span.offset, span.end)
     if (!this.keepSeqs) this.writer.pass(span.seq, span.endSeq - span.seq)
-    this.writer.time = undefined
+    // What is only appended happens now. What is mended in happened then.
+    this.writer.time = this.schedule.touches(0, this.layout.rows) ? span.endTime : undefined
   }
 
   private async rewrite(span: Span, end: number): Promise<void> {

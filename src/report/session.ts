@@ -5,7 +5,7 @@ import { type Context, isLocalFailure } from '../context/context.ts'
 import { SurgeonError } from '../errors.ts'
 import type { ByteRange } from '../frames/source.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import { type LogFile, withLog } from '../log/file.ts'
+import type { LogFile } from '../log/file.ts'
 import type { Layout } from '../log/layout.ts'
 import type { Children } from '../log/replay/index.ts'
 import { firstBreak } from '../repair/truncate.ts'
@@ -73,11 +73,6 @@ function damageMap(layout: Layout, size: number, turnRows: readonly number[]): D
   return { size, ranges: ranges.sort((a, b) => a.start - b.start), turnsSalvaged: turnRows.length, turnsTruncated }
 }
 
-function reading<T>(context: Context, { id, log }: SessionEntry, use: (file: LogFile) => Promise<T>): Promise<T> {
-  context.pace.label = context.say({ en: `Reading ${id}`, zh: `正在读取 ${id}` })
-  return withLog(log, context.pace, use)
-}
-
 async function examineFile(file: LogFile, around: Surroundings): Promise<Examination> {
   const turnRows: number[] = []
   const { verdict, layout, summary } = await diagnoseLog(file, around, {
@@ -89,7 +84,7 @@ async function examineFile(file: LogFile, around: Surroundings): Promise<Examina
 }
 
 export function examine(context: Context, around: Surroundings): Promise<Examination> {
-  return reading(context, around.entry, (file) => examineFile(file, around))
+  return context.read(around.entry, (file) => examineFile(file, around))
 }
 
 export function failedToExamine(context: Context, entry: SessionEntry, error: Error): Examined {
@@ -160,7 +155,7 @@ async function withLosses(context: Context, around: Surroundings, file: LogFile)
 /** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. */
 export async function examineSession(context: Context, around: Surroundings, tolerant: boolean): Promise<Examined> {
   try {
-    return await reading(context, around.entry, (file) => withLosses(context, around, file))
+    return await context.read(around.entry, (file) => withLosses(context, around, file))
   } catch (error) {
     if (isLocalFailure(error) && (tolerant || (error instanceof SurgeonError && error.code === 'internal')))
       return failedToExamine(context, around.entry, error)
