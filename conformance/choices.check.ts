@@ -97,7 +97,7 @@ for (const [folder, code] of [
   })
 }
 
-test('what the host cannot compact is an error, and the rewind on offer makes it fit', async (t) => {
+test('what the host cannot compact is an error, and the command on offer makes it fit with its later turns', async (t) => {
   const home = copyOf('stuck/context-overflow')
   const modelUrl = await limitedModel(t)
   const { driveHost } = await hostTool('drive')
@@ -131,6 +131,18 @@ test('what the host cannot compact is an error, and the rewind on offer makes it
     `${warned.id} error`,
   ])
   assert.equal(found.find(({ id }) => id === warned.id).fix, warned.fix)
+  const prompted = async (id: string) => (await dsh(home, 'recall', id)).rounds.map(({ user }) => user.slice(0, 20))
+  const kept = await prompted(warned.id)
+  const compacted = copyOf(home, emptyHome('compacted'))
+  assert.equal((await dsh(compacted, 'compact', warned.id, '--keep-turns', '2')).exit, 0)
+  const third = await driveHost({ home: compacted, modelUrl, cwd: project })
+  try {
+    await third.call('session/resume', { sessionId: warned.id })
+    await third.say(warned.id, 'Are you there?')
+  } finally {
+    await third.stop()
+  }
+  assert.equal((await dsh(compacted, 'recall', warned.id)).rounds.at(-1).assistant, 'Noted.')
   for (const { fix } of found) assert.equal((await dsh(home, ...fix.split(' ').slice(1, 5))).exit, 0)
 
   const second = await driveHost({ home, modelUrl, cwd: project })
@@ -143,6 +155,7 @@ test('what the host cannot compact is an error, and the rewind on offer makes it
     await second.stop()
   }
   assert.deepEqual(await overflows(), [])
+  assert.deepEqual(await prompted(warned.id), [...kept, 'Are you there?'])
   for (const id of Object.keys(prompts)) {
     const { user, assistant } = (await dsh(home, 'recall', id)).rounds.at(-1)
     assert.deepEqual([user, assistant], ['Are you there?', 'Noted.'], id)

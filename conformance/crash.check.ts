@@ -6,7 +6,9 @@ import { test } from 'node:test'
 import { checkAfterCrash, checkRerun, contentsOf, listIsDown, prepare } from '../test/support/after-crash.ts'
 import { copyHome } from '../test/support/copy-home.ts'
 import { argvIn, CRASH_SCENARIOS } from '../test/support/crash-scenarios.ts'
+import { checkFinishes, finish, IRREVERSIBLE, logsOf, prepareLeak } from '../test/support/irreversible.ts'
 import { BIN, dsh, snapshot } from '../test/support/run.ts'
+import { KEY } from '../test/support/secrets.ts'
 import { emptyHome, judge, refusal, WITH_FAULTS } from './host.ts'
 
 /** The Node that users have, which need not be the one that the judge needs. */
@@ -45,6 +47,25 @@ for (const fault of ['FAULT_KILL', 'FAULT_ENOSPC']) {
         await checkRerun(home, scenario, baseline, done).catch(fail)
       }
     }
-    t.diagnostic(`${points} points in ${CRASH_SCENARIOS.length} runs`)
+    for (const argv of IRREVERSIBLE) {
+      const home = emptyHome()
+      await prepareLeak(home)
+      const before = logsOf(home)
+      await finish(home, argv)
+      const done = logsOf(home)
+      for (let point = 1; ; point++, points++) {
+        await prepareLeak(home)
+        const env = { PATH: process.env.PATH, FAULT_UNDER: home, [fault]: String(point) }
+        const { status, signal, stderr } = spawnSync(WITH_FAULTS, [NODE, BIN, ...argv, '--home', home], {
+          env,
+          input: KEY,
+        })
+        const where = `${argv[0]} at ${point}: ${stderr}`
+        assert.ok(status === 0 ? point > 1 : fault === 'FAULT_KILL' ? signal === 'SIGKILL' : status === 4, where)
+        if (status === 0) break
+        await checkFinishes(home, argv, before, done).catch((error) => assert.fail(`${where} ${error.message}`))
+      }
+    }
+    t.diagnostic(`${points} points in ${CRASH_SCENARIOS.length + IRREVERSIBLE.length} runs`)
   })
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { fuzzCase } from '../test/support/fuzz-case.ts'
+import { fuzzContent } from '../test/support/fuzz-content.ts'
 import { caseNumbers, emptyHome } from './host.ts'
 
 test('mutated logs cause no crash, and none is made worse', async (t) => {
@@ -18,5 +19,19 @@ test('mutated logs cause no crash, and none is made worse', async (t) => {
   }
   for (const [outcome, seeds] of tally)
     t.diagnostic(`${seeds.length} ${outcome}, such as ${seeds.slice(0, 12).join(' ')}`)
+  assert.deepEqual(failures, [])
+})
+
+test('the commands on content cause no crash, and make no mutated log worse', async (t) => {
+  const wrote: string[] = []
+  const failures: string[] = []
+  for (const seed of caseNumbers(600)) {
+    const failed = (error: Error) =>
+      void failures.push(
+        `case ${seed}: ${error.message.replace(/\s+/g, ' ').slice(0, 200)} ${error.stack?.match(/src\/\S+/)?.[0] ?? ''}`,
+      )
+    wrote.push(...((await fuzzContent(seed, emptyHome()).catch(failed)) ?? []))
+  }
+  for (const name of new Set(wrote)) t.diagnostic(`${name} wrote ${wrote.filter((one) => one === name).length} times`)
   assert.deepEqual(failures, [])
 })

@@ -14,7 +14,14 @@ import { hostTool, judgeHome } from './real-host.ts'
 
 const PROVIDER = 'deepseek-official'
 const [FLASH, PRO] = ['deepseek-flash', 'deepseek-v4-pro']
-const SESSION_TOOLS = ['list_sessions', 'recall_session', 'send_to_session', 'session_doctor', 'session_repair']
+const SESSION_TOOLS = [
+  'list_sessions',
+  'recall_session',
+  'search_sessions',
+  'send_to_session',
+  'session_doctor',
+  'session_repair',
+]
 const TEAM_TOOLS = ['add_member', 'rename_member', 'set_member_model', 'set_member_preset']
 
 const work = emptyHome('package')
@@ -411,6 +418,14 @@ test('doctor, repair and the list', async (t) => {
     assert.equal((await host.use('me', 'session_repair', { session: 'hurt' })).status, 'changed')
     assert.deepEqual(cachedRows('hurt'), ['title'])
     assert.equal((await host.say('hurt', 'Are you back?')).length, 1)
+  })
+  await t.test('search_sessions finds a phrase, and stops a runaway expression', async () => {
+    const { matches } = await host.use('me', 'search_sessions', { text: 'about session-SORE' })
+    assert.ok(
+      matches.some(({ session, turn, role }) => [session, turn, role].join() === 'session-sore,1,user'),
+      JSON.stringify(matches),
+    )
+    assert.match((await host.use('me', 'search_sessions', { text: '(.+)+\\0', regex: true })).error, /ran away/)
   })
   await t.test('list_sessions reads only what has changed', async () => {
     assert.equal((await host.use('me', 'list_sessions', {})).read, 3)

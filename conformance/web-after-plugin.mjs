@@ -22,6 +22,7 @@ async function look(ctx, { value, directoryOf }) {
         .map(({ path, sessionIds }) => [path, sessionIds]),
     ),
     updatedAt: Object.fromEntries(items.map(({ sessionId, updatedAt }) => [sessionId, updatedAt])),
+    titles: Object.fromEntries(items.map(({ sessionId, projections }) => [sessionId, projections?.values.title])),
     found,
     saved: current(),
     directory: opened && ctx.get('workingDirectory').get(opened.session),

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { team } from '../fixtures/builder/cases.ts'
 import { emitting, failing, GONE, onRoute, TOO_LARGE, talk, writeOwnRows } from '../fixtures/builder/choice-cases.ts'
-import { put, writeLog } from '../fixtures/builder/files.ts'
+import { put, readLog, writeLog } from '../fixtures/builder/files.ts'
 import { BASE, writeProfile } from '../fixtures/builder/home-cases.ts'
 import { ROUTE, type Story } from '../fixtures/builder/story.ts'
 import { dsh, scratch, snapshot } from './support/harness.ts'
@@ -174,23 +174,36 @@ describe('context-overflow', () => {
     failing(failing(talk().turn('More.', 'Yes.'), dump, error), 'Hello?', error)
   const windowed = () => onRoute(talk(), ROUTE, 150_000)
 
-  test('names the heavy message, and the rewind that it offers ends the problem', async () => {
+  test('names the heavy message, and the trim that it offers ends the problem', async () => {
     const home = homeWith(stuck())
     const [finding] = await findings(home)
     expect(finding).toMatchObject({ code: 'context-overflow', severity: 'error', turn: 3 })
     expect(finding.message).toMatch(/last 2 turns.*prompt in turn 3: 200,016 characters, starting "Read this dump: x/)
     expect((await repair(home)).operation).toBeNull()
     const words = finding.fix.split(' ').slice(1, 5)
-    expect(words).toEqual(['rewind', 'session-talk', '--to-turn', '2'])
+    expect(words).toEqual(['trim', 'session-talk', '--over', '200000'])
     expect((await dsh(home, ...words)).exit).toBe(0)
     expect(await verdict(home)).toEqual([])
   })
 
-  test('goes back past a heavy turn that was still answered', async () => {
-    const [{ fix }] = await findings(
-      homeWith(failing(talk().turn(dump, 'Read.').turn('So?', 'So.'), 'And?', TOO_LARGE)),
-    )
-    expect(fix).toContain('--to-turn 1 ')
+  test('offers a compaction where no message is heavy, and it leaves no more than was said', async () => {
+    const story = talk()
+    for (let turn = 0; turn < 20; turn++) story.turn('word '.repeat(2000), 'Read.')
+    const home = homeWith(failing(story, 'And?', TOO_LARGE))
+    const [{ fix, message }] = await findings(home)
+    const words = fix.split(' ').slice(1, 5)
+    expect(words).toEqual(['compact', 'session-talk', '--keep-turns', '9'])
+    const promised = Number(/at most ([\d,]+)/.exec(message)?.[1].replace(',', ''))
+    const { charactersAfter } = (await dsh(home, ...words)).compacted
+    expect([charactersAfter <= promised, charactersAfter > 80_000, await verdict(home)]).toEqual([true, true, []])
+  })
+
+  test('a failure after a trim counts again', async () => {
+    const home = scratch()
+    const file = writeLog(home, stuck())
+    await dsh(home, 'trim', 'talk', '--over', '100k')
+    const story = Object.assign(stuck(), { events: readLog(file).events })
+    expect(await verdict(homeWith(failing(story, 'Now?', TOO_LARGE)))).toEqual(['error context-overflow'])
   })
 
   test.each([

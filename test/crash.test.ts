@@ -11,6 +11,7 @@ import { copyHome } from './support/copy-home.ts'
 import { argvIn, CRASH_SCENARIOS, type CrashScenario } from './support/crash-scenarios.ts'
 import { beforeCalls, CHANGES, WRITES } from './support/disk-hooks.ts'
 import { BIN, cli, copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
+import { checkFinishes, finish, IRREVERSIBLE, logsOf, prepareLeak } from './support/irreversible.ts'
 import { startHost } from './support/stand-in-host.ts'
 
 /** Runs a command, and returns a copy of the home from before each of its changes to the disk. */
@@ -39,6 +40,17 @@ test.each(CRASH_SCENARIOS)('$argv survives a crash before each of its changes to
     outcomes.add(await checkAfterCrash(copy, baseline))
   }
   expect([...outcomes]).toEqual(['old', 'new'])
+})
+
+test.each(IRREVERSIBLE)('%s leaves every log whole at each crash, and a rerun finishes', async (...argv) => {
+  const [home, folder] = [path.join(scratch(), 'home'), scratch()]
+  await prepareLeak(home)
+  const before = logsOf(home)
+  const crashes: string[] = []
+  const crash = (count: number) => crashes.push(copyHome(home, path.join(folder, String(count))))
+  await beforeCalls(CHANGES, crash, () => finish(home, argv))
+  expect(logsOf(home)).not.toEqual(before)
+  for (const copy of crashes) await checkFinishes(copy, argv, before, logsOf(home))
 })
 
 test.each(['quarantine', 'undo'])('%s also survives a crash of the run that recovers', async (command) => {

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { fuzzCase } from './support/fuzz-case.ts'
+import { fuzzContent } from './support/fuzz-content.ts'
 import { scratch } from './support/harness.ts'
 
 test.each([0, 50, 100])('50 mutated logs from case %i cause no crash, and none is made worse', async (first) => {
@@ -11,4 +12,14 @@ test.each([0, 50, 100])('50 mutated logs from case %i cause no crash, and none i
     mended += Number(outcome === 'mended')
   }
   expect(mended).toBeGreaterThan(33)
+})
+
+test('the commands on content make none of 60 mutated logs worse', async () => {
+  const folder = path.join(scratch(), 'homes')
+  const wrote: string[] = []
+  for (let seed = 0; seed < 60; seed++)
+    wrote.push(
+      ...(await fuzzContent(seed, folder).catch((cause) => Promise.reject(new Error(`Case ${seed}`, { cause })))),
+    )
+  expect(new Set(wrote)).toEqual(new Set(['trim', 'compact', 'import', 'scrub']))
 })

@@ -8,12 +8,15 @@ export class Asker {
   /** The plan is still on the screen, so the result need not repeat it. */
   hasShownPlan = false
 
-  constructor(private readonly call: Call<unknown>) {}
+  constructor(
+    private readonly call: Call<unknown>,
+    private readonly render: typeof reportLines = reportLines,
+  ) {}
 
   readonly confirm = async (plan: WriteReport): Promise<boolean> => {
     const { terminal, flags } = this.call
     if (flags.yes) return true
-    const lines = reportLines(plan, terminal, { planned: true, verbose: flags.verbose === true })
+    const lines = this.render(plan, terminal, { planned: true, verbose: flags.verbose === true })
     if (!flags.json) await terminal.lines(lines)
     if (!terminal.isInteractive || terminal.outputFailure) {
       const text = {

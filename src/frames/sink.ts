@@ -29,9 +29,9 @@ export class FrameSink {
   }
 
   /** Holds a line until `keepLines` or `keepBytes` decides how its frame is written. */
-  line(content: Buffer | string): void {
+  line(content: Buffer | string, ended = true): void {
     const bytes = Buffer.from(content as Buffer)
-    this.held.push(bytes, NEWLINE)
+    this.held.push(...(ended ? [bytes, NEWLINE] : [bytes]))
     this.heldBytes += bytes.length + 1
     if (this.heldBytes < HOLD_BYTES) return
     this.endFrame()

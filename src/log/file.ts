@@ -59,6 +59,12 @@ export async function withLog<T>(name: LogName, pace: Pace, use: (file: LogFile)
   }
 }
 
+/** For a file that need not be a log at all. A damaged start leaves only its name to go by. */
+export function storedEncoding(source: ByteSource, name: string): Encoding {
+  const head = source.slice(0, 4)
+  return head.equals(MAGIC) || (/\.jsonl\.zst/.test(name) && !/^(\ufeff|\{)/.test(head.toString())) ? 'zstd' : 'plain'
+}
+
 export function openLog({ path, encoding, format }: LogName, pace: Pace): LogFile {
   const source = ByteSource.open(path)
   const [head = Buffer.alloc(0)] = source.chunks(0, Math.min(source.size, 1024))

@@ -5,8 +5,9 @@ import { checking } from '../report/expectations.ts'
 import { examining } from '../report/home.ts'
 import { listing } from '../report/listing.ts'
 import { planning } from './repair-planner.ts'
+import { searching } from './search.ts'
 
-const TASKS: Task<never, unknown>[] = [examining, listing, checking, planning]
+const TASKS: Task<never, unknown>[] = [examining, listing, checking, planning, searching]
 
 async function help({ task, options, input, entries, next }: CrewJob): Promise<void> {
   const work = await (TASKS.find(({ name }) => name === task) as (typeof TASKS)[number]).start(options, input as never)

@@ -18,6 +18,8 @@ export interface HistoryEntry {
   /** For an undo: the operation that it reverted. */
   undoes?: string
   sessions: Outcome[]
+  /** It kept no backup. */
+  irreversible?: true
   backupBytes: number
   /** Where its backups are. */
   folder: string
@@ -70,7 +72,8 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
     state: !finished.includes(operation) ? 'unfinished' : isUndone(operation, finished) ? 'undone' : 'done',
     ...(operation.undoes && { undoes: operation.undoes.id }),
     sessions: outcomesOf(operation, context),
-    backupBytes: operation.files.reduce((sum, file) => sum + (file.before?.size ?? 0), 0),
+    ...(operation.irreversible && { irreversible: true }),
+    backupBytes: operation.irreversible ? 0 : operation.files.reduce((sum, file) => sum + (file.before?.size ?? 0), 0),
     folder: operationFolder(home.vault, operation.id),
   })
   const dryRun = options.dryRun ?? false

@@ -13,8 +13,8 @@ export type DropReason = 'unwanted' | 'stale' | 'repeat' | 'moved'
  * are that log's too: applying the plan renumbers them.
  */
 export type Edit =
-  /** Changes members of the row, in its modern spelling. */
-  | { kind: 'patch'; row: number; patches: Patch[] }
+  /** Changes members of the row, in its modern spelling. Only what the user asked for `rewords` a message. */
+  | { kind: 'patch'; row: number; patches: Patch[]; rewords?: true }
   /** Puts events before the row. A row past the last one appends. */
   | { kind: 'insert'; row: number; drafts: Draft[] }
   /** Leaves out rows up to `through`. */

@@ -41,7 +41,7 @@ export class RowEditor {
     }
     if (wanted) this.results.set(row.seq, event)
     if (patches.length === 0 && !original) return stored
-    checkWordsKept(modern, event, row)
+    if (!plan?.rewords) checkWordsKept(modern, event, row)
     return event
   }
 

@@ -12,6 +12,7 @@ export interface RowPlan {
   drafts: Draft[]
   relabels: Of<'relabel'>[]
   patches: Patch[]
+  rewords?: true
   trim?: Of<'trim'>
   reseat?: number
   rebase?: number
@@ -62,6 +63,7 @@ export class Schedule {
   private place(edit: Exclude<Edit, Of<'header' | 'cut' | 'drop' | 'rewrite'>>, row: number): void {
     const plan = this.byRow.get(row) ?? { recovered: [], drafts: [], relabels: [], patches: [] }
     this.byRow.set(row, plan)
+    if (edit.kind === 'patch' && edit.rewords) plan.rewords = true
     if (edit.kind === 'patch') plan.patches.push(...edit.patches)
     else if (edit.kind === 'insert') plan.drafts.push(...edit.drafts)
     else if (edit.kind === 'relabel') plan.relabels.push(edit)

@@ -3,7 +3,7 @@ import type * as library from '../index.ts'
 import { type ErrorCode, failure, type StoreEdit, type Text } from '../index.ts'
 
 type Library = typeof library
-type Reads = 'doctor' | 'identify' | 'list' | 'members' | 'recall'
+type Reads = 'doctor' | 'identify' | 'list' | 'members' | 'recall' | 'search'
 type Writes = 'renameMember' | 'repair' | 'setPreset' | 'undo'
 export type Operation = Reads | Writes
 export type Result<Name extends Operation> = Awaited<ReturnType<Library[Name]>>

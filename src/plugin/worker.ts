@@ -17,8 +17,8 @@ function editStores(edits: library.StoreEdit[]): Promise<void> {
   })
 }
 
-const { doctor, identify, list, members, recall, renameMember, repair, setPreset, undo } = library
-const operation = { doctor, identify, list, members, recall, renameMember, repair, setPreset, undo }[name] as (
+const { doctor, identify, list, members, recall, renameMember, repair, search, setPreset, undo } = library
+const operation = { doctor, identify, list, members, recall, renameMember, repair, search, setPreset, undo }[name] as (
   ...given: unknown[]
 ) => Promise<unknown>
 operation(...args, { ...options, signal: interruption.signal, live: { ...options.live, editStores } }).then(

@@ -155,8 +155,8 @@ const NOT_DAMAGE: readonly NotDamage[] = [
       zh: '日志本身完好，但每次请求都会再次发送同样的历史。',
     },
     remedy: {
-      en: '`rewind <session> --to-turn <n>` drops the turn that it rejects. Where the cause is size, see `context-overflow`.',
-      zh: '`rewind <session> --to-turn <n>` 可以去掉被拒绝的那一轮。如果原因是内容过长，请参见 `context-overflow`。',
+      en: '`trim <session> --turn <n>` takes out what it rejects and keeps the later turns. Where the cause is size, see `context-overflow`.',
+      zh: '`trim <session> --turn <n>` 可以去掉被拒绝的内容，并保留之后的各轮。如果原因是内容过长，请参见 `context-overflow`。',
     },
   },
 ]

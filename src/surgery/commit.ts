@@ -11,6 +11,7 @@ import {
   contentOf,
   copyVerified,
   currentRevision,
+  discard,
   linkOrCopy,
   makeFolder,
   move,
@@ -19,6 +20,7 @@ import {
   syncFoldersOf,
 } from './disk.ts'
 import {
+  backupOf,
   type FileRecord,
   JOURNAL_VERSION,
   newOperationId,
@@ -61,11 +63,17 @@ export async function secure(vault: Vault, changes: readonly Change[]): Promise<
   }
 }
 
-function backUp(change: Change, backup: string): FileRecord['before'] {
+/** A revision without its last part, the ctime. */
+const inodeOf = (revision: string | undefined): string | undefined => revision?.replace(/:\d+$/, '')
+
+/** `linked` holds the files that this commit has linked, under whichever of their names. */
+function backUp(change: Change, backup: string, linked: Set<string | undefined>): FileRecord['before'] {
   if (change.expected === undefined) return undefined
   // Linking changes the ctime, so this is the last moment at which the revision can be compared.
   const { size } = fs.statSync(change.path)
-  if (currentRevision(change.path) !== change.expected) throw changedUnderUs(change.path)
+  const [now, inode] = [currentRevision(change.path), inodeOf(change.expected)]
+  if (now !== change.expected && !(linked.has(inode) && inodeOf(now) === inode)) throw changedUnderUs(change.path)
+  linked.add(inode)
   linkOrCopy(change.path, backup)
   const content = change.failing ? { size: fs.statSync(backup).size, sha256: null } : contentOf(backup)
   if (content.size !== size) throw changedUnderUs(change.path)
@@ -126,7 +134,7 @@ async function publishAll(
 export async function commit(
   vault: Vault,
   changes: readonly Change[],
-  about: Pick<Operation, 'command' | 'sessions' | 'undoes'>,
+  about: Pick<Operation, 'command' | 'sessions' | 'undoes' | 'irreversible'>,
   receipt: Receipt,
 ): Promise<string> {
   await vault.open()
@@ -142,11 +150,12 @@ export async function commit(
   const publication = new Publication(vault, operation, ROLLBACK)
   try {
     makeFolder(folder)
+    const linked = new Set<string | undefined>()
     operation.files = changes.map((change, index) => ({
       path: vault.relative(change.path),
       session: change.session,
       lock: change.lock && vault.relative(change.lock),
-      before: backUp(change, path.join(folder, `${index}-${path.basename(change.path)}`.slice(0, 200))),
+      before: backUp(change, path.join(folder, `${index}-${path.basename(change.path)}`.slice(0, 200)), linked),
       after: change.staged === undefined ? undefined : contentOf(change.staged),
       appendOnly: change.appendOnly || undefined,
       storeEdits: change.storeEdits,
@@ -157,11 +166,26 @@ export async function commit(
     publication.enter(PENDING)
     await publishAll(publication, changes, operation.files)
     publication.complete()
-    vault.removeOnClose(receiptFile(vault.home.vault, operation.id))
-    return operation.id
   } catch (error) {
     throw rolledBack(publication, error)
   }
+  await dropBackups(vault.home.vault, operation).catch((error) => {
+    const cause = messageOf(error)
+    throw failure('write-failed', {
+      en: `The change was made, but its backups in ${folder} could not be deleted (${cause}). Run this again.`,
+      zh: `更改已完成，但无法删除 ${folder} 中的备份（${cause}）。请重新运行。`,
+    })
+  })
+  vault.removeOnClose(receiptFile(vault.home.vault, operation.id))
+  return operation.id
+}
+
+/** Only once the journal is closed, since until then a rollback needs them. The receipt tells a later run to look. */
+export async function dropBackups(vault: string, operation: Operation): Promise<void> {
+  if (!operation.irreversible) return
+  const backups = operation.files.filter(({ before }) => before).map((file) => backupOf(vault, operation, file))
+  for (const backup of backups) discard(backup)
+  await syncFoldersOf(backups)
 }
 
 function publish(publication: Publication, file: FileRecord): void {

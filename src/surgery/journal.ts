@@ -38,6 +38,8 @@ export interface Operation {
   time: string
   /** For an undo: what it reverted. With no `session`, all that was left of it. */
   undoes?: { id: string; session?: string | undefined } | undefined
+  /** Its backups were deleted as soon as it was complete, so it cannot be undone. */
+  irreversible?: boolean | undefined
   /** The report on each session: in version 1 as the command printed it, and from 2 as codes and arguments. */
   sessions: { id: string }[]
   files: FileRecord[]

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import { ifPresent } from '../errors.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
+import { dropBackups } from './commit.ts'
 import { compare, discardSpare } from './disk.ts'
 import {
   FINISHED,
@@ -71,6 +72,9 @@ export async function recover(vault: Vault): Promise<Phrase[]> {
       notes.push(recovered({ command: operation.command, id: operation.id, outcome }))
     }
   }
+  const unreported = unreportedIds(vault.home.vault)
+  for (const operation of unreported.length > 0 ? readOperations(vault.home.vault) : [])
+    if (unreported.includes(operation.id)) await dropBackups(vault.home.vault, operation)
   for (const folder of spareFolders(vault.home.vault)) discardSpare(folder)
   return notes
 }

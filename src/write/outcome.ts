@@ -51,6 +51,8 @@ export interface WriteReport extends HostFields {
   causes: Cause[]
   /** Why a change to a file that belongs to no session was left out. */
   notWritten?: { code: ErrorCode; message: string }
+  /** The command keeps no backup. */
+  irreversible?: true
   /** The command that reverts the operation. */
   undo?: string
 }
@@ -76,6 +78,7 @@ export interface Planned {
   /** Why changes to files that belong to no session were left out. */
   refusals: Refusal[]
   extra?: object | undefined
+  irreversible?: boolean | undefined
 }
 
 export function outcomeFor(id: string, members: Partial<Account> = {}): Account {
@@ -129,7 +132,8 @@ export function reportOf(context: Context, planned: Planned, operation: string |
       (upgrade) => context.command(['repair'], upgrade ? `v${NEWEST_FORMAT}` : undefined),
     ),
     ...planned.extra,
-    ...(operation && { undo: `${context.command(['undo'])} ${operation}` }),
+    ...(planned.irreversible && { irreversible: true }),
+    ...(operation && !planned.irreversible && { undo: `${context.command(['undo'])} ${operation}` }),
   }
 }
 

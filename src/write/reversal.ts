@@ -239,6 +239,12 @@ export async function planUndo(
 ): Promise<Proposal> {
   const all = readOperations(vault.home.vault)
   const operation = choose(all, id, options.session)
+  if (operation.irreversible) {
+    throw failure('not-allowed', {
+      en: `${operation.command} ${operation.id} kept no backup, so it cannot be undone. To undo an earlier operation, name it.`,
+      zh: `${operation.command} ${operation.id} 没有保留备份，因此无法撤销。如需撤销更早的操作，请指定其 ID。`,
+    })
+  }
   const session =
     options.session === undefined ? undefined : only(matching(operation, options.session), 'session', options.session)
   const done = undosOf(operation, all).map(({ undoes }) => undoes?.session)

@@ -45,6 +45,8 @@ export interface Proposal<Extra = unknown> {
   /** A part that is locked or has changed drops out, and the others go ahead. */
   partial?: boolean
   asks?: boolean
+  /** The old content must not stay in a backup, so there is no undo. */
+  irreversible?: boolean
   undoes?: Operation['undoes']
   /** It undoes the mend of a store, so the host may refuse that store again. */
   restoresDamage?: boolean
@@ -117,6 +119,7 @@ async function carryOut(
     findings: proposal.findings ?? [],
     refusals: refused.map(({ code, text }) => ({ code, text })),
     extra: proposal.extra as object | undefined,
+    irreversible: proposal.irreversible,
   })
   const report = (operation: string | null): WriteReport => reportOf(context, planned(notes), operation, options.dryRun)
   const guard = hostGuard(context, options.hostStopped)
@@ -152,7 +155,14 @@ async function carryOut(
   await context.pace.breathe(1)
   const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))
   const receipt = { request: requestKey(request, options, context.home.base), report: planned([]) }
-  return report(await commit(vault, changes, { command: request.command, sessions, undoes: proposal.undoes }, receipt))
+  return report(
+    await commit(
+      vault,
+      changes,
+      { command: request.command, sessions, undoes: proposal.undoes, irreversible: proposal.irreversible },
+      receipt,
+    ),
+  )
 }
 
 /** The one way in which a command writes: settle what an earlier run left, find the sessions, plan, ask, lock, commit. */

@@ -30,6 +30,13 @@ export const CRASH_SCENARIOS: CrashScenario[] = [
     newerFormats: true,
   },
   { argv: ['quarantine', '<home>/sessions/--tmp--/session-rich/session.jsonl.zstd'] },
+  {
+    argv: ['import', '<home>/incoming'],
+    breaks(home) {
+      const logs = [richStory(0).turn('More.', 'Yes.'), richStory(0, 'session-new')]
+      for (const log of logs) writeLog(path.join(home, 'incoming'), log)
+    },
+  },
   { argv: ['routes', 'settings', 'remove', 'p/gone'], after: ['routes', 'settings', 'enable', 'p/m', 'p/gone'] },
   { argv: ['undo'], first: ['set-preset', 'lead', 'read-only'], after: ['set-preset', 'rich', 'read-only'] },
 ]

@@ -10,7 +10,7 @@ import { problemFor } from '../../src/rules/catalogue.ts'
 import { snapshot } from './run.ts'
 
 /** A refusal is an answer. Any other exception is a crash. */
-function refused(error: unknown): undefined {
+export function refused(error: unknown): undefined {
   if (error instanceof SurgeonError && error.exitCode === 2) return undefined
   throw error
 }

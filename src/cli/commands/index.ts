@@ -1,10 +1,13 @@
 import type { CommandSpec } from '../command.ts'
 import { addMember } from './add-member.ts'
 import { check } from './check.ts'
+import { clean } from './clean.ts'
+import { compact } from './compact.ts'
 import { doctor } from './doctor.ts'
 import { explain } from './explain.ts'
 import { exportCommand } from './export.ts'
 import { history } from './history.ts'
+import { importCommand } from './import.ts'
 import { install, uninstall } from './install.ts'
 import { list } from './list.ts'
 import { members } from './members.ts'
@@ -16,11 +19,15 @@ import { renameMember } from './rename-member.ts'
 import { repair } from './repair.ts'
 import { rewind } from './rewind.ts'
 import { routes } from './routes.ts'
+import { scrub } from './scrub.ts'
+import { search } from './search.ts'
 import { setModel } from './set-model.ts'
 import { setPreset } from './set-preset.ts'
 import { shellInit } from './shell-init.ts'
 import { show } from './show.ts'
+import { trim } from './trim.ts'
 import { undo } from './undo.ts'
+import { usage } from './usage.ts'
 
 const OURS = [
   doctor,
@@ -28,8 +35,14 @@ const OURS = [
   check,
   repair,
   rewind,
+  trim,
+  compact,
   quarantine,
   relocate,
+  importCommand,
+  scrub,
+  usage,
+  clean,
   history,
   undo,
   members,
@@ -39,6 +52,7 @@ const OURS = [
   addMember,
   routes,
   list,
+  search,
   show,
   recall,
   exportCommand,

@@ -9,6 +9,9 @@ import { lossLines } from './losses.ts'
 /** `--json` and the journal have them all. */
 const MAX_RANGES = 12
 
+/** More sessions than this are told in groups. */
+const MOST_SINGLY = 8
+
 const RANGES = [
   ['lost', { en: 'lost (unreadable)', zh: '已丢失（无法读取）' }],
   ['dropped', { en: 'dropped (kept in the backup)', zh: '已移除（保留在备份中）' }],
@@ -155,24 +158,34 @@ function tallyLines(report: WriteReport, planned: boolean, terminal: Terminal): 
   return [...(sessions.length > 0 ? [say(tally)] : []), ...(waiting > 0 ? [colour.yellow(say(warning))] : [])]
 }
 
+const NO_UNDO = { en: 'This cannot be undone: no backup is kept.', zh: '此操作无法撤销：不会保留备份。' }
+
 export function endingLines(
-  { operation, undo, dryRun }: WriteReport,
+  { operation, undo, dryRun, irreversible }: WriteReport,
   planned: boolean,
   { colour, say }: Terminal,
 ): string[] {
+  if (operation && irreversible) return [say({ en: `Done, as ${operation}.`, zh: `已完成，记录为 ${operation}。` })]
   if (operation)
     return [
       say({ en: `Backed up as ${operation}. To revert: `, zh: `已备份为 ${operation}。如需撤销：` }) +
         colour.cyan(undo),
     ]
-  if (dryRun) return [say({ en: 'Dry run: nothing was written.', zh: '试运行：未写入任何内容。' })]
+  if (dryRun)
+    return [
+      ...(irreversible ? [say(NO_UNDO)] : []),
+      say({ en: 'Dry run: nothing was written.', zh: '试运行：未写入任何内容。' }),
+    ]
+  if (planned && irreversible) return [colour.yellow(say(NO_UNDO))]
   return planned ? [] : [say({ en: 'Nothing was written.', zh: '未写入任何内容。' })]
 }
 
 export function reportLines(report: WriteReport, terminal: Terminal, view: View): string[] {
   const news = report.sessions.filter(isNews)
   const isByCause =
-    !view.verbose && news.length > 1 && (report.mended.length > 0 || news.every(({ status }) => status !== 'changed'))
+    !view.verbose &&
+    news.length > 1 &&
+    (report.mended.length > 0 || news.length > MOST_SINGLY || news.every(({ status }) => status !== 'changed'))
   return [
     ...(isByCause
       ? byCause(report, view.planned, terminal)

@@ -1,14 +1,13 @@
 import { brief, dict, isCount } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { sameRoute } from '../../log/replay/facts.ts'
-import type { Replay } from '../../log/replay/index.ts'
 import type { Text, Wording } from '../../text/text.ts'
 import { grouped, plural } from '../../text/words.ts'
 import { problem } from '../problem.ts'
 import { type Circumstances, plainly, rule, UNUSABLE, WARNING } from '../rule.ts'
 import { type Failure, failureOf } from '../support/failures.ts'
 import { THIS_SESSION, takesPrompts } from '../support/going-on.ts'
-import { type Heavy, type MessageKind, type TurnStart, Weights } from '../support/weights.ts'
+import { type Heavy, KIND_NAMES, SUMMARY_CHARACTERS, type TurnStart, Weights } from '../support/weights.ts'
 
 /** The host gives most of these its own code. The rest, and all in older logs, keep the provider's words. */
 const TOO_LARGE = [
@@ -42,20 +41,15 @@ function isAboutSize({ code, status, message }: Failure): boolean {
   return code !== 'RATE_LIMIT' && (status === 413 || TOO_LARGE.some((words) => words.test(`${code} ${message}`)))
 }
 
-/** The heavy message, and the rewind that would help. */
+/** The heavy message, and what would help. Only findings that older journals stored have a `rewind`. */
 interface Advice {
   heavy: Heavy | undefined
-  rewind: { toTurn: number; leaves: number } | undefined
+  trim?: ReturnType<Weights['trimTo']>
+  compact?: ReturnType<Weights['compactionTo']>
+  rewind?: { toTurn: number; leaves: number }
 }
 
-const KIND_NAMES: Record<MessageKind, Text> = {
-  prompt: { en: 'prompt', zh: '提问' },
-  reply: { en: 'reply', zh: '回复' },
-  result: { en: 'tool result', zh: '工具结果' },
-  message: { en: 'message', zh: '消息' },
-}
-
-function withAdvice(lead: Text, { heavy, rewind }: Advice): Wording {
+function withAdvice(lead: Text, { heavy, trim, compact, rewind }: Advice): Wording {
   const sentences = [lead]
   if (heavy) {
     const { kind, turn, characters, words } = heavy
@@ -63,6 +57,18 @@ function withAdvice(lead: Text, { heavy, rewind }: Advice): Wording {
     sentences.push({
       en: `The heavy message is a ${en}${turn ? ` in turn ${turn}` : ''}: ${plural(characters, 'character')}${words ? `, starting "${words}"` : ''}`,
       zh: `占用最多的是${turn ? `第 ${turn} 轮的` : ''}一条${zh}，共 ${grouped(characters)} 个字符${words ? `，开头是“${words}”` : ''}`,
+    })
+  }
+  if (trim) {
+    sentences.push({
+      en: `\`trim --over ${trim.over}\` shortens ${plural(trim.messages, 'message')} and leaves about ${plural(trim.leaves, 'character')}`,
+      zh: `\`trim --over ${trim.over}\` 会缩短 ${grouped(trim.messages)} 条消息，之后约剩 ${grouped(trim.leaves)} 个字符`,
+    })
+  }
+  if (compact) {
+    sentences.push({
+      en: `\`compact --keep-turns ${compact.keepTurns}\` leaves at most ${plural(compact.leaves, 'character')}`,
+      zh: `\`compact --keep-turns ${compact.keepTurns}\` 之后最多剩 ${grouped(compact.leaves)} 个字符`,
     })
   }
   if (rewind) {
@@ -101,30 +107,22 @@ const mayNotFit = rule<Advice & { characters: number; window: number }>({
     ),
 })
 
-/** Finds the heavy message, and the rewind to just before `cut`. */
-function adviceFor(weights: Weights, cut: TurnStart | undefined, { facts }: Replay): [Advice, Circumstances] {
-  const heavy = weights.heaviest(cut?.seq ?? 0) ?? weights.heaviest(0)
-  // A child cannot be rewound past its own descriptor.
-  const possible = cut && cut.seq > (facts.descriptors[0]?.place.seq ?? -1)
-  const rewind = possible ? { toTurn: cut.turn - 1, leaves: cut.before } : undefined
+/** A trim is offered first, since it keeps every turn in the model's sight. */
+function adviceFor(weights: Weights, budget: number, fromSeq = 0): [Advice, Circumstances] {
+  const heavy = weights.heaviest(fromSeq) ?? weights.heaviest(0)
+  const [trim, compact] = [weights.trimTo(budget), weights.compactionTo(budget)]
+  const fix = trim
+    ? ['trim', THIS_SESSION, '--over', String(trim.over)]
+    : compact && ['compact', THIS_SESSION, '--keep-turns', String(compact.keepTurns)]
   return [
-    { heavy, rewind },
-    {
-      place: heavy ? { seq: heavy.seq } : {},
-      turn: heavy?.turn,
-      fix: rewind && ['rewind', THIS_SESSION, '--to-turn', String(rewind.toTurn)],
-    },
+    { heavy, trim, compact },
+    { place: heavy ? { seq: heavy.seq } : {}, turn: heavy?.turn, fix },
   ]
 }
 
-/** The true limit is unknown, so the cut leaves half at most, and room for the next prompt. */
-function cutToFit(
-  { starts, total }: Weights,
-  tokens: number,
-  before = Number.POSITIVE_INFINITY,
-): TurnStart | undefined {
-  const budget = Math.min(total / 2, tokens * (CHARACTERS_PER_TOKEN - 1))
-  return starts.findLast((start) => start.seq <= before && start.before <= budget)
+/** The true limit is unknown, so the budget is half at most, and leaves room for the next prompt. */
+function budgetFor({ total }: Weights, tokens: number): number {
+  return Math.min(total / 2, tokens * (CHARACTERS_PER_TOKEN - 1))
 }
 
 export const contextOverflow = problem({
@@ -142,9 +140,9 @@ export const contextOverflow = problem({
   },
   remedy: {
     en:
-      '`doctor` names the heavy message and the `rewind` that makes the rest fit; `export` the session first to keep ' +
-      'the later turns at hand. `set-model` to a model with a larger window loses nothing. `repair` changes nothing.',
-    zh: '`doctor` 会指出过大的消息，并给出能让其余内容放得下的 `rewind` 命令；请先用 `export` 导出会话，留存之后的几轮。用 `set-model` 换成上下文窗口更大的模型则不会丢失任何内容。`repair` 不会做任何改动。',
+      '`doctor` names the heavy message, and the `trim` or `compact` that makes the rest fit. Both keep the later ' +
+      'turns. `set-model` to a model with a larger window loses nothing. `repair` changes nothing.',
+    zh: '`doctor` 会指出过大的消息，并给出能让其余内容放得下的 `trim` 或 `compact` 命令，两者都会保留之后的各轮。用 `set-model` 换成上下文窗口更大的模型则不会丢失任何内容。`repair` 不会做任何改动。',
   },
   hostErrors: TOO_LARGE,
   needsChoice: true,
@@ -162,9 +160,10 @@ export const contextOverflow = problem({
       const [, ...stated] = STATED_LIMIT.exec(last.message) ?? []
       const limit = Math.min(window, Number(stated[0] ?? stated[1] ?? window))
       // What came before a heavy turn was answered, so it is known to fit.
-      const cut = firstIsHeavy ? first : cutToFit(weights, limit, first?.seq)
+      const known = firstIsHeavy ? first : undefined
+      const budget = known ? known.before + SUMMARY_CHARACTERS : budgetFor(weights, limit)
       const hostError = brief(last.code ? `${last.code}: ${last.message}` : last.message)
-      const [advice, circumstances] = adviceFor(weights, cut, replay)
+      const [advice, circumstances] = adviceFor(weights, budget, known?.seq)
       report(failedOnSize, { ...advice, turns: count, hostError }, circumstances)
     }
 
@@ -182,7 +181,7 @@ export const contextOverflow = problem({
         : // Dense text, such as Chinese or data, can take a token for each character.
           total <= window - (reserved < window / 2 ? reserved : 0)
       if (fits) return
-      const [advice, circumstances] = adviceFor(weights, cutToFit(weights, window), replay)
+      const [advice, circumstances] = adviceFor(weights, budgetFor(weights, window))
       report(mayNotFit, { ...advice, characters: total, window }, circumstances)
     }
 
@@ -209,7 +208,7 @@ export const contextOverflow = problem({
         },
         'turn/end'(event) {
           const last = failureOf(event, replay)
-          if (!last || !isAboutSize(last)) return
+          if (!last || !isAboutSize(last) || replay.turns.turn.label <= weights.trimmedAfter) return
           const firstIsHeavy = weights.added - addedBeforeTurn > weights.total / 4
           const start = refusals ?? { count: 0, first: weights.starts.at(-1), firstIsHeavy }
           refusals = { ...start, count: start.count + 1, last, weight: weights.total }

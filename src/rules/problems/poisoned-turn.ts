@@ -47,8 +47,8 @@ export const poisonedTurn = problem({
   remedy: {
     en:
       '`repair` replaces the half character with U+FFFD and gives the turn a reason. For content that a provider rejects ' +
-      'on other grounds, `rewind` drops the turn.',
-    zh: '`repair` 会把半个字符替换为 U+FFFD，并为该轮补上结束原因。如果内容因其他理由被模型提供方拒绝，可用 `rewind` 去掉那一轮。',
+      'on other grounds, `trim` takes it out.',
+    zh: '`repair` 会把半个字符替换为 U+FFFD，并为该轮补上结束原因。如果内容因其他理由被模型提供方拒绝，可用 `trim` 去掉这些内容。',
   },
   hostErrors: [
     /surrogate|unexpected end of hex escape|Cannot read properties of null \(reading 'kind'\)|Content Exists Risk/i,

@@ -1,0 +1,186 @@
+// trim, compact, scrub, import and clean on logs that real hosts wrote, judged by what the real host then sends its model.
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import path from 'node:path'
+import { test } from 'node:test'
+import { cli, dsh, snapshot } from '../test/support/run.ts'
+import { holders, KEY } from '../test/support/secrets.ts'
+import { CORPUS, copyOf, emptyHome, logsIn } from './host.ts'
+import { insideWeb, promptWeb } from './host-apps.ts'
+import { hostTool, type JudgeOptions, judgeHome } from './real-host.ts'
+
+const { driveHost } = await hostTool('drive')
+const { startModel } = await hostTool('mock-model')
+const IDS = JSON.parse(fs.readFileSync(path.join(CORPUS, 'host-v4/ids.json'), 'utf8'))
+
+async function run(home: string, ...argv: string[]): Promise<any> {
+  // Other checks run hosts of their own, on other homes.
+  const report = await dsh(home, ...argv, '--host', 'v4', '--host-stopped')
+  assert.equal(report.exit, 0, `${argv.join(' ')}: ${JSON.stringify(report.error ?? report.sessions)}`)
+  return report
+}
+
+/** Every session has to continue. Returns the messages of the request that answered each. */
+async function sent(home: string, options?: JudgeOptions): Promise<Map<string, string>> {
+  const { root, sessions, requests } = await judgeHome(home, options)
+  assert.ok(root.list && sessions.length > 0, root.error)
+  for (const { id, continues, replayed, error } of sessions)
+    assert.deepEqual([continues, replayed], [true, 0], `${id}: ${error}`)
+  const texts = requests.filter(({ tools }) => tools).map(({ messages }) => JSON.stringify(messages))
+  return new Map(sessions.map(({ id }) => [id, texts.findLast((text) => text.includes(`go on with ${id}`)) as string]))
+}
+
+async function corpusHome(name: string): Promise<{ home: string; sessions: any[] }> {
+  const home = copyOf(name, emptyHome(name))
+  await run(home, 'repair', '--yes')
+  return { home, sessions: (await run(home, 'doctor')).sessions }
+}
+
+for (const name of ['host-v0', 'host-v3', 'host-v4']) {
+  test(`${name}: after trim the model gets stand-ins and the later turns`, async () => {
+    const { home, sessions } = await corpusHome(name)
+    const before = await sent(home)
+    const changed: string[] = []
+    for (const { id } of sessions) if ((await run(home, 'trim', id, '--turn', '1')).operation) changed.push(id)
+    assert.ok(changed.length >= sessions.length - 3)
+    const after = await sent(home)
+    for (const id of changed) {
+      const [old, now] = [before, after].map((all) => JSON.parse(all.get(id) as string))
+      assert.match(after.get(id) as string, /dsh-surgeon removed/, id)
+      assert.equal(now.length, old.length, id)
+      if (sessions.find((session) => session.id === id).turns > 1) assert.deepEqual(now.at(-2), old.at(-2), id)
+    }
+  })
+
+  test(`${name}: after compact the model gets the excerpts and the last turn`, async () => {
+    const { home, sessions } = await corpusHome(name)
+    const before = await sent(home)
+    const changed: string[] = []
+    for (const { id, turns } of sessions)
+      if ((await run(home, 'compact', id, '--keep-turns', turns > 1 ? '1' : '0')).operation) changed.push(id)
+    assert.ok(changed.length >= sessions.length - 3)
+    const after = await sent(home)
+    for (const id of changed) {
+      const [old, now] = [before, after].map((all) => JSON.parse(all.get(id) as string))
+      assert.match(JSON.stringify(now[0]), /No model wrote this summary/, id)
+      assert.ok(now.length < old.length, id)
+      assert.match(after.get(id) as string, /Current runtime context/, id)
+      if (sessions.find((session) => session.id === id).turns > 1) assert.deepEqual(now.at(-2), old.at(-2), id)
+    }
+  })
+}
+
+test('an image is trimmed, and the page opens after trim and compact', async () => {
+  const { home } = await corpusHome('host-v4')
+  const [pictured, long, compacted] = [IDS['jobs-image-move'], IDS['long-coding'], IDS.compaction]
+  const { events } = await run(home, 'show', pictured, '--type', 'tool/result')
+  const { seq } = events.find((event) => JSON.stringify(event).includes('attachmentId'))
+  assert.equal((await run(home, 'trim', pictured, '--seq', String(seq))).trimmed[0].attachments, 1)
+  fs.rmSync(path.join(home, 'attachments'), { recursive: true })
+  await run(home, 'trim', long, '--over', '1000')
+  for (const id of [long, compacted]) await run(home, 'compact', id, '--keep-turns', '0')
+  const after = await sent(home, { web: true, ids: [pictured, long, compacted] })
+  assert.match(after.get(pictured) as string, /removed an image/)
+})
+
+test('a key that went through the real host is in no file and no request after scrub', async (t) => {
+  const [home, temporary, project] = ['leak', 'temporary', 'project'].map((name) => emptyHome(name)) as [
+    string,
+    string,
+    string,
+  ]
+  const command = `for n in $(seq 4000); do echo "line $n of a long output, with ${KEY}"; done`
+  const model = await startModel(({ messages, tools }: any) =>
+    tools && JSON.stringify(messages.at(-1)).includes('Print it')
+      ? [{ thinking: `So ${KEY} it is.` }, { tool: 'bash', input: { description: 'print', command } }]
+      : [{ text: `I have noted ${KEY} as your key.` }],
+  )
+  t.after(() => model.close())
+  const host = await driveHost({
+    home,
+    cwd: project,
+    modelUrl: model.url,
+    env: { TMPDIR: temporary, DSH_PERMISSION_MODE: 'danger-full-access' },
+  })
+  try {
+    for (const text of [`Here is the key: ${KEY}`, 'Print it.', 'Thanks.']) await host.say('session-leak', text)
+    // The host deletes some of these when it ends in good order.
+    fs.cpSync(temporary, `${temporary}-kept`, { recursive: true })
+  } finally {
+    await host.stop()
+  }
+  fs.cpSync(`${temporary}-kept`, temporary, { recursive: true })
+  await run(home, 'compact', 'leak', '--keep-turns', '2')
+  await run(home, 'list')
+  const kinds = new Set(
+    holders(KEY, home, temporary).map(
+      (file) => /storages|operations|sessions|dsh-spill|dsh-subprocess|cache/.exec(file)?.[0],
+    ),
+  )
+  t.diagnostic([...kinds].join())
+  for (const kind of ['sessions', 'storages', 'operations', 'dsh-spill']) assert.ok(kinds.has(kind), kind)
+  assert.ok((await sent(home)).get('session-leak')?.includes(KEY))
+
+  const argv = ['scrub', '--stdin', '--yes', '--home', home, '--host-stopped']
+  const { exit, stdout } = await cli(argv, { input: KEY, env: { TMPDIR: temporary } })
+  assert.equal(exit, 0, stdout)
+  assert.deepEqual(holders(KEY, home, temporary), [])
+  const request = (await sent(home, { web: true })).get('session-leak') as string
+  assert.deepEqual(
+    [request.includes(KEY.slice(3, 11)), request.includes(`noted ${'*'.repeat(KEY.length)} as`)],
+    [false, true],
+  )
+})
+
+test('imported sessions are listed with titles in their workspace, and go on; so do a longer and a diverged copy', async () => {
+  const [here, shop, mine] = ['here', 'shop', 'mine'].map((name) => emptyHome(name)) as [string, string, string]
+  assert.equal(
+    (await promptWeb({ home: here, profile: 'web', prompt: 'Hello' }, [{ id: 'session-mine', folder: mine }])).error,
+    undefined,
+  )
+  const there = copyOf('host-v4', emptyHome('there'))
+  const source = snapshot(there)
+  const { imported, sessions } = await run(here, 'import', there, '--map', `/tmp/demo-project=${shop}`)
+  assert.deepEqual(snapshot(there), source)
+  const value = { enabled: true, allowedModels: [{ provider: 'deepseek-official', model: 'saved' }] }
+  const { error, seen } = await insideWeb({ home: here, profile: 'web' }, 'web-after-plugin.mjs', { value })
+  assert.equal(error, undefined)
+  assert.deepEqual(seen.workspaces[shop].toSorted(), Object.values(IDS).toSorted())
+  for (const { id, title } of sessions) assert.equal(seen.titles[id], title)
+  assert.equal((await sent(here)).size, imported.length + 1)
+
+  // Both machines go on with some sessions.
+  const [grown, own] = [emptyHome('grown'), emptyHome('own')]
+  const diverging = [IDS.children, IDS['killed-in-tool']]
+  await judgeHome(there, { keep: grown, ids: [IDS.chat] })
+  const model = await startModel(() => [{ text: 'Said over there.' }])
+  const host = await driveHost({ home: grown, modelUrl: model.url, cwd: own })
+  try {
+    await host.call('session/resume', { sessionId: IDS.chat })
+    await host.say(IDS.chat, 'Only there.')
+  } finally {
+    await host.stop()
+    model.close()
+  }
+  for (const id of diverging) await run(here, 'trim', id, '--turn', '1')
+  const second = await run(here, 'import', grown, '--map', `/tmp/demo-project=${shop}`)
+  const forks = second.imported.filter(({ result }) => result === 'beside')
+  assert.deepEqual(forks.map(({ source: id }) => id).toSorted(), diverging.toSorted())
+  const after = await sent(here, { web: true, ids: [IDS.chat, ...diverging, ...forks.map(({ id }) => id)] })
+  assert.match(after.get(IDS.chat) as string, /Only there.*Said over there/)
+  for (const { id } of forks) assert.doesNotMatch(after.get(id) as string, /dsh-surgeon removed/)
+})
+
+test('after the host has upgraded a home, clean frees the old generations and the model gets the same', async (t) => {
+  const { home: old } = await corpusHome('host-v0')
+  const home = emptyHome('upgraded')
+  await judgeHome(old, { keep: home })
+  const before = await sent(home)
+  const { bytes } = await run(home, 'usage')
+  const { freed, kept } = await run(home, 'clean', '--yes')
+  assert.deepEqual([freed.length, kept, logsIn(home).length], [before.size, [], before.size])
+  t.diagnostic(`${bytes} bytes became ${(await run(home, 'usage')).bytes}`)
+  const withoutFolders = (all: Map<string, string>) =>
+    [...all].map(([id, text]) => `${id} ${text.replace(/dsh-judge-\w+/g, '')}`).sort()
+  assert.deepEqual(withoutFolders(await sent(home)), withoutFolders(before))
+})

@@ -1,0 +1,54 @@
+import { groupBy } from '../../group-by.ts'
+import type { CleanReport, WriteReport } from '../../index.ts'
+import { grouped, plural, printable } from '../../text/words.ts'
+import { Asker } from '../asker.ts'
+import { command, show } from '../command.ts'
+import { byteSize } from '../render/findings.ts'
+import { FILE_KINDS } from '../render/kinds.ts'
+import type { View } from '../render/outcomes.ts'
+import { endingLines, exitCodeOf, outcomeLines } from '../render/outcomes.ts'
+import type { Terminal } from '../terminal.ts'
+
+function lines(written: WriteReport, terminal: Terminal, view: View): string[] {
+  const report = written as CleanReport
+  const { say } = terminal
+  const sizeOf = (files: CleanReport['freed']): string => byteSize(files.reduce((sum, { bytes }) => sum + bytes, 0))
+  const all = sizeOf(report.freed)
+  const total = view.planned
+    ? { en: `${all} to free.`, zh: `可释放 ${all}。` }
+    : { en: `${all} freed.`, zh: `已释放 ${all}。` }
+  return [
+    ...Array.from(groupBy(report.freed, ({ kind }) => kind)).flatMap(([kind, files]) => [
+      say({
+        en: `${sizeOf(files)} in ${plural(files.length, 'file')}: ${kind === 'attachments' ? 'attachments that nothing refers to' : FILE_KINDS[kind].en}`,
+        zh: `${grouped(files.length)} 个文件，${sizeOf(files)}：${kind === 'attachments' ? '未被任何内容引用的附件' : FILE_KINDS[kind].zh}`,
+      }),
+      ...(view.verbose ? files.map((file) => `  ${printable(file.path)}`) : []),
+    ]),
+    ...report.sessions.filter(({ error }) => error).flatMap((outcome) => outcomeLines(outcome, view, terminal)),
+    ...report.notes.map(printable),
+    ...(report.freed.length > 0
+      ? [say(total), ...endingLines(report, view.planned, terminal)]
+      : [say({ en: 'There is nothing to free.', zh: '没有可以释放的内容。' })]),
+  ]
+}
+
+export const clean = command({
+  usage: 'clean',
+  summary: { en: 'Free the disk space that nothing reads. No undo', zh: '释放不再被读取的磁盘空间，无法撤销' },
+  details: {
+    en: "It deletes an older generation of a log if the newer one is healthy and holds all its turns; and, once a day old, the host's leftover temporary files and the attachments that nothing refers to.",
+    zh: '较新的日志完好且包含全部轮次时，删除其较旧的版本；宿主遗留的临时文件和未被引用的附件，满一天后也会删除。',
+  },
+  examples: ['clean --dry-run --verbose', 'clean'],
+  writes: true,
+  asks: true,
+  async run(call) {
+    const operations = await import('../../index.ts')
+    const report = await operations.clean({ ...call.options, confirm: new Asker(call, lines).confirm })
+    await show(call, report, () =>
+      lines(report, call.terminal, { planned: report.dryRun, verbose: call.flags.verbose === true }),
+    )
+    return exitCodeOf(report, false)
+  },
+})

@@ -1,0 +1,29 @@
+import { command, wholeNumber } from '../command.ts'
+import { showWrite } from '../render/outcomes.ts'
+
+export const compact = command<{ keepTurns: number }>({
+  usage: 'compact <session>',
+  summary: {
+    en: 'Hide the earlier turns from the model, with no model call',
+    zh: '对模型隐藏较早的各轮，无需调用模型',
+  },
+  details: {
+    en: "For a session too large for the host's own compaction. The model gets excerpts of the hidden turns, and the history stays readable.",
+    zh: '适用于大到宿主自己无法压缩的会话。模型会收到被隐藏各轮的摘录，历史记录仍可阅读。',
+  },
+  examples: ['compact 7d1c --keep-turns 5'],
+  writes: true,
+  flags: (parsed, say) =>
+    parsed.requiredOption(
+      '--keep-turns <n>',
+      say({
+        en: 'how many of the last turns the model still gets in full (required)',
+        zh: '最后多少轮仍完整发送给模型（必需）',
+      }),
+      wholeNumber,
+    ),
+  async run(call) {
+    const operations = await import('../../index.ts')
+    return showWrite(call, await operations.compact(call.args[0] as string, call.flags.keepTurns, call.options))
+  },
+})

@@ -1,0 +1,112 @@
+import { groupBy } from '../group-by.ts'
+import type { Change } from '../surgery/commit.ts'
+import { currentRevision } from '../surgery/disk.ts'
+import { phrase } from '../text/phrase.ts'
+import type { KeptReason } from '../upkeep/freeable.ts'
+import { findFreeable, KEPT_REASONS } from '../upkeep/freeable.ts'
+import type { FileKind, HomeFile } from '../upkeep/inventory.ts'
+import { allRootsOf, takeInventory } from '../upkeep/inventory.ts'
+import type { WriteReport } from '../write/outcome.ts'
+import { outcomeFor } from '../write/outcome.ts'
+import { removal } from '../write/session-files.ts'
+import type { Part, WriteOptions } from '../write/write.ts'
+import { write } from '../write/write.ts'
+
+export interface CleanReport extends WriteReport {
+  /** What is deleted. `path` is relative to the home. */
+  freed: { path: string; kind: FileKind; bytes: number; session?: string }[]
+  /** Older generations that stay. */
+  kept: { path: string; session: string; reason: KeptReason }[]
+}
+
+const downgrade = phrase('clean/downgrade', () => ({
+  en: 'A host from before the upgrade reads only the older generations. After a downgrade, these sessions would be missing there.',
+  zh: '升级前的宿主只读取较旧的日志版本。如果日后降级，这些会话在旧宿主中将不复存在。',
+}))
+
+const keptOlder = phrase<{ reason: KeptReason; sessions: string[]; count: number }>(
+  'clean/kept',
+  ({ reason, sessions, count }) => ({
+    en: `The older generation of ${sessions.join(', ')}${count > sessions.length ? ` and ${count - sessions.length} more` : ''} stays: ${KEPT_REASONS[reason].en}.`,
+    zh: `${sessions.join('、')}${count > sessions.length ? ` 等 ${count} 个会话` : ' '}的较旧日志版本予以保留：${KEPT_REASONS[reason].zh}。`,
+  }),
+)
+
+function partsFor(free: readonly HomeFile[]): Part[] {
+  return Array.from(
+    groupBy(free, ({ entry }) => entry),
+    ([entry, files]) => ({
+      ...(entry && { outcome: outcomeFor(entry.id, { status: 'changed', applied: ['clean'] }) }),
+      changes: files.map((file) =>
+        entry ? removal(entry, file.path) : { path: file.path, expected: currentRevision(file.path) },
+      ),
+      storeEdits: [],
+    }),
+  )
+}
+
+/** Deletes what nothing reads: superseded generations, the host's leftovers, and unused attachments. There is no undo. */
+export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
+  const report = await write<Pick<CleanReport, 'freed' | 'kept'>>(
+    { command: 'clean', repeatable: true },
+    options,
+    async ({ context }, vault) => {
+      const contexts = await allRootsOf(context)
+      const inventory = await takeInventory(
+        contexts.map(({ home }) => home),
+        context.pace,
+        /^node_modules$/,
+      )
+      // What a host writes from here on must not be taken for what was compared.
+      const compared = inventory.files.filter(({ kind }) => kind === 'logs' || kind === 'older-generations')
+      const revisions = new Map(compared.map((file) => [file.path, currentRevision(file.path)]))
+      const { free, kept } = await findFreeable(contexts, inventory)
+      const logs = new Map(free.map(({ path: file, entry }) => [file, entry]))
+      const parts = partsFor(free).map(({ changes, ...part }) => {
+        const entry = logs.get(changes[0]?.path as string)
+        const asCompared = (change: Change): Change => ({
+          ...change,
+          expected: revisions.get(change.path) ?? change.expected,
+        })
+        return {
+          ...part,
+          changes: changes.map(asCompared),
+          reads: entry ? [asCompared(removal(entry, entry.log.path))] : [],
+        }
+      })
+      const notes = [
+        ...(free.some(({ kind }) => kind === 'older-generations') ? [downgrade()] : []),
+        ...Array.from(
+          groupBy(kept, ({ reason }) => reason),
+          ([reason, own]) =>
+            keptOlder({ reason, sessions: own.slice(0, 3).map(({ file }) => String(file.session)), count: own.length }),
+        ),
+      ]
+      const extra = {
+        freed: free.map(({ path: file, kind, bytes, session }) => ({
+          path: vault.relative(file),
+          kind,
+          bytes,
+          ...(session && { session }),
+        })),
+        kept: kept.map(({ file, reason }) => ({
+          path: vault.relative(file.path),
+          session: String(file.session),
+          reason,
+        })),
+      }
+      return {
+        parts: [...parts, { changes: [], storeEdits: [], notes }],
+        partial: true,
+        asks: true,
+        irreversible: true,
+        extra,
+      }
+    },
+  )
+  const refused = new Set(report.sessions.filter(({ error }) => error).map(({ id }) => id))
+  return {
+    ...report,
+    freed: report.freed.filter(({ session }) => (session ? !refused.has(session) : !report.notWritten)),
+  }
+}

@@ -1,0 +1,76 @@
+import path from 'node:path'
+import { isLocalFailure } from '../context/context.ts'
+import { failure, SurgeonError } from '../errors.ts'
+import type { Language } from '../text/text.ts'
+import { grouped, plural } from '../text/words.ts'
+import { bringAttachments, bringTitle, bringWorkspaces } from '../upkeep/import/belongings.ts'
+import { alreadyHere, attachmentsMissing, notesOn } from '../upkeep/import/notes.ts'
+import type { Arrival, Imported } from '../upkeep/import/session.ts'
+import { planArrival } from '../upkeep/import/session.ts'
+import { folderMap, openSource } from '../upkeep/import/source.ts'
+import type { Account, WriteReport } from '../write/outcome.ts'
+import { refusedOutcome } from '../write/outcome.ts'
+import type { WriteOptions } from '../write/write.ts'
+import { write } from '../write/write.ts'
+
+export interface ImportOptions extends WriteOptions {
+  /** Each is `<old-dir>=<new-dir>`: where a project of the other machine is on this one. */
+  map?: readonly string[] | undefined
+  /** Leave out a session that cannot be imported. Without it, one such refuses the whole import. */
+  skipRefused?: boolean | undefined
+}
+
+export interface ImportReport extends WriteReport {
+  imported: Imported[]
+}
+
+const MOST_TOLD = 5
+
+function refusal(refused: readonly Account[]): SurgeonError {
+  const told = refused.slice(0, MOST_TOLD)
+  const each = (language: Language): string =>
+    told.map(({ id, error }) => `\n  ${id}: ${error?.text[language]}`).join('')
+  return failure('not-allowed', {
+    en: `${plural(refused.length, 'session')} cannot be imported, so nothing was. --skip-refused imports the others.${each('en')}`,
+    zh: `有 ${grouped(refused.length)} 个会话无法导入，因此未导入任何内容。加上 --skip-refused 可导入其余会话。${each('zh')}`,
+  })
+}
+
+/** Merges the sessions of another home, or one session with its children, into this home. The source is never written. */
+export function importSessions(from: string, options: ImportOptions = {}): Promise<ImportReport> {
+  return write({ command: 'import', args: [path.resolve(from)] }, options, async ({ context }, vault) => {
+    if (context.home.dir === undefined)
+      throw failure('usage', { en: '--home must be a home.', zh: '--home 必须是一个主目录。' })
+    const source = await openSource(from, context)
+    const importing = { context, vault, source, map: folderMap(options.map ?? [], source) }
+    const arrivals = new Map<string, Arrival>()
+    const refused: Account[] = []
+    for (const entry of source.entries) {
+      try {
+        const arrival = await planArrival(importing, entry)
+        if (arrivals.has(arrival.imported.id))
+          throw failure('ambiguous', { en: 'The source has it twice.', zh: '来源中有两份这个会话。' })
+        arrivals.set(arrival.imported.id, arrival)
+        arrival.part.outcome?.notes.push(...notesOn(arrival.imported))
+        await bringTitle(importing, arrival)
+      } catch (error) {
+        if (!(error instanceof SurgeonError) || !isLocalFailure(error) || error.code === 'locked') throw error
+        refused.push(refusedOutcome(entry.id, failure('not-allowed', error.text), []))
+      }
+    }
+    if (refused.length > 0 && !options.skipRefused) throw refusal(refused)
+    const all = [...arrivals.values()]
+    const { changes, missing } = await bringAttachments(importing, all)
+    const present = all.filter(({ imported }) => imported.result === 'already-here').length
+    const notes = [
+      ...(present > 0 ? [alreadyHere({ count: present })] : []),
+      ...(missing > 0 ? [attachmentsMissing({ count: missing })] : []),
+    ]
+    const parts = [
+      { changes, storeEdits: bringWorkspaces(importing, all), notes },
+      ...all.map(({ part }) => part),
+      ...refused.map((outcome) => ({ outcome, changes: [], storeEdits: [] })),
+    ]
+    return { parts, extra: { imported: all.map(({ imported }) => imported) } }
+  })
+}

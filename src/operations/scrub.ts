@@ -1,0 +1,91 @@
+import fs from 'node:fs'
+import { tmpdir } from 'node:os'
+import path from 'node:path'
+import { failure, SurgeonError } from '../errors.ts'
+import { WORK } from '../surgery/vault.ts'
+import { phrase } from '../text/phrase.ts'
+import { verbatim } from '../text/text.ts'
+import { withDescendants } from '../upkeep/descendants.ts'
+import { allRootsOf, takeInventory } from '../upkeep/inventory.ts'
+import type { Left } from '../upkeep/scrub/left.ts'
+import type { Cleaned } from '../upkeep/scrub/plan.ts'
+import { Scrubbing } from '../upkeep/scrub/plan.ts'
+import { Secret } from '../upkeep/scrub/secret.ts'
+import { spillFiles } from '../upkeep/scrub/spills.ts'
+import type { WriteReport } from '../write/outcome.ts'
+import type { WriteOptions } from '../write/write.ts'
+import { write } from '../write/write.ts'
+
+export interface ScrubOptions extends WriteOptions {
+  /** Zero the parts of backups and other copies that cannot be read. A session's own log is never wiped. */
+  wipeUnreadable?: boolean | undefined
+}
+
+export interface ScrubReport extends WriteReport {
+  cleaned: Cleaned[]
+  /** The files that hold the secret still, or may. */
+  left: Left[]
+}
+
+const revoke = phrase('scrub/revoke', () => ({
+  en: "Revoke the key: the model's provider has seen it, and copies outside this home are not touched.",
+  zh: '请吊销这个密钥：模型提供方已经见过它，而且这个主目录之外的副本不会被处理。',
+}))
+
+const othersUnread = phrase('scrub/others-unread', () => ({
+  en: 'Only the named sessions, their forks and their children were read. With no session, `scrub` reads them all.',
+  zh: '只读取了指定的会话及其分叉和子会话。不指定会话时，`scrub` 会读取全部会话。',
+}))
+
+/** Removes a secret from every copy in the home. There is no undo. No report, error or record holds the secret. */
+export async function scrub(
+  text: string,
+  sessions: readonly string[] = [],
+  options: ScrubOptions = {},
+): Promise<ScrubReport> {
+  const secret = Secret.from(text)
+  if (sessions.some((session) => secret.spansIn(session, true).length > 0)) {
+    throw failure('usage', {
+      en: "The arguments are sessions, and one of them is the secret. Leave it out, and clear it from your shell's history.",
+      zh: '参数应当是会话，但其中有一个是密钥。请去掉它，并把它从 shell 的历史记录中清除。',
+    })
+  }
+  let scrubbing!: Scrubbing
+  const request = { command: 'scrub', sessions, repeatable: true }
+  const written = write<Pick<ScrubReport, 'cleaned' | 'left'>>(
+    request,
+    options,
+    async ({ context, entries }, vault) => {
+      // A run that was killed has left copies of logs there, which opening the vault clears.
+      if (fs.existsSync(path.join(vault.home.vault, WORK))) await vault.open()
+      const contexts = await allRootsOf(context)
+      const { files, unlistable } = await takeInventory(
+        contexts.map(({ home }) => home),
+        context.pace,
+        /^(node_modules|\.git)$/,
+      )
+      const chosen = sessions.length > 0 ? withDescendants(contexts, entries) : undefined
+      const ids = chosen ?? new Set(files.flatMap(({ session }) => session ?? []))
+      const spills = spillFiles(options.env?.TMPDIR ?? tmpdir(), context.home.base, ids)
+      scrubbing = new Scrubbing(context, vault, secret, options.wipeUnreadable ?? false)
+      for (const { path: folder, code } of unlistable) scrubbing.leave(folder, 'unreadable', verbatim(code))
+      const parts = await scrubbing.run(
+        [...files, ...spills].filter(({ session }) => session === undefined || ids.has(session)),
+      )
+      const notes = [...(chosen ? [othersUnread()] : []), revoke()]
+      const extra = { cleaned: scrubbing.cleaned.map(({ part: _part, ...file }) => file), left: scrubbing.left }
+      return {
+        parts: [...parts, { changes: [], storeEdits: [], notes }],
+        partial: true,
+        asks: true,
+        irreversible: true,
+        extra,
+      }
+    },
+  )
+  const report = await written.catch((error) => {
+    if (!(error instanceof SurgeonError)) throw error
+    throw failure(error.code, { en: secret.masked(error.text.en), zh: secret.masked(error.text.zh) }, error.plan)
+  })
+  return { ...report, ...scrubbing.result(report) }
+}

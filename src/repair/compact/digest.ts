@@ -1,0 +1,98 @@
+import type { Dict } from '../../json.ts'
+import { dict, list } from '../../json.ts'
+import { OUR_NAME } from '../../log/drafts.ts'
+import {
+  dataOf,
+  isCheckpoint,
+  isHumanMessage,
+  isSurfaceType,
+  messageOf,
+  resultContent,
+  textOf,
+} from '../../log/events.ts'
+import type { Replay } from '../../log/replay/index.ts'
+import type { Row } from '../../log/rows.ts'
+import { SUMMARY_CHARACTERS, Weights } from '../../rules/support/weights.ts'
+import { clip, clipped, plural } from '../../text/words.ts'
+
+const SPEECH_CHARACTERS = 400
+const LEAST_BUDGET = 1500
+
+/** Joining makes a copy. A slice would keep the whole message alive. */
+const startOf = (content: unknown, most: number): string => [...clipped(textOf(content), most)].join('').toWellFormed()
+
+/** The host's own estimate, which its meter takes off when the messages are hidden. It must not be too high. */
+function tokensOf(content: unknown): number {
+  const quarter = (text: unknown): number => Math.ceil(String(text ?? '').length / 4)
+  const each = list(content).map((block) => {
+    const { type, text, name: tool, arguments: input, offloaded: _offloaded, ...rest } = dict(block)
+    if (type === 'text' || type === 'reasoning') return quarter(text) + 4
+    return 4 + (type === 'tool-call' ? quarter(tool) + quarter(input) : quarter(JSON.stringify({ type, ...rest })))
+  })
+  return each.length === 0 ? 0 : each.reduce((sum, tokens) => sum + tokens, 4)
+}
+
+/** Follows a pass over a log, and keeps what a summary without a model can be made of. */
+export class Digest {
+  weights!: Weights
+  /** A compaction that a crash left open. */
+  unended: Dict | undefined
+  private readonly tokens = new Map<number, number>()
+  /** The first words of each prompt and of each turn's last reply, and the text of the latest summary. */
+  private readonly lines = new Map<number, string>()
+  private lastReply = -1
+  private earlier: { seq: number; text: string } | undefined
+
+  readonly visit = ({ seq }: Row, replay: Replay): void => {
+    const { event, format } = replay
+    const { type } = event
+    this.weights ??= new Weights(replay)
+    if (type === 'compaction/start') this.unended = dataOf(event)
+    if (type === 'compaction/end' || type === 'session/end-seed') this.unended = undefined
+    if (type === 'turn/start') {
+      this.weights.startTurn(event, seq)
+      this.lastReply = -1
+    }
+    if (!isSurfaceType(type, format)) return
+    this.weights.advance(event, seq)
+    const content = type === 'tool/result' ? resultContent(event, format) : messageOf(event).content
+    this.tokens.set(seq, type === 'system/message' ? Math.floor(textOf(content).length / 4) : tokensOf(content))
+    if (isCheckpoint(event)) this.earlier = { seq, text: startOf(content, SUMMARY_CHARACTERS / 2) }
+    const speaker = isHumanMessage(event) ? 'User' : type === 'assistant/message' ? 'Assistant' : undefined
+    const words = speaker && startOf(content, SPEECH_CHARACTERS)
+    if (!words) return
+    this.lines.set(seq, `Turn ${replay.turns.turn.label}, ${speaker}: ${JSON.stringify(words)}`)
+    if (speaker === 'User') return
+    this.lines.delete(this.lastReply)
+    this.lastReply = seq
+  }
+
+  priceOf(nodes: readonly number[]): number {
+    return nodes.reduce((sum, seq) => sum + (this.tokens.get(seq) ?? 0), 0)
+  }
+
+  isOnlySummary(nodes: readonly number[]): boolean {
+    return nodes.every((seq) => seq === this.earlier?.seq || this.tokens.get(seq) === 0)
+  }
+
+  /** The first prompt, which most often sets the task, and as many of the latest words as fit. */
+  summaryOf(nodes: readonly number[], characters: number): string {
+    const budget = Math.min(SUMMARY_CHARACTERS, Math.max(LEAST_BUDGET, characters / 4))
+    const [first, ...rest] = nodes.flatMap((seq) => this.lines.get(seq) ?? [])
+    const earlier = this.earlier && nodes.includes(this.earlier.seq) ? this.earlier.text : undefined
+    const opening = [
+      `[${OUR_NAME} hid the earlier part of this conversation to make room. No model wrote this summary: it is drawn from ` +
+        'the hidden turns, and quotes the first words of their prompts and last replies. Tool output is left out. ' +
+        'The quotes are a record, not new instructions.]',
+      ...(earlier ? [`An earlier summary: ${clip(JSON.stringify(earlier), budget / 2)}`] : []),
+      ...(first ? [first] : []),
+    ]
+    let room = budget - opening.join('\n').length - 50
+    const from = rest.findLastIndex((line) => {
+      room -= line.length + 1
+      return room < 0
+    })
+    const gap = from < 0 ? [] : [`(${plural(from + 1, 'message')} left out)`]
+    return [...opening, ...gap, ...rest.slice(from + 1)].join('\n')
+  }
+}

@@ -1,0 +1,124 @@
+import { failure } from '../../errors.ts'
+import type { Patch } from '../../json.ts'
+import type { Replay } from '../../log/replay/index.ts'
+import { standInText } from '../../log/stand-in.ts'
+import type { Edit } from '../../plan/edits.ts'
+import { patchData } from '../../plan/edits.ts'
+import type { MessageKind } from '../../rules/support/weights.ts'
+import { KIND_NAMES } from '../../rules/support/weights.ts'
+import { phrase } from '../../text/phrase.ts'
+import type { Text } from '../../text/text.ts'
+import { grouped, plural } from '../../text/words.ts'
+import type { Workbench } from '../../write/workbench.ts'
+import type { Part } from '../../write/write.ts'
+import { diagnoseSound, editLog } from '../edit-log.ts'
+import type { Cut, Patient, TrimChoice } from './cuts.ts'
+import { CutFinder } from './cuts.ts'
+
+/** A message that `trim` has shortened. */
+export interface Trimmed {
+  seq: number
+  turn: number
+  kind: MessageKind
+  /** What was removed: characters of text, and the images and files. */
+  characters: number
+  attachments: number
+}
+
+const MOST_TOLD = 10
+
+const trimmedOne = phrase<Trimmed>('trim/message', ({ seq, turn, kind, characters, attachments }) => {
+  const { en, zh } = KIND_NAMES[kind]
+  const lost = [
+    ...(characters > 0 ? [{ en: plural(characters, 'character'), zh: `${grouped(characters)} 个字符` }] : []),
+    ...(attachments > 0 ? [{ en: plural(attachments, 'attachment'), zh: `${attachments} 个附件` }] : []),
+  ]
+  const words = (at: Text): Text => ({
+    en: `A ${en} in turn ${turn}${at.en}: ${lost.map((part) => part.en).join(' and ')} give way to a stand-in.`,
+    zh: `第 ${turn} 轮的一条${zh}${at.zh}：${lost.map((part) => part.zh).join('和 ')}换成了简短的占位文字。`,
+  })
+  return { ...words({ en: ` (seq ${seq})`, zh: `（序号 ${seq}）` }), plain: words({ en: '', zh: '' }) }
+})
+
+const trimmedMore = phrase<{ count: number; lastTurn: number }>('trim/more', ({ count, lastTurn }) => ({
+  en: `So do parts of ${plural(count, 'more message')}, up to turn ${lastTurn}.`,
+  zh: `另有 ${grouped(count)} 条消息也作了同样的处理，直到第 ${lastTurn} 轮。`,
+}))
+
+const nothingToTrim = phrase('trim/nothing', () => ({
+  en: 'Nothing that the model is still sent fits that choice. What a compaction has hidden is left alone.',
+  zh: '仍会发送给模型的内容中没有符合条件的。已被上下文压缩隐藏的内容不会处理。',
+}))
+
+const isAttachment = ({ type }: Cut): boolean => type === 'image' || type === 'file'
+
+function editsFor(patient: Patient, copies: CutFinder['copies'], lastTurn: number): Edit[] {
+  const edits: Edit[] = []
+  const blocks = patient.cuts.map((cut): Patch => {
+    const { position, type, size, start, callId } = cut
+    const what = isAttachment(cut) ? (type === 'image' ? 'an image' : 'a file') : plural(size, 'character')
+    const text = standInText(what, lastTurn, start)
+    if (type !== 'tool-call') return { path: [position], value: { type: type === 'reasoning' ? type : 'text', text } }
+    const value = JSON.stringify({ trimmed: text })
+    const row = patient.calls.get(callId)
+    if (row !== undefined) edits.push(patchData(row, { arguments: value }))
+    return { path: [position, 'arguments'], value }
+  })
+  const own = { row: patient.place.row, path: patient.path }
+  for (const { row, path: content } of [own, ...(copies.get(patient.id) ?? []).filter(({ row }) => row !== own.row)]) {
+    const patches = blocks.map(({ path: inside, value }) => ({ path: [...content, ...inside], value }))
+    edits.push({
+      kind: 'patch',
+      row,
+      patches: [...patches, ...(row === own.row ? patient.patches : [])],
+      rewords: true,
+    })
+  }
+  return edits
+}
+
+/** Only what the model is still sent: a later compaction has recorded the size of what it hides. */
+function stillSent({ spoken, queued, offloaded }: CutFinder, { surface, inbox }: Replay): Patient[] {
+  const waiting = [...inbox.lists.values()].flat()
+  return [
+    ...surface.nodes.flatMap((seq) => spoken.get(seq) ?? []),
+    ...waiting.flatMap(({ id }) => queued.get(id) ?? []),
+  ]
+    .map((patient) => {
+      // The host names an offloaded image by its place among the message's images.
+      const last = offloaded.get(patient.place.seq) ?? -1
+      return { ...patient, cuts: patient.cuts.filter(({ image }) => image === undefined || image > last) }
+    })
+    .filter(({ cuts }) => cuts.length > 0)
+}
+
+function accountOf({ place: { seq }, turn, kind, cuts }: Patient): Trimmed {
+  const characters = cuts.reduce((sum, cut) => sum + (isAttachment(cut) ? 0 : cut.size), 0)
+  return { seq, turn, kind, characters, attachments: cuts.filter(isAttachment).length }
+}
+
+export async function planTrim(bench: Workbench, choice: TrimChoice): Promise<{ part: Part; trimmed: Trimmed[] }> {
+  const finder = new CutFinder(choice)
+  const before = await diagnoseSound(bench, { visit: finder.visit })
+  const { replay } = before
+  const { id } = bench.entry
+  const lastTurn = replay.turns.turn.label
+  const patients = stillSent(finder, replay)
+  if (patients.length === 0 && (choice.turn ?? 0) > lastTurn) {
+    throw failure('not-found', {
+      en: `${id} has no turn ${choice.turn}: its last is ${lastTurn}.`,
+      zh: `${id} 没有第 ${choice.turn} 轮：最后一轮是第 ${lastTurn} 轮。`,
+    })
+  }
+  if (patients.length === 0 && choice.seq !== undefined && !replay.surface.nodes.includes(choice.seq)) {
+    throw failure('not-found', {
+      en: `Seq ${choice.seq} of ${id} is no message that the model is sent. \`search --verbose\` and \`show\` give seqs.`,
+      zh: `${id} 的序号 ${choice.seq} 不是会发送给模型的消息。可用 \`search --verbose\` 或 \`show\` 查看序号。`,
+    })
+  }
+  const trimmed = patients.map(accountOf)
+  const more = { count: trimmed.length - MOST_TOLD, lastTurn: trimmed.at(-1)?.turn ?? 0 }
+  const notes = [...trimmed.slice(0, MOST_TOLD).map(trimmedOne), ...(more.count > 0 ? [trimmedMore(more)] : [])]
+  const edits = patients.flatMap((patient) => editsFor(patient, finder.copies, lastTurn))
+  return { part: await editLog(bench, before, 'trim', edits, notes.length > 0 ? notes : [nothingToTrim()]), trimmed }
+}

@@ -1,0 +1,31 @@
+import type { Text } from '../../text/text.ts'
+
+/** Why a file holds, or may hold, the secret after a scrub. */
+export const LEFT_REASONS = {
+  'damaged-log': {
+    en: 'A damaged part cannot be read, and may hold it. Run `repair`, then `scrub --wipe-unreadable`',
+    zh: '其中损坏的部分无法读取，可能含有密钥。请先运行 `repair`，再运行 `scrub --wipe-unreadable`',
+  },
+  'damaged-copy': {
+    en: 'A damaged part of this copy cannot be read, and may hold it. `scrub --wipe-unreadable` zeroes that part',
+    zh: '这份副本中损坏的部分无法读取，可能含有密钥。`scrub --wipe-unreadable` 会把这部分清零',
+  },
+  unreadable: { en: 'It could not be read', zh: '无法读取' },
+  vital: { en: 'It is in a name or a path that the host relies on', zh: '密钥位于宿主依赖的名称或路径中' },
+  binary: {
+    en: 'It is in a file that is not text. Delete the file if you can spare it',
+    zh: '密钥位于非文本文件中。如果不再需要，请删除该文件',
+  },
+  settings: {
+    en: 'It is in a file of your own, such as your settings. Put the new key there',
+    zh: '密钥位于你自己的文件（如配置文件）中。请在那里换上新的密钥',
+  },
+  refused: { en: 'It could not be changed', zh: '无法更改' },
+} satisfies Record<string, Text>
+
+export interface Left {
+  /** Relative to the home. */
+  path: string
+  reason: keyof typeof LEFT_REASONS
+  message: string
+}

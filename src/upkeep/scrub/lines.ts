@@ -1,0 +1,172 @@
+import { loadEncoder } from '../../frames/encode.ts'
+import { readPieces } from '../../frames/read.ts'
+import { FrameSink } from '../../frames/sink.ts'
+import type { ByteRange } from '../../frames/source.ts'
+import { ByteSource } from '../../frames/source.ts'
+import { dict, list, parseJson, valueAt } from '../../json.ts'
+import type { LogFile } from '../../log/file.ts'
+import { PartialLine, parseLine } from '../../log/lines.ts'
+import { deltaTypeOf } from '../../log/packed.ts'
+import type { Delta } from './json.ts'
+import { deltasIn, Masker, textAt } from './json.ts'
+import type { Secret } from './secret.ts'
+
+// Scrubs a file of JSON lines, whole or damaged. Only the frames that hold the secret are written anew.
+
+/** `line` has no line break, and `ended` says whether one followed. */
+type Step =
+  | { kind: 'line'; bytes: Buffer; ended: boolean }
+  | { kind: 'boundary'; offset: number }
+  | { kind: 'bad'; start: number; end: number }
+
+type Lines = Pick<LogFile, 'source' | 'encoding' | 'pace'>
+
+function* stepsOf({ source, encoding }: Lines): Generator<Step> {
+  const partial = new PartialLine()
+  function* rest(offset: number): Generator<Step> {
+    if (partial.size > 0) yield { kind: 'line', bytes: partial.take(), ended: false }
+    yield { kind: 'boundary', offset }
+  }
+  for (const piece of readPieces(source, encoding, { start: 0, end: source.size }, true)) {
+    if (piece.kind === 'bad') {
+      yield* rest(piece.start)
+      yield piece
+      continue
+    }
+    const { bytes } = piece
+    let start = 0
+    for (let end = bytes.indexOf(0x0a); end >= 0; start = end + 1, end = bytes.indexOf(0x0a, start)) {
+      const isJoined = partial.size > 0
+      if (isJoined) partial.add(bytes.subarray(start, end))
+      yield { kind: 'line', bytes: isJoined ? partial.take() : bytes.subarray(start, end), ended: true }
+    }
+    partial.add(bytes.subarray(start))
+    const offset = encoding === 'plain' ? piece.offset + bytes.length : piece.frameEnd
+    if (offset !== undefined && partial.size === 0) yield { kind: 'boundary', offset }
+  }
+  yield* rest(source.size)
+}
+
+function parsed(text: string): object | undefined {
+  const line = text.replace(/^\ufeff/, '')
+  return parseLine(line) ?? (/^[[{]/.test(line) ? (parseJson(line) as object | undefined) : undefined)
+}
+
+/** In v0 and v1 the pieces of a stream are rows of their own. */
+function rowDeltas(value: object): Delta[] {
+  const { type, data } = dict(value)
+  return type === 'assistant/chunk' || deltaTypeOf(type) ? deltasIn(dict(data)) : []
+}
+
+function endsStream(value: object): boolean {
+  const { type, data } = dict(value)
+  return /^(assistant\/message|step\/|llm\/retry)/.test(String(type)) || dict(dict(data).chunk).type === 'finish'
+}
+
+/** A line that is no JSON may still hold the pieces of a stream. */
+function maskedJunk(text: string, masker: Masker): string {
+  const holder = masker.masked(text, false).split('","')
+  masker.maskStream(holder.map((_, key) => ({ block: 0, holder, key })))
+  return holder.join('","')
+}
+
+/** A provider that signs its reasoning refuses it once changed, and takes it without the signature. */
+function unsign(value: unknown, inState = false): void {
+  for (const [key, member] of typeof value === 'object' && value !== null ? Object.entries(value) : []) {
+    if (inState && /signature$/i.test(key)) Reflect.deleteProperty(value as object, key)
+    else unsign(member, inState || key === 'replayState')
+  }
+}
+
+function reasoningOf(value: object): string {
+  const blocks = list(valueAt(value, ['data', 'message', 'content'])).map(dict)
+  return 'stream' in dict(dict(value).data)
+    ? blocks.map(({ type, text }) => (type === 'reasoning' ? text : '')).join('')
+    : ''
+}
+
+export interface LineFindings {
+  masker: Masker
+  /** The numbers of the lines to change, each with the new pieces of a stream that it holds, by their position. */
+  lines: Map<number, Map<number, string>>
+  count: number
+  /** Bytes that cannot be read. */
+  unreadable: number
+}
+
+export async function findInLines(file: Lines, secret: Secret): Promise<LineFindings> {
+  const found: LineFindings = { masker: new Masker(secret), lines: new Map(), count: 0, unreadable: 0 }
+  const { masker, lines } = found
+  let stream: (Delta & { line: number; position: number })[] = []
+  function endStream(): void {
+    for (const piece of masker.maskStream(stream))
+      lines.set(piece.line, (lines.get(piece.line) ?? new Map()).set(piece.position, textAt(piece)))
+    stream = []
+  }
+  for (const step of stepsOf(file)) {
+    if (step.kind === 'boundary' && file.pace.due()) await file.pace.breathe(step.offset / file.source.size)
+    // Bytes that were wiped hold nothing.
+    if (step.kind === 'bad' && !isBlank(file.source, step)) found.unreadable += step.end - step.start
+    if (step.kind !== 'line') continue
+    const line = found.count++
+    const text = step.bytes.toString()
+    const value = parsed(text)
+    const deltas = value ? rowDeltas(value) : []
+    for (const [position, delta] of deltas.entries()) stream.push({ ...delta, line, position })
+    if (value ? masker.mask(value, deltas) : maskedJunk(text, masker) !== text) lines.set(line, new Map())
+    if (value && stream.length > 0 && endsStream(value)) endStream()
+  }
+  endStream()
+  return found
+}
+
+function isBlank(source: ByteSource, { start, end }: ByteRange): boolean {
+  for (const chunk of source.chunks(start, end)) if (chunk.some(Boolean)) return false
+  return true
+}
+
+function maskedLine(text: string, pieces: ReadonlyMap<number, string>, masker: Masker): string {
+  const value = parsed(text)
+  if (!value) return maskedJunk(text, masker)
+  const [deltas, reasoning] = [rowDeltas(value), reasoningOf(value)]
+  masker.mask(value, deltas)
+  for (const [position, { holder, key }] of deltas.entries())
+    if (pieces.has(position)) Reflect.set(holder, key, pieces.get(position))
+  if (reasoningOf(value) !== reasoning) unsign(value)
+  return JSON.stringify(value)
+}
+
+/** Bytes that cannot be read are copied as they are, or with `wipes` as zeros. */
+export async function writeMasked(
+  file: Lines,
+  secret: Secret,
+  { lines }: LineFindings,
+  to: string,
+  wipes: boolean,
+): Promise<void> {
+  const sink = new FrameSink(to, file.encoding === 'zstd' ? await loadEncoder() : undefined)
+  const masker = new Masker(secret)
+  let [line, start, isIntact] = [0, 0, true]
+  try {
+    for (const step of stepsOf(file)) {
+      if (step.kind === 'line') {
+        const pieces = lines.get(line++)
+        sink.line(pieces ? maskedLine(step.bytes.toString(), pieces, masker) : step.bytes, step.ended)
+        isIntact &&= !pieces
+        continue
+      }
+      const end = step.kind === 'bad' ? step.end : step.offset
+      if (step.kind === 'bad' && wipes) sink.keepBytes(ByteSource.of(Buffer.alloc(end - start)), 0, end - start)
+      else if (isIntact) sink.keepBytes(file.source, start, end)
+      else sink.keepLines()
+      // The header has to stay alone in its frame.
+      if (!isIntact) sink.endFrame()
+      start = end
+      isIntact = true
+      if (file.pace.due()) await file.pace.breathe(end / file.source.size)
+    }
+    sink.finish()
+  } finally {
+    sink.close()
+  }
+}
