@@ -1,7 +1,10 @@
+import fs from 'node:fs'
 import { hostFrame } from '../conformance/frames.ts'
+import { judgeHome } from '../conformance/real-host.ts'
 import { linesOf, logPath, put, writeCache, writeLog, writeWorkspace } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { Story } from '../fixtures/builder/story.ts'
+import { KEY } from '../test/support/secrets.ts'
 import { generate } from './generate.ts'
 import { grow, hostWritten } from './grow.ts'
 
@@ -12,9 +15,15 @@ const start = (id = 'session-large') => new Story(0, id).preset('workspace-write
 const coding = hostWritten('long-coding')
 const junk = (bytes: Buffer) => put(logPath(home, start().header), bytes)
 
+/** Puts a key into every tool result, so that `scrub` has a frame to rewrite in each step. */
+function leak(row: any): void {
+  if (row.type === 'tool/result') row.data.message.content[0].text += ` ${KEY}`
+}
+
 /** Gives the first `count` tool calls other arguments than their message announced, which a repair mends in place. */
 function mismatching(count: number): (row: any) => void {
   return (row) => {
+    leak(row)
     if (row.type === 'tool/call' && count-- > 0) row.data.arguments = '{"other":true}'
   }
 }
@@ -23,6 +32,12 @@ const HOMES: Record<string, () => unknown> = {
   small: () => grow(home, 'session-small', hostWritten('chat')),
   large: () => grow(home, 'session-large', coding, { bytes: size * MB }),
   'one-frame': () => grow(home, 'session-large', coding, { bytes: size * MB, oneFrame: true }),
+  leaky: () => grow(home, 'session-large', coding, { bytes: size * MB, edit: leak }),
+  async upgraded() {
+    generate(`${home}-v0`, start(), size * MB)
+    await judgeHome(`${home}-v0`, { keep: home, upTo: 'resumes' })
+    fs.rmSync(`${home}-v0`, { recursive: true })
+  },
   v0: () => generate(home, start(), size * MB),
   many() {
     const sources = ['tools', 'goal', 'long-coding', 'killed-then-resumed', 'chat', 'compaction'].map(hostWritten)
@@ -68,4 +83,4 @@ const HOMES: Record<string, () => unknown> = {
   },
 }
 
-HOMES[name]?.()
+await HOMES[name]?.()

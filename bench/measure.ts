@@ -5,6 +5,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { buildSync } from 'esbuild'
 import { judgeHome } from '../conformance/real-host.ts'
+import { content } from './content.ts'
 import { growth } from './growth.ts'
 import { dsh, homeOf, type Job, logsIn, measure, NODE, node, onCopy, row, TYPESCRIPT, times, work } from './timing.ts'
 
@@ -34,11 +35,12 @@ function floor(home: string, threads: number): Job {
 }
 
 async function againstHost(home: string, what: string): Promise<void> {
-  const { host, one, all, ours } = await measure(7, {
+  const { host, one, all, ours, search } = await measure(7, {
     host: hostOpens(home),
     one: floor(home, 1),
     all: floor(home, os.availableParallelism()),
     ours: doctor(home),
+    search: dsh(home, ['search', 'refund ledger tax']),
   })
   const speed = ({ seconds }: { seconds: number }): string => `${times(host.seconds / seconds)} the host's speed`
   row(`The host opens ${what}`, host)
@@ -48,6 +50,8 @@ async function againstHost(home: string, what: string): Promise<void> {
   const isNearFloor = all.seconds > host.seconds / 3 && ours.seconds <= 1.25 * all.seconds
   const ratios = `${speed(ours)}, ${times(ours.seconds / all.seconds)} the floor's time`
   row(`\`doctor\`, ${what}`, ours, ratios, '3x, 300 MB', (isFast || isNearFloor) && ours.megabytes <= 300)
+  const lead = ours.seconds / search.seconds
+  row(`\`search\`, ${what}`, search, `${times(lead)} the speed of \`doctor\``, '2x', lead >= 2)
 }
 
 function builtRelease(): string {
@@ -110,6 +114,7 @@ const GROUPS: Record<string, () => Promise<void>> = {
     const { flip } = await measure(3, { flip: onCopy(homeOf('flip'), (copy) => [dsh(copy, ['repair', 'flip'])]) })
     row('`repair` of the last bit tried in a 2 kB frame', flip)
   },
+  content,
   growth,
 }
 

@@ -26,8 +26,30 @@ async function sent(home: string, options?: JudgeOptions): Promise<Map<string, s
   assert.ok(root.list && sessions.length > 0, root.error)
   for (const { id, continues, replayed, error } of sessions)
     assert.deepEqual([continues, replayed], [true, 0], `${id}: ${error}`)
-  const texts = requests.filter(({ tools }) => tools).map(({ messages }) => JSON.stringify(messages))
+  const texts = requests
+    .filter(({ tools }) => tools)
+    .map(({ messages }) =>
+      // Each run of the judge works in a folder of its own.
+      JSON.stringify(messages).replace(/dsh-judge-\w+/g, ''),
+    )
   return new Map(sessions.map(({ id }) => [id, texts.findLast((text) => text.includes(`go on with ${id}`)) as string]))
+}
+
+const lastRound = async (home: string, id: string): Promise<any> =>
+  (await run(home, 'recall', id, '--rounds', '1')).rounds[0]
+
+/** Both requests say the same from the prompt of the last stored turn on. */
+async function keepsLastTurn(home: string, id: string, requests: Map<string, string>[]): Promise<void> {
+  const round = await lastRound(home, id)
+  if (round.turn === 1) return
+  const [old, now] = requests.map((all) => {
+    const blocks = JSON.parse(all.get(id) as string).flatMap(({ content }) => content)
+    const start = blocks.findLastIndex(({ text }) => text?.startsWith(round.user.slice(0, 20)))
+    assert.ok(start >= 0, `${id}: ${round.user}`)
+    // The host says these again when their last copy is hidden.
+    return blocks.slice(start).filter(({ text }) => !/^(Current runtime context|<system-reminder>)/.test(text))
+  })
+  assert.deepEqual(now, old, id)
 }
 
 async function corpusHome(name: string): Promise<{ home: string; sessions: any[] }> {
@@ -48,7 +70,7 @@ for (const name of ['host-v0', 'host-v3', 'host-v4']) {
       const [old, now] = [before, after].map((all) => JSON.parse(all.get(id) as string))
       assert.match(after.get(id) as string, /dsh-surgeon removed/, id)
       assert.equal(now.length, old.length, id)
-      if (sessions.find((session) => session.id === id).turns > 1) assert.deepEqual(now.at(-2), old.at(-2), id)
+      await keepsLastTurn(home, id, [before, after])
     }
   })
 
@@ -56,8 +78,12 @@ for (const name of ['host-v0', 'host-v3', 'host-v4']) {
     const { home, sessions } = await corpusHome(name)
     const before = await sent(home)
     const changed: string[] = []
-    for (const { id, turns } of sessions)
-      if ((await run(home, 'compact', id, '--keep-turns', turns > 1 ? '1' : '0')).operation) changed.push(id)
+    for (const { id, turns } of sessions) {
+      // A child's report can start turns after the last prompt.
+      const { turn } = await lastRound(home, id)
+      const keep = turn > 1 ? turns - turn + 1 : 0
+      if ((await run(home, 'compact', id, '--keep-turns', String(keep))).operation) changed.push(id)
+    }
     assert.ok(changed.length >= sessions.length - 3)
     const after = await sent(home)
     for (const id of changed) {
@@ -65,7 +91,7 @@ for (const name of ['host-v0', 'host-v3', 'host-v4']) {
       assert.match(JSON.stringify(now[0]), /No model wrote this summary/, id)
       assert.ok(now.length < old.length, id)
       assert.match(after.get(id) as string, /Current runtime context/, id)
-      if (sessions.find((session) => session.id === id).turns > 1) assert.deepEqual(now.at(-2), old.at(-2), id)
+      await keepsLastTurn(home, id, [before, after])
     }
   })
 }
@@ -178,9 +204,7 @@ test('after the host has upgraded a home, clean frees the old generations and th
   const before = await sent(home)
   const { bytes } = await run(home, 'usage')
   const { freed, kept } = await run(home, 'clean', '--yes')
-  assert.deepEqual([freed.length, kept, logsIn(home).length], [before.size, [], before.size])
+  assert.deepEqual([freed.length, kept, logsIn(home).size], [before.size, [], before.size])
   t.diagnostic(`${bytes} bytes became ${(await run(home, 'usage')).bytes}`)
-  const withoutFolders = (all: Map<string, string>) =>
-    [...all].map(([id, text]) => `${id} ${text.replace(/dsh-judge-\w+/g, '')}`).sort()
-  assert.deepEqual(withoutFolders(await sent(home)), withoutFolders(before))
+  assert.deepEqual(await sent(home), before)
 })

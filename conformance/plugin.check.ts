@@ -420,9 +420,9 @@ test('doctor, repair and the list', async (t) => {
     assert.equal((await host.say('hurt', 'Are you back?')).length, 1)
   })
   await t.test('search_sessions finds a phrase, and stops a runaway expression', async () => {
-    const { matches } = await host.use('me', 'search_sessions', { text: 'about session-SORE' })
+    const { matches } = await host.use('me', 'search_sessions', { text: 'about SORE' })
     assert.ok(
-      matches.some(({ session, turn, role }) => [session, turn, role].join() === 'session-sore,1,user'),
+      matches.some(({ session, turn, role }) => [session, turn, role].join() === 'sore,1,user'),
       JSON.stringify(matches),
     )
     assert.match((await host.use('me', 'search_sessions', { text: '(.+)+\\0', regex: true })).error, /ran away/)
