@@ -131,7 +131,10 @@ test('what the host cannot compact is an error, and the command on offer makes i
     `${warned.id} error`,
   ])
   assert.equal(found.find(({ id }) => id === warned.id).fix, warned.fix)
-  const prompted = async (id: string) => (await dsh(home, 'recall', id)).rounds.map(({ user }) => user.slice(0, 20))
+  const prompted = async (id: string) =>
+    (await dsh(home, 'recall', id, '--rounds', '99', '--max-chars', '999999')).rounds.map(({ user }) =>
+      user.slice(0, 20),
+    )
   const kept = await prompted(warned.id)
   const compacted = copyOf(home, emptyHome('compacted'))
   assert.equal((await dsh(compacted, 'compact', warned.id, '--keep-turns', '2')).exit, 0)

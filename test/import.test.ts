@@ -65,6 +65,8 @@ test('a Windows project needs --map, and gets a workspace of its own', async () 
   expect(readLog(logPath(here, { ...story.header, cwd })).events.at(-1).data.cwd).toBe(path.join(cwd, 'api'))
   expect(workspaces(here)[1]).toMatchObject({ path: cwd, title: 'shop', sessionIds: ['session-chat'] })
   expect([codesOf(await run('doctor')), results(await bring())]).toEqual([[], ['already-here']])
+  expect((await bring('--map', `c:\\work=${work}`)).notes.join()).not.toContain('relocate')
+  expect((await bring('--map', `c:\\work=${scratch()}`)).notes.join()).toContain('`relocate` moves it')
 })
 
 test.each([0, 2, 4])(
@@ -126,6 +128,7 @@ test('one session that would harm the home refuses all, unless it may be skipped
     2,
     before,
   ])
-  expect((await bring('--skip-refused')).sessions.map(({ status }) => status)).toEqual(['changed', 'failed'])
+  const skipping = await bring('--skip-refused')
+  expect([skipping.exit, skipping.sessions.map(({ status }) => status)]).toEqual([1, ['changed', 'failed']])
   for (const source of [here, path.join(there, 'absent'), scratch()]) expect((await run('import', source)).exit).toBe(2)
 })

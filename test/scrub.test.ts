@@ -98,7 +98,8 @@ test('a damaged log is cleaned as far as it reads, and the advice finishes the j
   expect(fs.readFileSync(logPath(home, leaky(4).header)).includes(torn)).toBe(true)
   await dsh(home, 'repair', '--yes')
   expect((await scrub(home)).left.map(({ reason }) => reason)).toEqual(['damaged-copy'])
-  expect((await scrub(home, ['--wipe-unreadable'])).exit).toBe(0)
+  const { exit, cleaned, notes } = await scrub(home, ['--wipe-unreadable'])
+  expect([exit, cleaned[0].wiped, notes[0]]).toEqual([0, true, expect.stringContaining('1 copy are zeroed')])
   expect([(await scrub(home)).exit, (await dsh(home, 'doctor')).exit]).toEqual([0, 0])
 })
 
@@ -159,3 +160,36 @@ test('a secret with quotes or lines is found as JSON and as a tool spell it, and
   const pem = Secret.from(`-----BEGIN KEY-----\r\n${lines.join('\r\n')}\r\n-----END KEY-----`)
   expect(pem.masked(`2: ${lines[0]}\n3: ${lines[1]}\n`)).toMatch(/^2: \*{64}\n3: \*{64}\n$/)
 })
+
+test.each([
+  '"K"',
+  "'K'",
+  'K,',
+  'K。',
+  'Bearer K',
+  'DEEPSEEK_API_KEY=K',
+  'export DEEPSEEK_API_KEY="K"',
+  '"apiKey": "K",',
+  'Authorization: Bearer K',
+  'curl -u K: example.test',
+])('a key that was copied as %s is found alone, and the words around it stay', (line) => {
+  const secret = Secret.from(line.replace(/\bK\b/, KEY))
+  const around = 'Set DEEPSEEK_API_KEY or Authorization: Bearer in "apiKey", as in export DEEPSEEK'
+  expect(secret.masked(`Use ${KEY}. ${around}`)).toBe(`Use ${STARS}. ${around}`)
+})
+
+test('each line of several counts, and one that may be ordinary text is pointed out', async () => {
+  const password = 'P@ssw0rd!2024#xyz'
+  const input = `${KEY}\n${password}\ncorrect horse battery staple\n`
+  expect(Secret.from(input).masked(`${password} and ${KEY}`)).toMatch(/^\*+ and \*+$/)
+  const home = scratch()
+  writeLog(home, leaky(4))
+  expect((await scrub(home, [], input)).notes[0]).toContain('1 may be ordinary text')
+})
+
+test.each(['P%40ss%2Fw0rd!x%202024', 'P%40ss/w0rd%21x%202024', 'P%40ss%2fw0rd%21x+2024'])(
+  '%s is percent-encoded',
+  (text) => {
+    expect(Secret.from('P@ss/w0rd!x 2024').masked(`?p=${text}&`)).toMatch(/^\?p=\*+&$/)
+  },
+)

@@ -66,6 +66,7 @@ test('an excerpt cannot steer the terminal, and the limit says what it left out'
   const { stdout } = await cli(['search', 'fixed', '--home', home])
   expect([stdout.includes('\x1b'), stdout.includes('\\u001b[31mfixed')]).toEqual([false, true])
   expect(await dsh(home, 'search', 'e', '--limit', '2')).toMatchObject({ matches: [{}, {}], total: 4 })
+  expect((await cli(['search', 'e', '--limit', '2', '--home', home])).stdout).toContain('. --limit shows the other 2.')
 })
 
 test('a runaway or a broken expression is refused', async () => {

@@ -100,9 +100,23 @@ test('what a compaction has hidden is not trimmed, since its size is on record',
   expect((await run('trim', 'big', '--over', '10k')).operation).toBeNull()
 })
 
-test.each([[[]], [['--turn', '9']], [['--seq', '0']], [['--over', '10']], [['--over', 'much']]])(
-  'trim %j is refused',
-  async (argv) => {
-    expect((await homeWith(story(4)).run('trim', 'big', ...argv)).exit).toBe(2)
-  },
-)
+test.each([
+  [[]],
+  [['--turn', '9']],
+  [['--seq', '0']],
+  [['--over', '10']],
+  [['--over', 'much']],
+  [['--turn', '1', '--turn', '2']],
+])('trim %j is refused', async (argv) => {
+  expect((await homeWith(story(4)).run('trim', 'big', ...argv)).exit).toBe(2)
+})
+
+test('a second compaction still quotes the turns that the first hid', async () => {
+  const long = new Story(4, 'session-long')
+  for (let turn = 1; turn <= 20; turn++)
+    long.turn(`Task ${turn} ${'word '.repeat(30)}`, `Done ${turn}.`, { calls: [1], output: OUTPUT })
+  const { file, run } = homeWith(long)
+  for (const keep of ['2', '1', '0']) expect((await run('compact', 'long', '--keep-turns', keep)).exit).toBe(0)
+  const { text } = readLog(file).events.findLast(({ type }) => type === 'user/message').data.content[0]
+  expect([text.match(/"Task \d+/g).length, text.match(/No model wrote/g).length]).toEqual([20, 1])
+})

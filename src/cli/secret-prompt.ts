@@ -35,6 +35,8 @@ async function fromKeyboard({ io, say }: Terminal): Promise<string> {
     prompt.on('line', (line) => {
       lines.push(line)
       clearTimeout(timer)
+      // Over a slow link a key file comes in bursts, but it says where it ends.
+      if (lines.findLast((one) => /^-----(BEGIN|END) /.test(one))?.includes('BEGIN')) return
       timer = setTimeout(() => resolve([...lines, prompt.line].join('\n')), 100)
     })
   }).finally(() => {

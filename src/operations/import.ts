@@ -4,7 +4,7 @@ import { failure, SurgeonError } from '../errors.ts'
 import type { Language } from '../text/text.ts'
 import { grouped, plural } from '../text/words.ts'
 import { bringAttachments, bringTitle, bringWorkspaces } from '../upkeep/import/belongings.ts'
-import { alreadyHere, attachmentsMissing, notesOn } from '../upkeep/import/notes.ts'
+import { alreadyHere, attachmentsMissing, notesOn, staysPut } from '../upkeep/import/notes.ts'
 import type { Arrival, Imported } from '../upkeep/import/session.ts'
 import { planArrival } from '../upkeep/import/session.ts'
 import { folderMap, openSource } from '../upkeep/import/source.ts'
@@ -64,6 +64,7 @@ export function importSessions(from: string, options: ImportOptions = {}): Promi
     const present = all.filter(({ imported }) => imported.result === 'already-here').length
     const notes = [
       ...(present > 0 ? [alreadyHere({ count: present })] : []),
+      ...(all.some(({ defiesMap }) => defiesMap) ? [staysPut()] : []),
       ...(missing > 0 ? [attachmentsMissing({ count: missing })] : []),
     ]
     const parts = [

@@ -5,6 +5,7 @@ import { failure, SurgeonError } from '../errors.ts'
 import { WORK } from '../surgery/vault.ts'
 import { phrase } from '../text/phrase.ts'
 import { verbatim } from '../text/text.ts'
+import { plural } from '../text/words.ts'
 import { withDescendants } from '../upkeep/descendants.ts'
 import { allRootsOf, takeInventory } from '../upkeep/inventory.ts'
 import type { Left } from '../upkeep/scrub/left.ts'
@@ -35,6 +36,16 @@ const revoke = phrase('scrub/revoke', () => ({
 const othersUnread = phrase('scrub/others-unread', () => ({
   en: 'Only the named sessions, their forks and their children were read. With no session, `scrub` reads them all.',
   zh: '只读取了指定的会话及其分叉和子会话。不指定会话时，`scrub` 会读取全部会话。',
+}))
+
+const wiped = phrase<{ count: number }>('scrub/wiped', ({ count }) => ({
+  en: `The damaged parts of ${plural(count, 'copy', 'copies')} are zeroed for good. Undoing the repair that saved one would bring back a hole there.`,
+  zh: `${count} 个副本中损坏的部分被永久清零。若撤销保存了该副本的那次修复，那里将留下一处空缺。`,
+}))
+
+const plainLines = phrase<{ count: number }>('scrub/plain-lines', ({ count }) => ({
+  en: `Of the lines that you gave, ${count} may be ordinary text, and counted only together with the others. If one is a secret by itself, scrub it alone.`,
+  zh: `输入中有 ${count} 行可能是普通文本，只在与其他行一起出现时才算数。如果其中某一行本身就是密钥，请单独清除它。`,
 }))
 
 /** Removes a secret from every copy in the home. There is no undo. No report, error or record holds the secret. */
@@ -72,7 +83,13 @@ export async function scrub(
       const parts = await scrubbing.run(
         [...files, ...spills].filter(({ session }) => session === undefined || ids.has(session)),
       )
-      const notes = [...(chosen ? [othersUnread()] : []), revoke()]
+      const count = scrubbing.cleaned.filter((file) => file.wiped).length
+      const notes = [
+        ...(count > 0 ? [wiped({ count })] : []),
+        ...(secret.plainLines > 0 ? [plainLines({ count: secret.plainLines })] : []),
+        ...(chosen ? [othersUnread()] : []),
+        revoke(),
+      ]
       const extra = { cleaned: scrubbing.cleaned.map(({ part: _part, ...file }) => file), left: scrubbing.left }
       return {
         parts: [...parts, { changes: [], storeEdits: [], notes }],

@@ -11,6 +11,7 @@ export const importCommand = command<ImportOptions>({
   },
   examples: ['import /mnt/old/.dsh --dry-run', "import ./backup --map 'C:\\work=/home/me/work'"],
   writes: true,
+  fails: { en: 'a session was left out', zh: '有会话被跳过' },
   flags: (parsed, say) =>
     parsed
       .option(
@@ -24,6 +25,7 @@ export const importCommand = command<ImportOptions>({
       .option('--skip-refused', say({ en: 'leave out sessions that cannot be imported', zh: '跳过无法导入的会话' })),
   async run(call) {
     const operations = await import('../../index.ts')
-    return showWrite(call, await operations.importSessions(call.args[0] as string, call.options))
+    const report = await operations.importSessions(call.args[0] as string, call.options)
+    return (await showWrite(call, report)) || Number(report.sessions.some(({ error }) => error))
   },
 })

@@ -33,7 +33,10 @@ function lines({ matches, total, searched, incomplete }: SearchReport, verbose: 
     ? bySession
     : bySession.slice(0, MOST_SESSIONS).map(([id, own]): [string, Match[]] => [id, own.slice(0, MOST_EACH)])
   const left = total - shown.reduce((sum, [, own]) => sum + own.length, 0)
-  const flag = verbose ? '--limit' : '--verbose'
+  const flag = [
+    ...(left > total - matches.length ? ['--verbose'] : []),
+    ...(total > matches.length ? ['--limit'] : []),
+  ].join(' ')
   const among = counted(searched, 'session')
   return [
     ...shown.flatMap(([id, own]) => [

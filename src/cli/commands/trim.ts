@@ -10,6 +10,15 @@ function size(text: string): number {
   return Math.round(Number(amount) * 1000 ** ['', 'k', 'm'].indexOf(unit.toLowerCase()))
 }
 
+function onlyOne(text: string, earlier: number | undefined): number {
+  if (earlier !== undefined)
+    throw failure('usage', {
+      en: 'Give it once, and run `trim` again for the next.',
+      zh: '只能指定一次。其余的请再次运行 `trim`。',
+    })
+  return wholeNumber(text)
+}
+
 export const trim = command<TrimOptions>({
   usage: 'trim <session>',
   summary: {
@@ -27,14 +36,14 @@ export const trim = command<TrimOptions>({
       .option(
         '--turn <n>',
         say({ en: 'the prompt, replies and tool results of this turn', zh: '这一轮的提问、回复和工具结果' }),
-        wholeNumber,
+        onlyOne,
       )
-      .option('--seq <n>', say({ en: 'the message with this seq', zh: '这个序号的消息' }), wholeNumber)
+      .option('--seq <n>', say({ en: 'the message with this seq', zh: '这个序号的消息' }), onlyOne)
       .option(
         '--over <size>',
         say({
-          en: 'each message of more characters than this; an image counts by its bytes',
-          zh: '字符数超过此值的每条消息；图片按字节数计算',
+          en: 'each message of more characters than this, 500 at least; an image counts by its bytes',
+          zh: '字符数超过此值（至少 500）的每条消息；图片按字节数计算',
         }),
         size,
       ),

@@ -46,8 +46,8 @@ const trimmedMore = phrase<{ count: number; lastTurn: number }>('trim/more', ({ 
 }))
 
 const nothingToTrim = phrase('trim/nothing', () => ({
-  en: 'Nothing that the model is still sent fits that choice. What a compaction has hidden is left alone.',
-  zh: '仍会发送给模型的内容中没有符合条件的。已被上下文压缩隐藏的内容不会处理。',
+  en: 'Nothing that the model is still sent fits that choice. What is trimmed already, or hidden behind a summary, is left alone.',
+  zh: '仍会发送给模型的内容中没有符合条件的。已经处理过的内容，以及被摘要取代的内容，不会再处理。',
 }))
 
 const isAttachment = ({ type }: Cut): boolean => type === 'image' || type === 'file'

@@ -14,8 +14,8 @@ const RESULTS = {
 }
 
 const beside = phrase<{ source: string }>('import/beside', ({ source }) => ({
-  en: `${source} went on differently here, so this copy is a fork beside it. Any children stay with that one.`,
-  zh: `${source} 在这里有不同的后续对话，因此导入的副本成为它旁边的一个分叉。子会话仍属于原会话。`,
+  en: `${source} went on differently here, or was trimmed or scrubbed, so this copy is a fork beside it. Any children stay with that one.`,
+  zh: `${source} 在这里有不同的后续对话，或经过了 trim 或 scrub，因此导入的副本成为它旁边的一个分叉。子会话仍属于原会话。`,
 }))
 
 const wider = phrase<{ sandbox: string; isNew: boolean }>('import/wider', ({ sandbox, isNew }) => ({
@@ -41,6 +41,11 @@ export const attachmentsMissing = phrase<{ count: number }>('import/attachments-
 export const alreadyHere = phrase<{ count: number }>('import/already-here', ({ count }) => ({
   en: `This home has all of ${plural(count, 'session')} already.`,
   zh: `有 ${grouped(count)} 个会话的全部内容已在当前主目录中。`,
+}))
+
+export const staysPut = phrase('import/stays-put', () => ({
+  en: 'A session that is here already keeps its project, whatever --map says. `relocate` moves it.',
+  zh: '已在当前主目录中的会话仍属于原来的项目，不受 --map 影响。可用 `relocate` 移动。',
 }))
 
 export function notesOn({ source, result, cwd, access, routes = [] }: Imported): Phrase[] {

@@ -46,6 +46,8 @@ export interface Arrival {
   after?: Diagnosis
   part: Part
   attachments: ReadonlySet<string>
+  /** `--map` would have put it in another project than the one that it has here. */
+  defiesMap: boolean
 }
 
 export interface Importing {
@@ -144,7 +146,8 @@ async function arrival(bench: Workbench, { context, map }: Importing, entry: Ses
     ...(routes && { routes }),
   }
   const { title } = theirs.diagnosis.summary
-  const common = { imported, entry, attachments: theirs.attachments }
+  const defiesMap = header.cwd !== undefined && ![header.cwd, cwd].includes(map(header.cwd))
+  const common = { imported, entry, attachments: theirs.attachments, defiesMap }
   if (result === 'already-here')
     return { ...common, part: { outcome: outcomeFor(id, { title }), changes: [], storeEdits: [] } }
   if (cwd !== undefined && !path.isAbsolute(cwd)) {

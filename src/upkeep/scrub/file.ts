@@ -11,13 +11,15 @@ import { copyVerified } from '../../surgery/disk.ts'
 import { Masker } from './json.ts'
 import { findInLines, writeMasked } from './lines.ts'
 import type { Secret, Span } from './secret.ts'
-import { MASK } from './secret.ts'
+import { MASK } from './spellings.ts'
 
 /** What scrubbing made of one file. */
 export interface Scrubbed {
   found: number
   /** The file without the secret. */
   staged?: string | undefined
+  /** Its unreadable parts are zeros there. */
+  isWiped?: boolean | undefined
   /** Why the secret is, or may be, still in it. */
   obstacle?: 'unreadable' | 'vital' | 'binary' | undefined
 }
@@ -61,7 +63,7 @@ async function scrubLines(
   } finally {
     copy.close()
   }
-  return { found, staged, obstacle }
+  return { found, staged, obstacle, isWiped: wipes && isUnread }
 }
 
 async function scrubJson(document: unknown, { secret, scratchFile, amend }: Job): Promise<Scrubbed> {

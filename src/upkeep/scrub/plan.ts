@@ -33,6 +33,8 @@ export interface Cleaned {
   kind: FileKind
   /** How often the secret, or a piece of it, was there. */
   occurrences: number
+  /** Its damaged parts are zeroed. */
+  wiped?: true
   session?: string
 }
 
@@ -100,7 +102,7 @@ export class Scrubbing {
     const isOwn = kind === 'profiles' || kind === 'other'
     if (this.job.secret.spansIn(file.path, true).length > 0) return this.leave(file.path, 'vital')
     const expected = currentRevision(file.path)
-    const { found, staged, obstacle } = await scrubFile(
+    const { found, staged, obstacle, isWiped } = await scrubFile(
       file.path,
       {
         ...this.job,
@@ -123,6 +125,7 @@ export class Scrubbing {
       path: this.vault.relative(file.path),
       kind,
       occurrences: found,
+      ...(isWiped && { wiped: true }),
       ...(session && { session }),
       part,
     })
