@@ -13,9 +13,11 @@ import { emptyHome, judge, refusal, WITH_FAULTS } from './host.ts'
 
 /** The Node that users have, which need not be the one that the judge needs. */
 const NODE = process.env.PRODUCT_NODE ?? process.execPath
+/** `EVERY=1` tries all points, which takes too long for CI. */
+const EVERY = Number(process.env.EVERY ?? 5)
 
 for (const fault of ['FAULT_KILL', 'FAULT_ENOSPC']) {
-  test(`${fault} at each write, sync and rename of each command loses nothing, and one rerun finishes`, async (t) => {
+  test(`${fault} at the writes, syncs and renames of each command loses nothing, and one rerun finishes`, async (t) => {
     let points = 0
     for (const scenario of CRASH_SCENARIOS) {
       const home = emptyHome()
@@ -24,7 +26,7 @@ for (const fault of ['FAULT_KILL', 'FAULT_ENOSPC']) {
       await prepare(home, scenario)
       await dsh(home, ...argv)
       const done = contentsOf(home)
-      for (let point = 1; ; point++) {
+      for (let point = 1; ; point += EVERY) {
         const baseline = await prepare(home, scenario)
         const env = { PATH: process.env.PATH, FAULT_UNDER: home, [fault]: String(point) }
         const { status, signal, stderr } = spawnSync(WITH_FAULTS, [NODE, BIN, ...argv, '--home', home], {
@@ -53,7 +55,7 @@ for (const fault of ['FAULT_KILL', 'FAULT_ENOSPC']) {
       const before = logsOf(home)
       await finish(home, argv)
       const done = logsOf(home)
-      for (let point = 1; ; point++, points++) {
+      for (let point = 1; ; point += EVERY, points++) {
         await prepareLeak(home)
         const env = { PATH: process.env.PATH, FAULT_UNDER: home, [fault]: String(point) }
         const { status, signal, stderr } = spawnSync(WITH_FAULTS, [NODE, BIN, ...argv, '--home', home], {

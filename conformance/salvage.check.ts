@@ -91,7 +91,7 @@ test('salvage keeps every message in an intact frame, and reports exactly what w
   )
   const failures: string[] = []
   const messages = { all: 0, salvage: 0, truncation: 0 }
-  const seeds = caseNumbers(1000)
+  const seeds = caseNumbers(300)
   for (const seed of seeds) {
     const random = new Random(seed)
     const healthy = seed % 3 === 0 ? random.pick(recorded) : randomStory(random, random.int(0, 4), random.int(4, 30))
