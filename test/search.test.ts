@@ -33,6 +33,17 @@ test.each([0, 1, 2, 3, 4])('v%i: each message once, whatever its case or script'
   expect([snapshot(home), fs.existsSync(path.join(home, 'surgeon'))]).toEqual([before, false])
 })
 
+test('a text is found across two blocks of a message, and a long one only if its end is there too', async () => {
+  const home = scratch()
+  const log = story(4)
+  const long = 'Please add up every line of the cart once more, with tax'
+  const reply = log.events.findLast(({ type }) => type === 'assistant/message')
+  reply.data.message.content.push({ type: 'text', text: long })
+  writeLog(home, log)
+  for (const text of ['bye.\nplease', long]) expect(await found(home, text), text).toEqual(['3 assistant'])
+  expect(await found(home, `${long}es`)).toEqual([])
+})
+
 test('a log that was saved with escapes, CRLF and a byte-order mark gives the same', async () => {
   const home = scratch()
   const escaped = plainOf(story(4))

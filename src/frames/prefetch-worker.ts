@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { workerData } from 'node:worker_threads'
 import { Inflater, loadInflater } from './inflate.ts'
 import type { PrefetchJob } from './prefetch.ts'
-import { Ring, SLOT_BYTES } from './ring.ts'
+import { aligned, Ring, SLOT_BYTES } from './ring.ts'
 import { ByteSource, MAX_SLICE } from './source.ts'
 import { walkFrame } from './walk.ts'
 
@@ -41,7 +41,7 @@ function fill(ring: Ring, job: PrefetchJob): void {
     if (!slot) return
     slot.writeUInt32LE(size, used)
     slot.writeUInt32LE(text.length, used + 4)
-    used += 8 + text.copy(slot, used + 8)
+    used = aligned(used + 8 + text.copy(slot, used + 8))
   }
   ring.publish(used)
 }

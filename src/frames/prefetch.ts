@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
 import type { TextPiece } from './pieces.ts'
-import { Ring } from './ring.ts'
+import { aligned, Ring } from './ring.ts'
 import type { ByteRange, ByteSource } from './source.ts'
 
 /** Below this, starting a thread costs more than it saves. */
@@ -37,7 +37,7 @@ export function* prefetched({ fd }: ByteSource, { start, end }: ByteRange): Gene
         const textEnd = at + 8 + slot.readUInt32LE(at + 4)
         yield { kind: 'text', bytes: slot.subarray(at + 8, textEnd), offset, frameEnd }
         offset = frameEnd
-        at = textEnd
+        at = aligned(textEnd)
       }
     }
   } finally {

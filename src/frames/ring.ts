@@ -1,7 +1,12 @@
 const SLOTS = 4
 export const SLOT_BYTES = 1024 * 1024
 const [FILLED, FREED, CLOSED, LENGTHS] = [0, 1, 2, 3]
-const CONTROL_BYTES = 4 * (LENGTHS + SLOTS)
+const CONTROL_BYTES = aligned(4 * (LENGTHS + SLOTS))
+
+/** V8 copies into shared memory byte by byte, unless both sides start on a word. */
+export function aligned(offset: number): number {
+  return (offset + 7) & ~7
+}
 
 /** Slots of shared memory that one thread fills and another empties, in order. Both sides block. */
 export class Ring {

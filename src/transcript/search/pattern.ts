@@ -3,6 +3,8 @@ import { failure, messageOf } from '../../errors.ts'
 import { grouped } from '../../text/words.ts'
 
 const MAX_QUERY = 1000
+/** Enough to tell a phrase from others that start with the same words. */
+const SIEVE_CHARACTERS = 40
 /** For this much text. An honest expression needs a thousandth of it. */
 const PATIENCE = { milliseconds: 2000, characters: 10_000_000 }
 
@@ -55,8 +57,9 @@ function placeOf(match: RegExpExecArray | null): Place | undefined {
 
 function literal(text: string): Pattern {
   const expression = new RegExp(escapeRegExp(text), 'iu')
-  // The start is enough to pass over nearly every line.
-  const start = [...text].slice(0, 12)
+  // A line break may be where two blocks of a message were joined, and then is stored nowhere.
+  const longestLine = text.split('\n').reduce((longest, line) => (line.length > longest.length ? line : longest))
+  const start = [...longestLine].slice(0, SIEVE_CHARACTERS)
   return {
     sieve: start.map((character) => `(?:${casesOf(character).flatMap(spellingsOf).join('|')})`).join(''),
     find: (texts) => texts.map((one) => placeOf(expression.exec(one))),
