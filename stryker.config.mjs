@@ -8,8 +8,8 @@ const SCOPES = {
     mutate: 'src/plan',
     tests: ['apply-edits', 'apply-frames', 'ledger', 'permissions', 'renumber', 'seed-length', 'words-kept'],
   },
-  surgery: {
-    mutate: 'src/surgery',
+  commit: {
+    mutate: 'src/write/commit',
     tests: ['commit', 'durability', 'operation-records', 'recover', 'vault'],
   },
   repair: {

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { put } from '../fixtures/builder/files.ts'
-import { backupOf, isUndone, readOperations, sessionsOf } from '../src/surgery/journal.ts'
+import { backupOf, isUndone, readOperations, sessionsOf } from '../src/home/journal.ts'
 import { scratch } from './support/scratch.ts'
 
 const ID = '20260101T000000-abcd'

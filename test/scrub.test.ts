@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { bytesOf, framesOf, logPath, plainOf, put, readLog, writeCache, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { richStory, Story } from '../fixtures/builder/story.ts'
-import { Secret } from '../src/upkeep/scrub/secret.ts'
+import { Secret } from '../src/edits/scrub/secret.ts'
 import { cli, codesOf, dsh, holdLock, scratch, snapshot } from './support/harness.ts'
 import { holders, KEY } from './support/secrets.ts'
 

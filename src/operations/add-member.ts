@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
+import { type NewMemberChoice, planMember } from '../edits/members/add-member.ts'
+import type { MemberWriteReport } from '../edits/members/new-member.ts'
+import { MAX_DESCRIPTION } from '../edits/members/roster.ts'
 import { failure } from '../errors.ts'
-import { type NewMemberChoice, planMember } from '../members/add-member.ts'
-import type { MemberWriteReport } from '../members/new-member.ts'
-import { MAX_DESCRIPTION } from '../members/roster.ts'
 import { Workbench } from '../write/workbench.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

@@ -3,12 +3,12 @@ import path from 'node:path'
 import type { Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
 import { asSurgeonError, failure } from '../errors.ts'
+import { isUndone, type Operation, operationFolder, readOperations, WORK } from '../home/journal.ts'
 import { changesOf, type FileChange } from '../report/operation.ts'
-import { isUndone, type Operation, operationFolder, readOperations } from '../surgery/journal.ts'
-import { unfinishedOperations } from '../surgery/recover.ts'
-import { Vault, WORK } from '../surgery/vault.ts'
+import { unfinishedOperations } from '../write/commit/recover.ts'
 import { type Outcome, outcomesOf } from '../write/outcome.ts'
-import { operationNamed } from '../write/reversal.ts'
+import { operationNamed } from '../write/undo/reversal.ts'
+import { Vault } from '../write/vault.ts'
 
 export interface HistoryEntry {
   id: string

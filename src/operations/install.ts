@@ -1,8 +1,8 @@
 import fs from 'node:fs'
+import { copyPackage, installedFolder } from '../edits/install/package-copy.ts'
+import { planInstall, planUninstall } from '../edits/install/profiles.ts'
 import { failure } from '../errors.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
-import { copyPackage, installedFolder } from '../setup/package-copy.ts'
-import { planInstall, planUninstall } from '../setup/profiles.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

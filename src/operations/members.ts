@@ -1,7 +1,7 @@
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
 import { findOne } from '../context/targets.ts'
+import { listMembers, type MemberReport } from '../edits/members/list-members.ts'
 import type { Route } from '../log/replay/facts.ts'
-import { listMembers, type MemberReport } from '../members/list-members.ts'
 
 export interface MembersReport extends HostFields {
   schemaVersion: 1

@@ -1,4 +1,4 @@
-import { planRelocation } from '../repair/relocation.ts'
+import { planRelocation } from '../edits/relocate/plan.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

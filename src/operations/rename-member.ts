@@ -1,7 +1,7 @@
+import type { MemberWriteReport } from '../edits/members/new-member.ts'
+import { type CopyChoice, renameByCopy, renameInPlace } from '../edits/members/rename-member.ts'
 import { failure } from '../errors.ts'
-import type { MemberWriteReport } from '../members/new-member.ts'
-import { type CopyChoice, renameByCopy, renameInPlace } from '../members/rename-member.ts'
-import { LIVE_RENAME } from '../write/reversal.ts'
+import { LIVE_RENAME } from '../write/undo/reversal.ts'
 import { Workbench } from '../write/workbench.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

@@ -1,5 +1,5 @@
+import { type ChoiceOptions, checkChoices } from '../edits/members/choices.ts'
 import { failure } from '../errors.ts'
-import { type ChoiceOptions, checkChoices } from '../members/choices.ts'
 import { goBackIfAble, tooNewIn } from '../repair/downgrade.ts'
 import { planHome } from '../repair/home.ts'
 import { wantedBy } from '../repair/mends.ts'

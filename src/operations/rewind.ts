@@ -1,6 +1,6 @@
+import { planRewind } from '../edits/rewind/plan.ts'
 import { failure } from '../errors.ts'
 import { isCount } from '../json.ts'
-import { planRewind } from '../repair/rewind.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { Workbench } from '../write/workbench.ts'
 import { type WriteOptions, write } from '../write/write.ts'

@@ -1,7 +1,7 @@
 import type { Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
+import { planSetting, readSetting, type SettingAction } from '../edits/members/route-settings.ts'
 import type { RouteSettingValue } from '../home/route-setting.ts'
-import { planSetting, readSetting, type SettingAction } from '../members/route-settings.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

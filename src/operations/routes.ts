@@ -1,9 +1,9 @@
 import type { Options } from '../context/context.ts'
 import { findOne } from '../context/targets.ts'
+import { grantOf, judgeRoute } from '../edits/members/family.ts'
+import { comparedWithSetting, parseRoutes, planPolicies, type SettingComparison } from '../edits/members/policy.ts'
+import type { Authorisation } from '../edits/members/routes.ts'
 import { distinctRoutes, type Route } from '../log/replay/facts.ts'
-import { grantOf, judgeRoute } from '../members/family.ts'
-import { comparedWithSetting, parseRoutes, planPolicies, type SettingComparison } from '../members/policy.ts'
-import type { Authorisation } from '../members/routes.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

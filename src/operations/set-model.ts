@@ -1,6 +1,6 @@
+import { type MemberChoice, planEach } from '../edits/members/family.ts'
+import { type ModelChoice, planModel } from '../edits/members/set-model.ts'
 import { failure } from '../errors.ts'
-import { type MemberChoice, planEach } from '../members/family.ts'
-import { type ModelChoice, planModel } from '../members/set-model.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

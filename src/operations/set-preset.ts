@@ -1,5 +1,5 @@
-import { type MemberChoice, planEach } from '../members/family.ts'
-import { planPreset } from '../members/set-preset.ts'
+import { type MemberChoice, planEach } from '../edits/members/family.ts'
+import { planPreset } from '../edits/members/set-preset.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 

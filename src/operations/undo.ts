@@ -1,5 +1,5 @@
 import type { WriteReport } from '../write/outcome.ts'
-import { planUndo, type UndoChoice } from '../write/reversal.ts'
+import { planUndo, type UndoChoice } from '../write/undo/reversal.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 
 export interface UndoOptions extends WriteOptions, UndoChoice {}

@@ -1,8 +1,8 @@
 import type { Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
 import { groupBy } from '../group-by.ts'
-import type { FileKind, HomeFile } from '../upkeep/inventory.ts'
-import { allRootsOf, bytesOf, takeInventory } from '../upkeep/inventory.ts'
+import type { FileKind, HomeFile } from '../inventory/inventory.ts'
+import { allRootsOf, bytesOf, takeInventory } from '../inventory/inventory.ts'
 
 export interface KindUsage {
   kind: FileKind

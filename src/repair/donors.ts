@@ -1,5 +1,6 @@
 import { isLocalFailure } from '../context/context.ts'
 import { ifPresent } from '../errors.ts'
+import { backupOf } from '../home/journal.ts'
 import { encodingByName } from '../home/names.ts'
 import type { Generation } from '../home/sessions.ts'
 import { type Dict, sameJson } from '../json.ts'
@@ -9,7 +10,6 @@ import type { LogFile } from '../log/file.ts'
 import { type Layout, scanLog } from '../log/layout.ts'
 import { unpack } from '../log/packed.ts'
 import { type Row, RowReader } from '../log/rows.ts'
-import { backupOf } from '../surgery/journal.ts'
 import type { Workbench } from '../write/workbench.ts'
 
 const MAX_DONORS = 12

@@ -9,7 +9,7 @@ import { openContext } from '../context/targets.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { cutShort, unfinishedOperation } from '../rules/problems/unfinished-operation.ts'
-import { unfinishedOperations } from '../surgery/recover.ts'
+import { unfinishedOperations } from '../write/commit/recover.ts'
 import { brokenChildren } from './children.ts'
 import { type Examined, examineSession } from './session.ts'
 

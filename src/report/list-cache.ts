@@ -7,8 +7,8 @@ import { handToOwnerOf } from '../home/lock.ts'
 import { readOfferFiles } from '../home/offer-files.ts'
 import { readSideFile, unlessBad } from '../home/side-file.ts'
 import { LIMITS } from '../limits.ts'
-import { makeFolder } from '../surgery/disk.ts'
 import { VERSION } from '../version.ts'
+import { makeFolder } from '../write/commit/disk.ts'
 import type { Examination } from './session.ts'
 
 const CACHE_VERSION = 2

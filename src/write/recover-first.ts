@@ -1,11 +1,11 @@
 import type { Context } from '../context/context.ts'
-import { compare } from '../surgery/disk.ts'
-import { type Operation, PENDING, readOperations } from '../surgery/journal.ts'
-import { readReceipt, receiptFile, unreportedIds } from '../surgery/receipt.ts'
-import { needsRecovery, recover, unfinishedOperations } from '../surgery/recover.ts'
-import { Vault } from '../surgery/vault.ts'
+import { compare } from '../home/file-state.ts'
+import { type Operation, PENDING, readOperations } from '../home/journal.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
+import { readReceipt, receiptFile, unreportedIds } from './commit/receipt.ts'
+import { needsRecovery, recover, unfinishedOperations } from './commit/recover.ts'
 import { hostGuard } from './host-guard.ts'
+import { Vault } from './vault.ts'
 
 export interface Recovery {
   notes: Phrase[]

@@ -10,9 +10,9 @@ import { type LogFile, openLog } from '../log/file.ts'
 import { scanLog } from '../log/layout.ts'
 import { append } from '../plan/edits.ts'
 import type { Choices, Surroundings } from '../rules/problem.ts'
-import type { Change } from '../surgery/commit.ts'
-import type { Vault } from '../surgery/vault.ts'
+import type { Change } from './commit/commit.ts'
 import { type Scratch, StagedLog } from './staged-log.ts'
+import type { Vault } from './vault.ts'
 
 /** The files of one session while a command works on it. The original stays open, so a bad block is read only once. */
 export class Workbench implements Scratch {

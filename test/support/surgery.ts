@@ -1,12 +1,12 @@
 // Commits and recoveries of small text files, with no log and no diagnosis.
 import fs from 'node:fs'
 import path from 'node:path'
-import { type Change, commit, secure } from '../../src/surgery/commit.ts'
-import { currentRevision } from '../../src/surgery/disk.ts'
-import { recover } from '../../src/surgery/recover.ts'
-import { stageText } from '../../src/surgery/stage-stores.ts'
-import { Vault } from '../../src/surgery/vault.ts'
+import { currentRevision } from '../../src/home/file-state.ts'
 import { wordingOf } from '../../src/text/phrase.ts'
+import { type Change, commit, secure } from '../../src/write/commit/commit.ts'
+import { recover } from '../../src/write/commit/recover.ts'
+import { stageText } from '../../src/write/stage-stores.ts'
+import { Vault } from '../../src/write/vault.ts'
 import { scratch } from './scratch.ts'
 
 /** Texts by path below `sessions/`. `undefined` stands for no file. */

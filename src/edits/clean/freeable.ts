@@ -1,0 +1,113 @@
+import path from 'node:path'
+import { diagnoseLog } from '../../check/diagnose.ts'
+import { isError } from '../../check/hit.ts'
+import { inspectSession } from '../../check/inspect.ts'
+import type { Context } from '../../context/context.ts'
+import { isLocalFailure } from '../../context/context.ts'
+import { groupBy } from '../../group-by.ts'
+import { encodingByName, parseLogName } from '../../home/names.ts'
+import type { SessionEntry } from '../../home/sessions.ts'
+import { collectDigests, digestOf } from '../../inventory/attached.ts'
+import type { HomeFile, Inventory } from '../../inventory/inventory.ts'
+import { isStartOf, Speech } from '../../inventory/speech.ts'
+import { withLog } from '../../log/file.ts'
+import { replayLog } from '../../log/replay/index.ts'
+import type { Text } from '../../text/text.ts'
+
+/** The host may still be writing a younger file, or a person may be about to send it. */
+const SETTLED_MS = 24 * 3600 * 1000
+
+export const KEPT_REASONS = {
+  'not-read': { en: 'this host does not read the newer log', zh: '当前宿主不读取较新的日志' },
+  unhealthy: {
+    en: 'the newer log has errors, and a repair may need this one',
+    zh: '较新的日志有错误，修复时可能需要这一份',
+  },
+  'has-more': { en: 'it holds turns that the newer log does not', zh: '其中有较新的日志所没有的轮次' },
+  unreadable: { en: 'it cannot be read in full, so it cannot be compared', zh: '无法完整读取，因此无法比较' },
+} satisfies Record<string, Text>
+
+export type KeptReason = keyof typeof KEPT_REASONS
+
+export interface Freeable {
+  free: HomeFile[]
+  /** Older generations that stay. */
+  kept: { file: HomeFile; reason: KeptReason }[]
+}
+
+const unlessLocal = (error: unknown): undefined => {
+  if (!isLocalFailure(error)) throw error
+  return undefined
+}
+
+/** What the session's log holds, if it is healthy. */
+async function healthy(context: Context, entry: SessionEntry): Promise<{ speech: Speech; turns: number } | KeptReason> {
+  if (Number(entry.log.format) > context.host.format) return 'not-read'
+  const speech = new Speech()
+  const around = context.around(entry)
+  const diagnosis = await context
+    .read(entry, (file) => diagnoseLog(file, around, { visit: speech.visit }))
+    .catch(unlessLocal)
+  const isHealthy =
+    diagnosis?.layout.damage.length === 0 &&
+    ![...diagnosis.verdict.hits, ...inspectSession(around, diagnosis.summary).hits].some(isError)
+  return isHealthy ? { speech, turns: diagnosis.summary.turns } : 'unhealthy'
+}
+
+async function objection(
+  context: Context,
+  file: string,
+  newer: { speech: Speech; turns: number },
+): Promise<KeptReason | undefined> {
+  const speech = new Speech()
+  const log = { path: file, encoding: encodingByName(file), format: parseLogName(path.basename(file))?.format }
+  const older = await withLog(log, context.pace, (opened) => replayLog(opened, speech.visit)).catch(unlessLocal)
+  if (!older || older.layout.damage.length > 0) return 'unreadable'
+  return older.replay.turnsSeen <= newer.turns && isStartOf(speech.prints, newer.speech.prints) ? undefined : 'has-more'
+}
+
+/** Nothing is unused unless every file that could name it has been read whole. */
+async function unusedAttachments(
+  { home, pace }: Context,
+  { files, unlistable }: Inventory,
+  free: readonly HomeFile[],
+): Promise<HomeFile[]> {
+  const stored = files.filter(({ kind, path: file }) => kind === 'attachments' && digestOf(file))
+  const isAllKnown = unlistable.length === 0 && home.config.persistence.every(({ root }) => root !== undefined)
+  const candidates = isAllKnown ? stored.filter(isSettled) : []
+  const [used, freed] = [new Set<string>(), new Set(free)]
+  for (const file of candidates.length > 0 ? files : []) {
+    if (['attachments', 'profiles', 'other', 'caches'].includes(file.kind) || freed.has(file)) continue
+    if (!(await collectDigests(file.path, used, pace).catch(unlessLocal))) return []
+  }
+  return candidates.filter((file) => !used.has(digestOf(file.path) as string))
+}
+
+function isSettled({ modified }: HomeFile): boolean {
+  return modified < Date.now() - SETTLED_MS
+}
+
+/** The files that nothing reads. `contexts` is one home, once for each of its roots. */
+export async function findFreeable(contexts: readonly Context[], inventory: Inventory): Promise<Freeable> {
+  const { files } = inventory
+  const found: Freeable = { free: [], kept: [] }
+  const spare = files.filter(
+    (file) => file.kind === 'older-generations' || (file.kind === 'leftovers' && isSettled(file)),
+  )
+  const byEntry = groupBy(spare, ({ entry }) => entry)
+  found.free.push(...(byEntry.get(undefined) ?? []))
+  for (const context of contexts) {
+    for (const entry of context.home.sessions.filter((one) => byEntry.has(one))) {
+      const newer = await healthy(context, entry)
+      for (const file of byEntry.get(entry) ?? []) {
+        const isOlder = file.kind === 'older-generations'
+        const reason =
+          typeof newer === 'string' ? newer : isOlder ? await objection(context, file.path, newer) : undefined
+        if (!reason) found.free.push(file)
+        else if (isOlder) found.kept.push({ file, reason })
+      }
+    }
+  }
+  const [first] = contexts as [Context]
+  return { ...found, free: [...found.free, ...(await unusedAttachments(first, inventory, found.free))] }
+}

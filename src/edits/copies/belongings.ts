@@ -1,0 +1,138 @@
+// What comes with the logs: attachments, titles and places in the sidebar.
+
+import { randomUUID } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
+import { encodeId } from '../../home/names.ts'
+import { projectName, projectPath } from '../../home/project-path.ts'
+import type { StoreEdit } from '../../home/store-edits.ts'
+import { setEntry } from '../../home/store-edits.ts'
+import { CACHE_STORE, listing, WORKSPACE_STORE } from '../../home/stores.ts'
+import { attachmentFiles } from '../../inventory/attached.ts'
+import { list, name, valueAt } from '../../json.ts'
+import type { Change } from '../../write/commit/commit.ts'
+import { copyVerified } from '../../write/commit/disk.ts'
+import { stageText } from '../../write/stage-stores.ts'
+import type { Arrival, Importing } from './session.ts'
+
+const RECORDS = 'storages/session_projcache/sessions'
+
+function creation(file: string, staged: string, session?: string): Change {
+  return { path: file, session, expected: undefined, staged }
+}
+
+/** Copies what this home lacks. `missing` counts the attachments that neither home has. */
+export async function bringAttachments(
+  { context, vault, source }: Importing,
+  arrivals: readonly Arrival[],
+): Promise<{ changes: Change[]; missing: number }> {
+  const [here, there] = [context.home.base, source.context.home.dir]
+  const changes: Change[] = []
+  let missing = 0
+  for (const digest of new Set(arrivals.flatMap(({ attachments }) => [...attachments]))) {
+    const files = there === undefined ? [] : attachmentFiles(there, digest)
+    const present = attachmentFiles(here, digest)
+    let isFound = present.length > 0
+    for (const file of files.filter((one) => !present.includes(one))) {
+      const staged = await vault.scratchFile()
+      // The name is the hash, so anything else under it is damage.
+      if (copyVerified(path.join(there as string, file), staged).sha256 !== digest) continue
+      changes.push(creation(path.join(here, file), staged))
+      isFound = true
+    }
+    if (!isFound) missing++
+  }
+  return { changes, missing }
+}
+
+/** The host's list takes a title, and the order, from its cache alone. All other rows it works out again. */
+export async function bringTitle(
+  { context, vault, source }: Importing,
+  { imported: { id }, entry, after, part }: Arrival,
+): Promise<void> {
+  const { home, host } = context
+  if (!after || home.stores.cacheRecords(id).length > 0) return
+  const {
+    header,
+    format,
+    title = source.context.home.stores.cachedTitle(entry.id),
+    nextSeq,
+    turns,
+    lastPromptAt = null,
+  } = after.summary
+  if (title === undefined || !header) return
+  const seq = nextSeq - 1
+  const rows = {
+    title: { ver: 1, seq, val: title },
+    sessionListMetadata: { ver: 1, seq, val: { blank: turns === 0, lastPromptAt } },
+  }
+  const { createdAt, cwd, isSeeded } = header
+  const hasRecords = fs.existsSync(path.join(home.base, RECORDS))
+  const shared = home.stores.read(CACHE_STORE)
+  // A host fills a missing folder of records from the one old file, and would not if the folder were there.
+  if (host.format === 0 || (!hasRecords && shared !== undefined)) {
+    const record = { identity: { createdAt, cwd, ...(isSeeded && host.format > 0 && { isSeeded }) }, rows }
+    part.storeEdits.push(
+      ...(shared === undefined
+        ? []
+        : setEntry(CACHE_STORE, shared, ['tables', 'sessions', id], JSON.parse(JSON.stringify(record)))),
+    )
+    return
+  }
+  const identity = { formatVersion: format, createdAt, cwd, isSeeded, inheritedEventCount: after.replay.facts.cut }
+  const file = path.join(home.base, RECORDS, `${encodeId(id)}.json`)
+  const text = `${JSON.stringify({ version: 7, record: { identity, rows } }, undefined, 2)}\n`
+  if (!fs.existsSync(file)) part.changes.push(creation(file, await stageText(vault, text), id))
+}
+
+/** Lists each new session in the workspace of its project, and returns the edits that make the missing workspaces. */
+export function bringWorkspaces({ context, source }: Importing, arrivals: readonly Arrival[]): StoreEdit[] {
+  const [ours, theirs] = [context.home.stores, source.context.home.stores]
+  const document = ours.read(WORKSPACE_STORE)
+  // With no store yet, the host's first start makes the workspaces from the sessions.
+  if (ours.refusal(WORKSPACE_STORE) || valueAt(document, ['global', 'initialized']) !== true) return []
+  const made = new Map<string, string>()
+  const edits: StoreEdit[] = []
+  const inGlobal = (key: string, item: string): StoreEdit => ({
+    kind: 'list',
+    file: WORKSPACE_STORE,
+    path: ['global', key],
+    item,
+  })
+  const marks = ['archivedSessionIds', 'pinnedSessionIds'].map((key) => ({
+    key,
+    ids: new Set(list(valueAt(theirs.read(WORKSPACE_STORE), ['global', key]))),
+  }))
+  for (const {
+    imported: { id, source: own, cwd },
+    after,
+    part,
+  } of arrivals) {
+    if (!after || cwd === null || after.summary.header?.isChild || ours.workspaceListing(id)) continue
+    const folder = projectPath(cwd)
+    let workspace = ours.workspaceFor(cwd)?.id ?? made.get(folder)
+    if (workspace === undefined) {
+      workspace = randomUUID()
+      made.set(folder, workspace)
+      const known = theirs.workspaceListing(own)
+      const title = known && known.record.title !== projectName(known.path) ? name(known.record.title) : undefined
+      const now = new Date().toISOString()
+      const record = {
+        path: folder,
+        title: title ?? projectName(folder),
+        sessionIds: [],
+        createdAt: now,
+        updatedAt: now,
+      }
+      edits.push(
+        ...setEntry(WORKSPACE_STORE, document, ['tables', 'workspaces', workspace], record),
+        inGlobal('workspaceIds', workspace),
+      )
+    }
+    part.storeEdits.push(
+      listing('list', workspace, id),
+      ...marks.filter(({ ids }) => ids.has(own)).map(({ key }) => inGlobal(key, id)),
+    )
+  }
+  return edits
+}

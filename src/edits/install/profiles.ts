@@ -1,0 +1,147 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { failure } from '../../errors.ts'
+import { currentRevision } from '../../home/file-state.ts'
+import { BASE_BUNDLE, PATCH_FILE, profileDirs } from '../../home/layers.ts'
+import { readJsonFile, readSideFile } from '../../home/side-file.ts'
+import { type Dict, isDict, list, patched, valueAt } from '../../json.ts'
+import { phrase } from '../../text/phrase.ts'
+import type { Change } from '../../write/commit/commit.ts'
+import { stageText } from '../../write/stage-stores.ts'
+import type { Vault } from '../../write/vault.ts'
+import type { Part } from '../../write/write.ts'
+import { PACKAGE } from './package-copy.ts'
+
+const LAUNCHER = `${PACKAGE}/launcher`
+const BUNDLES = ['dsh', 'profile', 'bundles']
+/** What the host writes for its own profiles on their first start. */
+const SHIPPED_APPS = ['web', 'sdk', 'headless', 'acp']
+
+const pluginOn = phrase<{ profiles: string[] }>('setup/plugin-on', ({ profiles }) => ({
+  en: `The plugin is on in: ${profiles.join(', ')}. Restart the host to load it.`,
+  zh: `已在这些 profile 中启用插件：${profiles.join('、')}。重启宿主后生效。`,
+}))
+const launchersOn = phrase('setup/launchers-on', () => ({
+  en: "The host's own dsh now runs our commands: dsh doctor, dsh repair and the others.",
+  zh: '宿主自带的 dsh 现在可以运行本工具的命令：dsh doctor、dsh repair 等。',
+}))
+const nameTaken = phrase<{ name: string }>('setup/name-taken', ({ name }) => ({
+  en: `You have a profile named ${name}, which was left alone.`,
+  zh: `你已有名为 ${name} 的 profile，未做改动。`,
+}))
+const removed = phrase('setup/removed', () => ({
+  en: 'The plugin and its commands are removed from the host. Backups and model overrides stay in surgeon/.',
+  zh: '已从宿主中移除插件及其命令。备份和模型覆盖设置仍保留在 surgeon/ 中。',
+}))
+
+interface Profile {
+  name: string
+  file: string
+  /** `undefined` before its first start. */
+  manifest: Readonly<Dict> | undefined
+}
+
+function profileAt(dir: string): Profile {
+  const file = path.join(dir, 'package.json')
+  const manifest = readJsonFile(file)
+  if (manifest !== undefined && !isDict(manifest))
+    throw failure('damaged', {
+      en: `${file} is not a JSON object, so nothing was changed.`,
+      zh: `${file} 不是 JSON 对象，因此未做任何更改。`,
+    })
+  return { name: path.basename(dir), file, manifest: isDict(manifest) ? manifest : undefined }
+}
+
+function isLauncher({ manifest }: Profile): boolean {
+  return manifest?.dshSurgeonLauncher === 1
+}
+
+function bundlesOf({ manifest }: Profile): readonly unknown[] {
+  return list(valueAt(manifest, BUNDLES))
+}
+
+async function writing(vault: Vault, file: string, content: unknown): Promise<Change[]> {
+  const text = `${JSON.stringify(content, undefined, 2)}\n`
+  if (readSideFile(file)?.text === text) return []
+  return [{ path: file, expected: currentRevision(file), staged: await stageText(vault, text) }]
+}
+
+function manifestFor(name: string, bundles: readonly unknown[]): Dict {
+  return { name: `dsh-profile-${name}`, private: true, dependencies: {}, dsh: { profile: { bundles } } }
+}
+
+function switchingOn(vault: Vault, profile: Profile): Promise<Change[]> | Change[] {
+  const { name, file, manifest } = profile
+  if (bundlesOf(profile).includes(PACKAGE)) return []
+  if (Array.isArray(valueAt(manifest, BUNDLES)))
+    return writing(vault, file, patched(manifest, [{ path: BUNDLES, value: [...bundlesOf(profile), PACKAGE] }]))
+  if (manifest || !SHIPPED_APPS.includes(name))
+    throw failure('not-found', {
+      en: `The profile ${name} has no list of bundles. Start it once first.`,
+      zh: `profile ${name} 没有 bundle 列表。请先启动它一次。`,
+    })
+  return writing(
+    vault,
+    file,
+    manifestFor(name, [BASE_BUNDLE, `@deepseek-ai/dsh-${name === 'headless' ? name : `${name}-app`}`, PACKAGE]),
+  )
+}
+
+/** The host's launcher takes the first word for a profile. Each of these loads nothing but our command of that name. */
+async function addingLauncher(vault: Vault, { name, file }: Profile): Promise<Change[]> {
+  const rows = [{ insert: [{ id: 'dsh-surgeon-launcher', name: LAUNCHER, config: { command: name } }] }]
+  return [
+    ...(await writing(vault, path.join(path.dirname(file), PATCH_FILE), rows)),
+    ...(await writing(vault, file, { ...manifestFor(name, []), dshSurgeonLauncher: 1 })),
+  ]
+}
+
+/** With no `names`: every profile that runs agents, and `web` even before its first start. */
+export async function planInstall(
+  vault: Vault,
+  home: string,
+  names: readonly string[] | undefined,
+  commands: readonly string[],
+): Promise<Part> {
+  const named = (name: string): Profile => {
+    if (!/^[\w-][\w.-]*$/.test(name))
+      throw failure('usage', { en: `"${name}" is not the name of a profile.`, zh: `“${name}”不是 profile 的名称。` })
+    return profileAt(path.join(home, 'profiles', name))
+  }
+  const running = profileDirs(home)
+    .map(profileAt)
+    .filter((profile) => profile.name !== 'web' && bundlesOf(profile).includes(BASE_BUNDLE))
+  const profiles = names ? [...new Set(names)].map(named) : [named('web'), ...running]
+  const part = {
+    changes: [] as Change[],
+    storeEdits: [],
+    notes: [pluginOn({ profiles: profiles.map(({ name }) => name) })],
+  }
+  for (const profile of profiles) part.changes.push(...(await switchingOn(vault, profile)))
+  for (const profile of commands.map(named)) {
+    if (profile.manifest && !isLauncher(profile)) part.notes.push(nameTaken({ name: profile.name }))
+    else part.changes.push(...(await addingLauncher(vault, profile)))
+  }
+  if (commands.length > 0) part.notes.push(launchersOn())
+  return part
+}
+
+/** `launchers` are the folders that are left with nothing but what the host generates. */
+export async function planUninstall(vault: Vault, home: string): Promise<{ part: Part; launchers: string[] }> {
+  const profiles = profileDirs(home).map(profileAt)
+  const changes: Change[] = []
+  for (const profile of profiles) {
+    const { file, manifest } = profile
+    const files = isLauncher(profile)
+      ? [file, path.join(path.dirname(file), PATCH_FILE)].filter((own) => fs.existsSync(own))
+      : []
+    changes.push(...files.map((own) => ({ path: own, expected: currentRevision(own) })))
+    const others = bundlesOf(profile).filter((bundle) => bundle !== PACKAGE)
+    if (others.length < bundlesOf(profile).length)
+      changes.push(...(await writing(vault, file, patched(manifest, [{ path: BUNDLES, value: others }]))))
+  }
+  return {
+    part: { changes, storeEdits: [], notes: [removed()] },
+    launchers: profiles.filter(isLauncher).map(({ file }) => path.dirname(file)),
+  }
+}

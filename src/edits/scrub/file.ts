@@ -1,0 +1,116 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import type { SurgeonError } from '../../errors.ts'
+import { failure } from '../../errors.ts'
+import { ByteSource, MAX_SLICE } from '../../frames/source.ts'
+import { readJsonFile, unlessBad } from '../../home/side-file.ts'
+import { LIMITS } from '../../limits.ts'
+import { storedEncoding } from '../../log/file.ts'
+import type { Pace } from '../../pace.ts'
+import { copyVerified } from '../../write/commit/disk.ts'
+import { Masker } from './json.ts'
+import { findInLines, writeMasked } from './lines.ts'
+import type { Secret, Span } from './secret.ts'
+import { MASK } from './spellings.ts'
+
+/** What scrubbing made of one file. */
+export interface Scrubbed {
+  found: number
+  /** The file without the secret. */
+  staged?: string | undefined
+  /** Its unreadable parts are zeros there. */
+  isWiped?: boolean | undefined
+  /** Why the secret is, or may be, still in it. */
+  obstacle?: 'unreadable' | 'vital' | 'binary' | undefined
+}
+
+export interface Job {
+  secret: Secret
+  /** The same, for raw bytes. */
+  inBytes: Secret
+  pace: Pace
+  /** Left out where a file is only looked at. */
+  scratchFile?: (() => Promise<string>) | undefined
+  /** Zero what cannot be read. */
+  wipes?: boolean | undefined
+  /** Changes a parsed JSON file further, and says whether it did. */
+  amend?: ((document: unknown) => boolean) | undefined
+}
+
+function notGone(): SurgeonError {
+  return failure('verification-failed', { en: 'The secret was still in the new file.', zh: '新文件中仍然含有密钥。' })
+}
+
+async function scrubLines(
+  source: ByteSource,
+  name: string,
+  { secret, pace, scratchFile, wipes = false }: Job,
+): Promise<Scrubbed> {
+  const file = { source, encoding: storedEncoding(source, name), pace }
+  const findings = await findInLines(file, secret)
+  const { found, isVital } = findings.masker
+  const isUnread = findings.unreadable > 0 || source.unreadable.length > 0
+  const obstacle = isVital ? 'vital' : isUnread && !wipes ? 'unreadable' : undefined
+  // A copy would turn a bad block into zeros for good, though the disk may yet give it back.
+  const isFailing = source.unreadable.length > 0 && !wipes
+  if (!scratchFile || isFailing || (found === 0 && !(wipes && isUnread))) return { found, obstacle }
+  const staged = await scratchFile()
+  await writeMasked(file, secret, findings, staged, wipes)
+  const copy = ByteSource.open(staged)
+  try {
+    const again = await findInLines({ ...file, source: copy }, secret)
+    if (again.masker.found > 0 || again.count !== findings.count) throw notGone()
+  } finally {
+    copy.close()
+  }
+  return { found, staged, obstacle, isWiped: wipes && isUnread }
+}
+
+async function scrubJson(document: unknown, { secret, scratchFile, amend }: Job): Promise<Scrubbed> {
+  const masker = new Masker(secret)
+  const isChanged = [masker.mask(document), amend?.(document)].includes(true)
+  const staged = isChanged ? await scratchFile?.() : undefined
+  if (staged) fs.writeFileSync(staged, `${JSON.stringify(document, undefined, 2)}\n`, { mode: 0o600 })
+  return { found: masker.found, staged, obstacle: masker.isVital ? 'vital' : undefined }
+}
+
+async function scrubBytes(source: ByteSource, name: string, { inBytes, pace, scratchFile }: Job): Promise<Scrubbed> {
+  const spans: Span[] = []
+  const margin = inBytes.reach + 8
+  for (let start = 0; start < source.size; start += MAX_SLICE / 2) {
+    const [from, end] = [Math.max(0, start - margin), start + MAX_SLICE / 2]
+    // Each find belongs to the stretch that it starts in, which sees enough of both its neighbours.
+    for (const [first, last] of inBytes.spansIn(source.slice(from, end + margin).toString('latin1')))
+      if (from + first >= start && from + first < end) spans.push([from + first, from + last])
+    if (pace.due()) await pace.breathe(start / source.size)
+  }
+  const found = spans.length
+  if (source.unreadable.length > 0) return { found, obstacle: 'unreadable' }
+  if (found > 0 && source.slice(0, 8192).includes(0)) return { found, obstacle: 'binary' }
+  if (found === 0 || !scratchFile) return { found }
+  const staged = await scratchFile()
+  copyVerified(name, staged)
+  const fd = fs.openSync(staged, 'r+')
+  try {
+    for (const [start, end] of spans) fs.writeSync(fd, MASK.repeat(end - start), start)
+  } finally {
+    fs.closeSync(fd)
+  }
+  return { found, staged }
+}
+
+/** Reads a file as what it is: JSON lines, one JSON document, or bytes. `asBytes` is for a file that is not the host's own. */
+export async function scrubFile(file: string, job: Job, asBytes: boolean): Promise<Scrubbed> {
+  const source = ByteSource.open(file)
+  try {
+    const name = path.basename(file)
+    // Our list cache has two lines of JSON.
+    if (!asBytes && (/\.jsonl|^(list|index)\.json/.test(name) || storedEncoding(source, name) === 'zstd'))
+      return await scrubLines(source, name, job)
+    const document =
+      !asBytes && name.includes('.json') ? unlessBad(() => readJsonFile(file, LIMITS.storeBytes)) : undefined
+    return await (typeof document === 'object' ? scrubJson(document, job) : scrubBytes(source, file, job))
+  } finally {
+    source.close()
+  }
+}

@@ -1,0 +1,133 @@
+import fs from 'node:fs'
+import { tmpdir } from 'node:os'
+import path from 'node:path'
+import { failure, ifPresent, type SurgeonError } from '../errors.ts'
+import type { Home } from '../home/home.ts'
+import { WORK } from '../home/journal.ts'
+import { loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
+import { requireRegular } from '../home/side-file.ts'
+import { discard, makeFolder } from './commit/disk.ts'
+
+/** Lets other threads stage files under this run's lock: the length of the folder's name once it is open, then that name. */
+export type Loan = SharedArrayBuffer
+
+const LOAN_BYTES = 16_384
+
+/** Our own folder in a home, and every lock that one command holds. Nothing is created until it is needed. */
+export class Vault {
+  private readonly releases = new Map<string, Release>()
+  private readonly last: string[] = []
+  private work: string | undefined
+  private files = 0
+  readonly loan: Loan = new SharedArrayBuffer(LOAN_BYTES)
+
+  /** A dry run stages in the system's temporary folder and only probes locks. */
+  constructor(
+    readonly home: Pick<Home, 'vault' | 'base' | 'root' | 'dir'>,
+    readonly dryRun: boolean,
+  ) {}
+
+  /** Excludes other runs of this tool until `close`. */
+  async open(): Promise<string> {
+    if (this.work) return this.work
+    if (this.dryRun) {
+      return this.workingIn(fs.mkdtempSync(path.join(tmpdir(), 'dsh-surgeon-')))
+    }
+    makeFolder(this.home.vault)
+    if (!(await this.hold(path.join(this.home.vault, 'surgeon.lock'), 'take'))) {
+      throw failure('locked', {
+        en: 'Another dsh-surgeon is writing to this home. Run this again when it has ended.',
+        zh: '另一个 dsh-surgeon 正在写入这个主目录。请等它结束后重新运行。',
+      })
+    }
+    const work = path.join(this.home.vault, WORK)
+    discard(work)
+    fs.mkdirSync(work, { mode: 0o700 })
+    return this.workingIn(work)
+  }
+
+  /** A name for a file that lasts until `close`. */
+  async scratchFile(): Promise<string> {
+    return path.join(await this.open(), String(this.files++))
+  }
+
+  /** Throws if a host has the session open. Holds nothing, so that a prompt does not keep the host out. */
+  async probeSession(dir: string): Promise<void> {
+    const file = path.join(dir, SESSION_LOCK)
+    if (this.releases.has(file)) return
+    requireRegular(file)
+    const release = (await loadLock())(file, 'probe')
+    if (!release) throw heldBy(dir)
+    release()
+  }
+
+  async lockSession(dir: string): Promise<void> {
+    // No host serves a stray log's folder unless one has left its lock file there.
+    const mode = this.dryRun || this.home.dir === undefined ? 'probe' : 'take'
+    if (!(await this.hold(path.join(dir, SESSION_LOCK), mode))) throw heldBy(dir)
+  }
+
+  absolute(stored: string): string {
+    return path.resolve(this.home.base, stored)
+  }
+
+  relative(file: string): string {
+    return path.relative(this.home.base, file).replaceAll(path.sep, '/')
+  }
+
+  /** Makes the removal of `file` this run's last change to the disk, still under its locks. */
+  removeOnClose(file: string): void {
+    this.last.push(file)
+  }
+
+  close(): void {
+    try {
+      if (this.work) discard(this.work)
+      for (const file of this.last.splice(0)) discard(file)
+    } finally {
+      for (const release of this.releases.values()) release()
+      this.releases.clear()
+      this.work = undefined
+    }
+  }
+
+  private workingIn(folder: string): string {
+    this.work = folder
+    Atomics.store(new Int32Array(this.loan), 0, Buffer.from(this.loan, 4).write(folder))
+    return folder
+  }
+
+  private async hold(file: string, mode: 'take' | 'probe'): Promise<boolean> {
+    if (this.releases.has(file) || !ifPresent(() => fs.statSync(path.dirname(file)))) return true
+    requireRegular(file)
+    const release = (await loadLock())(file, mode)
+    if (release) this.releases.set(file, release)
+    return release !== undefined
+  }
+}
+
+/** A helper thread's vault. It takes no lock, and can stage files only once the lender has opened its own. */
+export class BorrowedVault extends Vault {
+  private folder: string | undefined
+
+  constructor(
+    home: Vault['home'],
+    private readonly borrowed: Loan,
+  ) {
+    super(home, true)
+  }
+
+  override async open(): Promise<string> {
+    const length = Atomics.load(new Int32Array(this.borrowed), 0)
+    if (length === 0) throw failure('locked', { en: 'The lock is not taken yet.', zh: '尚未获取锁。' })
+    this.folder ??= fs.mkdtempSync(path.join(Buffer.from(this.borrowed, 4, length).toString(), 'helper-'))
+    return this.folder
+  }
+}
+
+function heldBy(dir: string): SurgeonError {
+  return failure('locked', {
+    en: `A host has ${path.basename(dir)} open. Close the session there, or stop the host, and run this again.`,
+    zh: `有宿主正打开着 ${path.basename(dir)}。请在宿主中关闭该会话或退出宿主，然后重新运行。`,
+  })
+}
