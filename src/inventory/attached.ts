@@ -29,15 +29,18 @@ export function attachmentFiles(home: string, digest: string): string[] {
 export async function collectDigests(file: string, digests: Set<string>, pace: Pace): Promise<boolean> {
   const source = ByteSource.open(file)
   try {
-    let carried = ''
+    let [carried, isWhole] = ['', true]
     for (const piece of readPieces(source, storedEncoding(source, file), { start: 0, end: source.size }, true)) {
-      if (piece.kind === 'bad') return false
+      if (piece.kind === 'bad') {
+        isWhole = false
+        continue
+      }
       const text = carried + piece.bytes.toString('latin1')
       for (const [digest] of text.matchAll(DIGEST)) digests.add(Buffer.from(digest).toString())
       carried = text.slice(-DIGEST_LENGTH)
       if (pace.due()) await pace.breathe(piece.offset / source.size)
     }
-    return source.unreadable.length === 0
+    return isWhole && source.unreadable.length === 0
   } finally {
     source.close()
   }

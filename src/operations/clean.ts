@@ -4,6 +4,7 @@ import { groupBy } from '../group-by.ts'
 import { currentRevision } from '../home/file-state.ts'
 import type { FileKind, HomeFile } from '../inventory/inventory.ts'
 import { allRootsOf, takeInventory } from '../inventory/inventory.ts'
+import { type Unseen, unseenPhrase } from '../inventory/unseen.ts'
 import { phrase } from '../text/phrase.ts'
 import type { Change } from '../write/commit/commit.ts'
 import type { WriteReport } from '../write/outcome.ts'
@@ -17,6 +18,8 @@ export interface CleanReport extends WriteReport {
   freed: { path: string; kind: FileKind; bytes: number; session?: string }[]
   /** Older generations that stay. */
   kept: { path: string; session: string; reason: KeptReason }[]
+  /** What may hold sessions and could not be read. With any, no attachment is deleted. */
+  unseen: Unseen[]
 }
 
 const downgrade = phrase('clean/downgrade', () => ({
@@ -31,6 +34,11 @@ const keptOlder = phrase<{ reason: KeptReason; sessions: string[]; count: number
     zh: `${sessions.join('、')}${count > sessions.length ? ` 等 ${count} 个会话` : ' '}的较旧日志版本予以保留：${KEPT_REASONS[reason].zh}。`,
   }),
 )
+
+const attachmentsStay = phrase('clean/attachments-stay', () => ({
+  en: 'No attachment is deleted, because a session that could not be seen may use it. Bring back, repair or remove the following, and run this again.',
+  zh: '不会删除任何附件，因为无法查看的会话可能正在使用它们。请先恢复、修复或移走以下内容，然后重新运行。',
+}))
 
 function partsFor(free: readonly HomeFile[]): Part[] {
   return Array.from(
@@ -47,7 +55,7 @@ function partsFor(free: readonly HomeFile[]): Part[] {
 
 /** Deletes what nothing reads: superseded generations, the host's leftovers, and unused attachments. There is no undo. */
 export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
-  const report = await write<Pick<CleanReport, 'freed' | 'kept'>>(
+  const report = await write<Pick<CleanReport, 'freed' | 'kept' | 'unseen'>>(
     { command: 'clean', repeatable: true },
     options,
     async ({ context }, vault) => {
@@ -60,7 +68,7 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
       // What a host writes from here on must not be taken for what was compared.
       const compared = inventory.files.filter(({ kind }) => kind === 'logs' || kind === 'older-generations')
       const revisions = new Map(compared.map((file) => [file.path, currentRevision(file.path)]))
-      const { free, kept } = await findFreeable(contexts, inventory)
+      const { free, kept, unseen } = await findFreeable(contexts, inventory)
       const logs = new Map(free.map(({ path: file, entry }) => [file, entry]))
       const parts = partsFor(free).map(({ changes, ...part }) => {
         const entry = logs.get(changes[0]?.path as string)
@@ -81,6 +89,7 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
           ([reason, own]) =>
             keptOlder({ reason, sessions: own.slice(0, 3).map(({ file }) => String(file.session)), count: own.length }),
         ),
+        ...(unseen.length > 0 ? [attachmentsStay(), ...unseen.map(unseenPhrase)] : []),
       ]
       const extra = {
         freed: free.map(({ path: file, kind, bytes, session }) => ({
@@ -94,6 +103,7 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
           session: String(file.session),
           reason,
         })),
+        unseen: unseen.map((place) => ({ ...place, path: vault.relative(place.path) })),
       }
       return {
         parts: [...parts, { changes: [], storeEdits: [], notes }],

@@ -43,12 +43,16 @@ export const clean = command({
   examples: ['clean --dry-run --verbose', 'clean'],
   writes: true,
   asks: true,
+  fails: {
+    en: 'something could not be seen, so no attachment was deleted',
+    zh: '有内容无法查看，因此没有删除任何附件',
+  },
   async run(call) {
     const operations = await import('../../index.ts')
     const report = await operations.clean({ ...call.options, confirm: new Asker(call, lines).confirm })
     await show(call, report, () =>
       lines(report, call.terminal, { planned: report.dryRun, verbose: call.flags.verbose === true }),
     )
-    return exitCodeOf(report, false)
+    return exitCodeOf(report, false) || Number(report.unseen.length > 0)
   },
 })

@@ -7,9 +7,12 @@ import { isLocalFailure } from '../../context/context.ts'
 import { groupBy } from '../../group-by.ts'
 import { encodingByName, parseLogName } from '../../home/names.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
-import { collectDigests, digestOf } from '../../inventory/attached.ts'
-import type { HomeFile, Inventory } from '../../inventory/inventory.ts'
+import { digestOf } from '../../inventory/attached.ts'
+import { attachmentUse } from '../../inventory/attachment-use.ts'
+import { findEveryLog } from '../../inventory/every-log.ts'
+import type { FileKind, HomeFile, Inventory } from '../../inventory/inventory.ts'
 import { isStartOf, Speech } from '../../inventory/speech.ts'
+import type { Unseen } from '../../inventory/unseen.ts'
 import { withLog } from '../../log/file.ts'
 import { replayLog } from '../../log/replay/index.ts'
 import type { Text } from '../../text/text.ts'
@@ -33,6 +36,8 @@ export interface Freeable {
   free: HomeFile[]
   /** Older generations that stay. */
   kept: { file: HomeFile; reason: KeptReason }[]
+  /** What could not be looked at. With any, no attachment is free. */
+  unseen: Unseen[]
 }
 
 const unlessLocal = (error: unknown): undefined => {
@@ -66,21 +71,31 @@ async function objection(
   return older.replay.turnsSeen <= newer.turns && isStartOf(speech.prints, newer.speech.prints) ? undefined : 'has-more'
 }
 
+/** Besides the logs, these can name an attachment. What a backup names has to be there after an `undo`. */
+const NAMING_KINDS: ReadonlySet<FileKind> = new Set(['copies', 'leftovers', 'stores', 'backups', 'quarantine'])
+
 /** Nothing is unused unless every file that could name it has been read whole. */
 async function unusedAttachments(
-  { home, pace }: Context,
+  context: Context,
   { files, unlistable }: Inventory,
   free: readonly HomeFile[],
-): Promise<HomeFile[]> {
-  const stored = files.filter(({ kind, path: file }) => kind === 'attachments' && digestOf(file))
-  const isAllKnown = unlistable.length === 0 && home.config.persistence.every(({ root }) => root !== undefined)
-  const candidates = isAllKnown ? stored.filter(isSettled) : []
-  const [used, freed] = [new Set<string>(), new Set(free)]
-  for (const file of candidates.length > 0 ? files : []) {
-    if (['attachments', 'profiles', 'other', 'caches'].includes(file.kind) || freed.has(file)) continue
-    if (!(await collectDigests(file.path, used, pace).catch(unlessLocal))) return []
+): Promise<{ unused: HomeFile[]; unseen: Unseen[] }> {
+  const candidates = files.filter((file) => file.kind === 'attachments' && digestOf(file.path) && isSettled(file))
+  const freed = new Set(free.map((file) => file.path))
+  const extra = files.filter((file) => NAMING_KINDS.has(file.kind) && !freed.has(file.path)).map((file) => file.path)
+  // With no attachment to decide on, no log has to be read.
+  const use =
+    candidates.length > 0
+      ? await attachmentUse(context, { without: freed, extra })
+      : { namedBy: new Map<string, string[]>(), unseen: (await findEveryLog(context)).unseen }
+  const unlisted = unlistable
+    .filter((folder) => !use.unseen.some((known) => known.path === folder.path))
+    .map((folder): Unseen => ({ path: folder.path, reason: 'unlistable' }))
+  const unseen = [...use.unseen, ...unlisted]
+  return {
+    unseen,
+    unused: unseen.length > 0 ? [] : candidates.filter((file) => !use.namedBy.has(digestOf(file.path) as string)),
   }
-  return candidates.filter((file) => !used.has(digestOf(file.path) as string))
 }
 
 function isSettled({ modified }: HomeFile): boolean {
@@ -90,7 +105,7 @@ function isSettled({ modified }: HomeFile): boolean {
 /** The files that nothing reads. `contexts` is one home, once for each of its roots. */
 export async function findFreeable(contexts: readonly Context[], inventory: Inventory): Promise<Freeable> {
   const { files } = inventory
-  const found: Freeable = { free: [], kept: [] }
+  const found: Omit<Freeable, 'unseen'> = { free: [], kept: [] }
   const spare = files.filter(
     (file) => file.kind === 'older-generations' || (file.kind === 'leftovers' && isSettled(file)),
   )
@@ -109,5 +124,6 @@ export async function findFreeable(contexts: readonly Context[], inventory: Inve
     }
   }
   const [first] = contexts as [Context]
-  return { ...found, free: [...found.free, ...(await unusedAttachments(first, inventory, found.free))] }
+  const { unused, unseen } = await unusedAttachments(first, inventory, found.free)
+  return { ...found, free: [...found.free, ...unused], unseen }
 }

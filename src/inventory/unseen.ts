@@ -1,0 +1,33 @@
+import { phrase } from '../text/phrase.ts'
+import type { Text } from '../text/text.ts'
+
+const UNSEEN_REASONS = {
+  'absent-root': { en: 'this sessions root is not there', zh: '这个会话根目录不存在' },
+  'empty-root': {
+    en: 'this sessions root is empty, as it would be if its disk were not mounted',
+    zh: '这个会话根目录是空的，可能是它所在的磁盘没有挂载',
+  },
+  'unknown-root': {
+    en: 'its files do not tell where this profile keeps its sessions',
+    zh: '无法从配置文件得知这个 profile 把会话保存在哪里',
+  },
+  'dangling-link': {
+    en: 'this link leads nowhere, perhaps to a disk that is not mounted',
+    zh: '这个链接的目标不存在，可能位于没有挂载的磁盘上',
+  },
+  unlistable: { en: 'this folder cannot be listed', zh: '无法列出这个文件夹' },
+  unreadable: { en: 'this file cannot be read in full', zh: '无法完整读取这个文件' },
+  placeholder: { en: 'this file has not been downloaded from iCloud', zh: '这个文件尚未从 iCloud 下载' },
+  archive: { en: 'this archive may hold sessions', zh: '这个压缩包中可能有会话' },
+} satisfies Record<string, Text>
+
+/** A place that may hold sessions, and that could not be read. It must never be taken for empty. */
+export interface Unseen {
+  path: string
+  reason: keyof typeof UNSEEN_REASONS
+}
+
+export const unseenPhrase = phrase<Unseen>('inventory/unseen', ({ path, reason }) => ({
+  en: `${path}: ${UNSEEN_REASONS[reason].en}.`,
+  zh: `${path}：${UNSEEN_REASONS[reason].zh}。`,
+}))
