@@ -107,10 +107,16 @@ export class Context {
     readonly home: Home,
     readonly options: Options,
     private readonly byPath = false,
+    host?: Host,
   ) {
     this.voice = { language: options.lang ?? 'en', plain: options.plain ?? false }
     this.pace = new Pace(options.signal, options.onProgress)
-    this.host = options.host === undefined ? this.detected : parseHost(options.host)
+    this.host = host ?? (options.host === undefined ? this.detected : parseHost(options.host))
+  }
+
+  /** The same command and host, with another view of the home. */
+  lookingAt(home: Home): Context {
+    return new Context(home, this.options, this.byPath, this.host)
   }
 
   /** The host that the home itself points to, whatever `--host` says. */

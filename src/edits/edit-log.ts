@@ -2,7 +2,6 @@ import type { DiagnoseOptions, Diagnosis } from '../check/diagnose.ts'
 import { describeHit, type Hit } from '../check/hit.ts'
 import { failure, type SurgeonError } from '../errors.ts'
 import type { Edit } from '../plan/edits.ts'
-import { passGate } from '../repair/gate.ts'
 import { isInSequence } from '../repair/sequence.ts'
 import { tooNew } from '../repair/too-new.ts'
 import type { Phrase } from '../text/phrase.ts'
@@ -33,7 +32,7 @@ export async function diagnoseSound(bench: Workbench, options?: DiagnoseOptions)
   return diagnosis
 }
 
-/** Stages some edits to a sound log, and puts the result to the gate. With no edits nothing is written. */
+/** Stages some edits to a sound log. With no edits nothing is written. */
 export async function editLog(
   bench: Workbench,
   before: Diagnosis,
@@ -49,7 +48,6 @@ export async function editLog(
   const log = await original.apply(before.layout, { edits }, original.file.encoding)
   // Other logs of the same operation are not on disk yet, so the result is judged on its own.
   const after = await log.diagnose({}, { ...bench.around, portable: true })
-  passGate(entry.id, before, after)
   const findings = context.addressed(after.verdict.hits, entry)
   return {
     outcome: outcomeFor(entry.id, { title, status: 'changed', applied: [command], ...log.account(), notes, findings }),

@@ -27,7 +27,11 @@ export class Attachments {
   readonly folder: string
   private readonly images = new Map<unknown, StoredImage>()
 
-  constructor(home: string) {
+  /** `locate` says where to read a file of the store, for a look at a home as it would be after a change. */
+  constructor(
+    home: string,
+    private readonly locate: (file: string) => string | undefined = (file) => file,
+  ) {
     this.folder = path.join(home, 'attachments')
   }
 
@@ -39,7 +43,7 @@ export class Attachments {
 
   private read(id: unknown): StoredImage {
     const digest = /^sha256:([0-9a-f]{64})$/.exec(String(id))?.[1]
-    const file = digest && path.join(this.folder, 'v1', 'objects', digest.slice(0, 2), digest)
+    const file = digest && this.locate(path.join(this.folder, 'v1', 'objects', digest.slice(0, 2), digest))
     const stats = file ? ifPresent(() => fs.statSync(file)) : undefined
     if (!file || !stats?.isFile()) return 'missing'
     if (stats.size > LIMITS.imageBytes) return 'corrupt'

@@ -3,6 +3,7 @@ import path from 'node:path'
 import { failure } from '../errors.ts'
 import { loadCodecs } from '../frames/load.ts'
 import type { Encoding } from '../frames/read.ts'
+import { Attachments } from './attachments.ts'
 import { type Config, readConfig } from './config.ts'
 import type { LiveHost } from './live-host.ts'
 import { encodeId, logFileName, projectKey } from './names.ts'
@@ -23,6 +24,7 @@ export interface Home extends Discovery {
   encoding: Encoding
   config: Config
   stores: Stores
+  attachments: Attachments
 }
 
 function vaultOf(dir: string): string {
@@ -66,6 +68,7 @@ export async function openHome(dir: string, presets?: readonly string[], live: L
     encoding,
     config,
     stores,
+    attachments: new Attachments(dir),
   }
 }
 
@@ -81,6 +84,7 @@ export async function strayHome(entry: SessionEntry, presets?: readonly string[]
     unlistable: [],
     config: await readConfig(undefined, presets),
     stores: new Stores(undefined),
+    attachments: new Attachments(entry.dir),
   }
 }
 

@@ -79,11 +79,14 @@ async function readPatch(file: string, errors: Phrase[]): Promise<PatchRow[] | u
   }
 }
 
+/** The folders in which the host looks for a bundle of a profile, in its order. */
+export function bundleFolders(profile: string, bundle: string): string[] {
+  return [profile, path.dirname(profile)].map((anchor) => path.join(anchor, 'node_modules', bundle))
+}
+
 async function bundleLayers(profile: string, bundle: string, errors: Phrase[]): Promise<Layer[]> {
   if (KNOWN_BUNDLE.test(bundle)) return [{ bundle, rows: [] }]
-  const dir = [profile, path.dirname(profile)]
-    .map((anchor) => path.join(anchor, 'node_modules', bundle))
-    .find((candidate) => fs.existsSync(candidate))
+  const dir = bundleFolders(profile, bundle).find((candidate) => fs.existsSync(candidate))
   // The host's optional bundles are in its installation, and none of them touches the storage of sessions.
   if (dir === undefined) return [{ bundle, rows: bundle.startsWith('@deepseek-ai/') ? [] : undefined }]
   const declared = valueAt(manifestOf(dir, errors), ['dsh', 'bundle', 'patch']) ?? PATCH_FILE

@@ -74,10 +74,15 @@ export function discoverSessions(root: string): Discovery {
   return found
 }
 
-export function folderEntry(dir: string, folder = path.basename(dir)): SessionEntry | undefined {
+/** `names` are those of the files in the folder. */
+export function folderEntry(
+  dir: string,
+  folder = path.basename(dir),
+  names = fs.readdirSync(dir),
+): SessionEntry | undefined {
   const generations: Generation[] = []
   const copies: string[] = []
-  for (const name of fs.readdirSync(dir)) {
+  for (const name of names) {
     const parsed = parseLogName(name)
     if (parsed) generations.push({ path: dir + path.sep + name, ...parsed })
     else if (name.includes('.jsonl') && !name.endsWith('.surgeon')) copies.push(path.join(dir, name))

@@ -4,6 +4,7 @@ import { bringAttachments, bringTitle, bringWorkspaces } from '../edits/copies/b
 import { alreadyHere, attachmentsMissing, notesOn, staysPut } from '../edits/copies/notes.ts'
 import type { Arrival, Imported } from '../edits/copies/session.ts'
 import { planArrival } from '../edits/copies/session.ts'
+import { type Skip, skippedIn } from '../edits/copies/skipped.ts'
 import { folderMap, openSource } from '../edits/copies/source.ts'
 import { failure, SurgeonError } from '../errors.ts'
 import type { Language } from '../text/text.ts'
@@ -22,6 +23,8 @@ export interface ImportOptions extends WriteOptions {
 
 export interface ImportReport extends WriteReport {
   imported: Imported[]
+  /** What the source holds, or may hold, that was not brought. */
+  skipped: { path: string; reason: Skip['reason']; message: string }[]
 }
 
 const MOST_TOLD = 5
@@ -37,8 +40,8 @@ function refusal(refused: readonly Account[]): SurgeonError {
 }
 
 /** Merges the sessions of another home, or one session with its children, into this home. The source is never written. */
-export function importSessions(from: string, options: ImportOptions = {}): Promise<ImportReport> {
-  return write({ command: 'import', args: [path.resolve(from)] }, options, async ({ context }, vault) => {
+export async function importSessions(from: string, options: ImportOptions = {}): Promise<ImportReport> {
+  const report = await write({ command: 'import', args: [path.resolve(from)] }, options, async ({ context }, vault) => {
     if (context.home.dir === undefined)
       throw failure('usage', { en: '--home must be a home.', zh: '--home 必须是一个主目录。' })
     const source = await openSource(from, context)
@@ -62,16 +65,23 @@ export function importSessions(from: string, options: ImportOptions = {}): Promi
     const all = [...arrivals.values()]
     const { changes, missing } = await bringAttachments(importing, all)
     const present = all.filter(({ imported }) => imported.result === 'already-here').length
+    const skips = await skippedIn(importing, all)
     const notes = [
       ...(present > 0 ? [alreadyHere({ count: present })] : []),
       ...(all.some(({ defiesMap }) => defiesMap) ? [staysPut()] : []),
       ...(missing > 0 ? [attachmentsMissing({ count: missing })] : []),
+      ...skips.map(({ words }) => words),
     ]
     const parts = [
       { changes, storeEdits: bringWorkspaces(importing, all), notes },
       ...all.map(({ part }) => part),
       ...refused.map((outcome) => ({ outcome, changes: [], storeEdits: [] })),
     ]
-    return { parts, extra: { imported: all.map(({ imported }) => imported) } }
+    const skipped = skips.map(({ words, ...place }) => ({ ...place, message: context.tell(words) }))
+    const extra = { imported: all.map(({ imported }) => imported), skipped }
+    return { parts, skipsHarm: options.skipRefused === true, extra }
   })
+  const passed = new Set(report.sessions.filter(({ error }) => !error).map(({ id }) => id))
+  // A report that an earlier release stored for a run that was cut short has no `skipped`.
+  return { ...report, imported: report.imported.filter(({ id }) => passed.has(id)), skipped: report.skipped ?? [] }
 }

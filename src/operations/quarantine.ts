@@ -40,6 +40,8 @@ export function quarantine(session: string, options: WriteOptions = {}): Promise
     if (children > 0) notes.push(childrenStayed({ children }))
     const outcome = outcomeFor(entry.id, { status: 'changed', applied: ['quarantine'], notes })
     const storeEdits = workspace ? [listing('unlist', workspace.id, entry.id)] : []
-    return { parts: [{ outcome, changes: filesOf(entry).map((file) => removal(entry, file)), storeEdits }] }
+    return {
+      parts: [{ outcome, changes: filesOf(entry).map((file) => removal(entry, file)), storeEdits, removes: true }],
+    }
   })
 }

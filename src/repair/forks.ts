@@ -6,10 +6,10 @@ import type { StoreEdit } from '../home/store-edits.ts'
 import type { Header } from '../log/header.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import type { Change } from '../write/commit/commit.ts'
-import { harmDone } from './gate.ts'
 import { finish } from './mend-log.ts'
 import { wantedBy } from './mends.ts'
 import { diagnoseRound } from './rounds.ts'
+import { spoiltBy } from './spoilt.ts'
 import { cutting, type Fork, type RepairState, startingFrom } from './state.ts'
 
 const notSaved = phrase('fork/not-saved', () => ({
@@ -41,16 +41,18 @@ export async function saveFork({ bench, round: main }: RepairState, { log, layou
     wantedBy(undefined, (sighting) => main.sighted.has(sighting)),
   )
   const { round } = await finish(cutting(startingFrom(bench, first), main.replay.facts.access, false))
-  if (!round.verdict.opens || harmDone(first, round)) return { note: notSaved(), changes: [], storeEdits: [] }
+  if (!round.verdict.opens || spoiltBy(first, round)) return { note: notSaved(), changes: [], storeEdits: [] }
   const cwd = layout.header?.cwd
   const isStray = entry.kind === 'stray'
   const name = `${id}.${logFileName(layout.format, bench.encoding).slice('session.'.length)}`
   const file = isStray ? path.join(entry.dir, name) : logPathFor(context.home, id, cwd, layout.format)
   const lock = isStray ? undefined : path.dirname(file)
+  // The branch as it was cut from the log, since damage can hide its faults in the log itself.
+  const copyOf = { path: staged.file.path, encoding: staged.file.encoding, format: layout.format }
   return {
     id,
     note: saved({ id }),
-    changes: [{ path: file, session: entry.id, lock, expected: undefined, staged: round.log.file.path }],
+    changes: [{ path: file, session: entry.id, lock, expected: undefined, staged: round.log.file.path, copyOf }],
     storeEdits: context.home.stores.relisting(id, cwd),
   }
 }

@@ -1,7 +1,7 @@
 import { phrase } from '../text/phrase.ts'
-import { harmDone } from './gate.ts'
 import { reassemble } from './reassemble.ts'
 import { mendRounds } from './rounds.ts'
+import { spoiltBy } from './spoilt.ts'
 import { editing, guarded, type MendOptions, noting, type RepairState } from './state.ts'
 
 const noProgress = phrase<{ code: string }>('mend/no-progress', ({ code }) => ({
@@ -53,6 +53,6 @@ export async function mendLog(start: RepairState, options: MendOptions): Promise
   const state = await throughAllStages(start, options, true)
   const { round, first } = state
   // A line that decoded wrongly can be beyond mending, and then the log is better off without the rescued lines.
-  const isSpoilt = round.log.ledger.unverified.length > 0 && (harmDone(first, round) || !round.verdict.opens)
+  const isSpoilt = round.log.ledger.unverified.length > 0 && (spoiltBy(first, round) || !round.verdict.opens)
   return isSpoilt ? throughAllStages(start, options, false) : state
 }

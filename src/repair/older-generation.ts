@@ -90,7 +90,7 @@ export async function goBack(context: Context, vault: Vault, entry: SessionEntry
     const isUnreadable = layout.damage.length > 0 || holesIn(layout).length > 0
     const state = await finish(cutting(whole, access.sandbox ? access : kept.facts.access, isUnreadable))
     const note = setAside({ file: path.basename(entry.log.path), turns: ended.turns, time: ended.lastTime })
-    const part = await partFor(noting(state, [note], ['older-generation']), { wanted, isRepair: true })
+    const part = await partFor(noting(state, [note], ['older-generation']), { wanted })
     const outcome = part.outcome as Account
     return {
       outcome: {

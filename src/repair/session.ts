@@ -39,7 +39,7 @@ async function mendSession(bench: Workbench, first: Round, { options, claimed }:
   if (format > bench.context.host.format) throw tooNew(bench, format)
   const state = await mendLog(startingFrom(bench, first, options.only), options)
   const offer = await olderGenerationOffer(bench, state.round)
-  return partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed, isRepair: true })
+  return partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed })
 }
 
 /** Plans the whole repair of one session. If that fails, the part says so, and holds the findings from before it. */

@@ -17,8 +17,8 @@ import type { StagedLog } from '../write/staged-log.ts'
 import type { Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
 import { type SavedFork, saveFork } from './forks.ts'
-import { passGate } from './gate.ts'
 import { MendPicker, type Wanted } from './mends.ts'
+import { requireWhole } from './spoilt.ts'
 import type { RepairState } from './state.ts'
 
 const moves = phrase<{ to: string }>('settle/moves', ({ to }) => ({
@@ -99,18 +99,14 @@ export interface Settling {
   /** Which faults of the session's files and store entries to mend. */
   wanted: Wanted
   claimed?: Claims
-  isRepair: boolean
 }
 
-/** Puts a mended log to the gate, and turns it into the changes to files and stores that go with it. */
-export async function partFor(
-  state: RepairState,
-  { wanted, claimed = new Set<string>(), isRepair }: Settling,
-): Promise<Part> {
+/** Turns a mended log into the changes to files and stores that go with it. */
+export async function partFor(state: RepairState, { wanted, claimed = new Set<string>() }: Settling): Promise<Part> {
   const { bench, first, round } = state
   const { context, entry } = bench
   const { summary } = round
-  if (!round.log.isOriginal) passGate(entry.id, first, round, isRepair)
+  if (!round.log.isOriginal) requireWhole(first, round)
   const { settlement, codes, left } = settleSession(state, wanted)
   const { moveTo, remove } = settlement
   const target = moveTo === entry.log.path ? undefined : moveTo

@@ -10,6 +10,7 @@ import { type Phrase, wordingOf } from '../text/phrase.ts'
 import { joined } from '../text/text.ts'
 import { type Change, commit, secure } from './commit/commit.ts'
 import { recover } from './commit/recover.ts'
+import { Gate } from './gate/gate.ts'
 import { hostGuard } from './host-guard.ts'
 import { type Account, type Planned, refusedOutcome, reportOf, type WriteReport } from './outcome.ts'
 import { recoverFirst } from './recover-first.ts'
@@ -33,6 +34,8 @@ export interface Part {
   storeEdits: StoreEdit[]
   /** Files that the part was made from and does not change. They are locked and confirmed like the others. */
   reads?: Change[]
+  /** The user asked for the sessions whose logs it removes to leave the home. */
+  removes?: boolean
   /** For a part that belongs to no session: what it does. */
   notes?: Phrase[]
   /** The findings that stay if the part is not written. */
@@ -44,12 +47,12 @@ export interface Proposal<Extra = unknown> {
   findings?: Found[]
   /** A part that is locked or has changed drops out, and the others go ahead. */
   partial?: boolean
+  /** A part that the gate refuses drops out, and the others go ahead. A `partial` proposal always does that. */
+  skipsHarm?: boolean
   asks?: boolean
   /** The old content must not stay in a backup, so there is no undo. */
   irreversible?: boolean
   undoes?: Operation['undoes']
-  /** It undoes the mend of a store, so the host may refuse that store again. */
-  restoresDamage?: boolean
   /** What the command adds to the common report. */
   extra?: Extra
 }
@@ -63,30 +66,58 @@ function isHostsStore({ file }: StoreEdit): boolean {
 
 function touchesStores(context: Context, { changes, storeEdits }: Part): boolean {
   const storages = path.join(context.home.base, 'storages') + path.sep
-  const edited = context.options.live?.editStores ? [] : storeEdits.filter(isHostsStore)
-  return edited.length > 0 || changes.some((change) => change.path.startsWith(storages))
+  return ownEdits(context, storeEdits).some(isHostsStore) || changes.some((change) => change.path.startsWith(storages))
+}
+
+/** Takes a part out of the operation, and reports why in its place. */
+function dropOut({ findings }: Proposal, refused: SurgeonError[], part: Part, refusal: SurgeonError): void {
+  if (part.outcome)
+    part.outcome = { ...refusedOutcome(part.outcome.id, refusal, part.unwritten ?? []), title: part.outcome.title }
+  else {
+    findings?.push(...(part.unwritten ?? []))
+    refused.push(refusal)
+  }
+  Object.assign(part, { changes: [], storeEdits: [], notes: [] })
 }
 
 /** Runs `admit` on each part that writes. One that it refuses drops out, or else stops the whole operation. */
 async function screen(
-  { parts, partial, findings }: Proposal,
+  proposal: Proposal,
   refused: SurgeonError[],
   admit: (part: Part) => Promise<void>,
 ): Promise<void> {
-  for (const part of parts.filter(writes)) {
+  for (const part of proposal.parts.filter(writes)) {
     try {
       await admit(part)
     } catch (error) {
-      if (!partial) throw error
-      const refusal = asSurgeonError(error)
-      if (part.outcome)
-        part.outcome = { ...refusedOutcome(part.outcome.id, refusal, part.unwritten ?? []), title: part.outcome.title }
-      else {
-        findings?.push(...(part.unwritten ?? []))
-        refused.push(refusal)
-      }
-      Object.assign(part, { changes: [], storeEdits: [], notes: [] })
+      if (!proposal.partial) throw error
+      dropOut(proposal, refused, part, asSurgeonError(error))
     }
+  }
+}
+
+/** The edits that we make in the files ourselves. A running host makes those of its own stores. */
+function ownEdits({ options }: Context, edits: readonly StoreEdit[]): StoreEdit[] {
+  return edits.filter((edit) => !options.live?.editStores || !isHostsStore(edit))
+}
+
+/** Returns once the parts that are left do no harm. What is left is judged again, since it may need a part that went. */
+async function passGate(gate: Gate, context: Context, proposal: Proposal, refused: SurgeonError[]): Promise<void> {
+  const { parts, partial, skipsHarm } = proposal
+  for (;;) {
+    const harms = await gate.harms({
+      changes: parts.flatMap(({ changes }) => changes),
+      storeEdits: parts.flatMap(({ storeEdits }) => ownEdits(context, storeEdits)),
+      meantRemovals: new Set(parts.flatMap(({ changes, removes }) => (removes ? changes : []))),
+    })
+    if (harms.length === 0) return
+    const owners = new Map(parts.flatMap((part) => part.changes.map((change) => [change, part])))
+    for (const { change, error } of harms) {
+      const part = change && owners.get(change)
+      if (!part || !(partial || skipsHarm)) throw error
+      if (writes(part)) dropOut(proposal, refused, part, error)
+    }
+    gate.forget()
   }
 }
 
@@ -127,8 +158,10 @@ async function carryOut(
     guard(touchesStores(context, part))
     for (const { lock } of [...part.changes, ...(part.reads ?? [])]) if (lock) await vault.probeSession(lock)
   })
+  const gate = new Gate(context, vault, request.command, proposal.undoes?.id)
+  await passGate(gate, context, proposal, refused)
   if (!parts.some(writes) || options.dryRun) return report(null)
-  if (proposal.asks && options.confirm && !(await options.confirm(report(null)))) {
+  if (proposal.asks && options.confirm && !(await options.confirm({ ...report(null), dryRun: true }))) {
     throw failure('confirmation-required', {
       en: 'You did not agree, so nothing was changed.',
       zh: '你没有同意，因此未做任何更改。',
@@ -141,13 +174,12 @@ async function carryOut(
     guardNow(touchesStores(context, part))
     await secure(vault, [...part.changes, ...(part.reads ?? [])])
   })
+  await passGate(gate, context, proposal, refused)
   const edits = parts.flatMap(({ storeEdits, outcome }) =>
     storeEdits.map((edit) => ({ session: outcome?.id, ...edit })),
   )
-  const editStores = options.live?.editStores
-  await editStores?.(edits.filter(isHostsStore))
-  const ours = editStores ? edits.filter((edit) => !isHostsStore(edit)) : edits
-  const stores = await stageStores(vault, ours, proposal.restoresDamage)
+  await options.live?.editStores?.(edits.filter(isHostsStore))
+  const stores = await stageStores(vault, ownEdits(context, edits))
   const changes = proposal.partial
     ? [...inWaves(parts.map((part) => part.changes)), ...inWaves(stores.map((change) => [change]))]
     : [...parts.flatMap((part) => part.changes), ...stores]
@@ -165,7 +197,7 @@ async function carryOut(
   )
 }
 
-/** The one way in which a command writes: settle what an earlier run left, find the sessions, plan, ask, lock, commit. */
+/** The one way in which a command writes: settle what an earlier run left, find the sessions, plan, pass the gate, ask, lock, commit. */
 export async function write<Extra = unknown>(
   request: Request,
   options: WriteOptions,

@@ -11,7 +11,7 @@ export const importCommand = command<ImportOptions>({
   },
   examples: ['import /mnt/old/.dsh --dry-run', "import ./backup --map 'C:\\work=/home/me/work'"],
   writes: true,
-  fails: { en: 'a session was left out', zh: '有会话被跳过' },
+  fails: { en: 'a session, a file or a scheduled task was left out', zh: '有会话、文件或定时任务被跳过' },
   flags: (parsed, say) =>
     parsed
       .option(
@@ -26,6 +26,8 @@ export const importCommand = command<ImportOptions>({
   async run(call) {
     const operations = await import('../../index.ts')
     const report = await operations.importSessions(call.args[0] as string, call.options)
-    return (await showWrite(call, report)) || Number(report.sessions.some(({ error }) => error))
+    return (
+      (await showWrite(call, report)) || Number(report.skipped.length > 0 || report.sessions.some(({ error }) => error))
+    )
   },
 })

@@ -25,6 +25,8 @@ export interface Copy {
   folders: { row: number; cwd: string }[]
   attachments: Set<string>
   isSound: boolean
+  /** The file has no bytes at all, as after a crash. */
+  isEmpty: boolean
 }
 
 export async function readCopy(file: LogFile, around: Surroundings): Promise<Copy> {
@@ -48,8 +50,11 @@ export async function readCopy(file: LogFile, around: Surroundings): Promise<Cop
   )
   const { layout, verdict } = diagnosis
   const isSound =
-    layout.damage.length === 0 && isInSequence(layout) && !verdict.hits.some(({ code }) => code === 'frame-layout')
-  return { ...copy, diagnosis, speech: speech.prints, isSound }
+    layout.header !== undefined &&
+    layout.damage.length === 0 &&
+    isInSequence(layout) &&
+    !verdict.hits.some(({ code }) => code === 'frame-layout')
+  return { ...copy, diagnosis, speech: speech.prints, isSound, isEmpty: file.source.size === 0 }
 }
 
 /** How a copy from elsewhere stands to the one that is here. */

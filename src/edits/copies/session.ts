@@ -1,21 +1,21 @@
 import path from 'node:path'
 import type { Diagnosis } from '../../check/diagnose.ts'
-import { isError } from '../../check/hit.ts'
+import { describeHit, isError } from '../../check/hit.ts'
 import type { Context } from '../../context/context.ts'
 import { failure } from '../../errors.ts'
 import { logPathFor } from '../../home/home.ts'
 import { logFileName } from '../../home/names.ts'
 import { followed } from '../../home/project-path.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
-import { brief } from '../../json.ts'
+import { brief, name } from '../../json.ts'
 import type { Header } from '../../log/header.ts'
 import type { Access } from '../../log/replay/facts.ts'
 import { routeName } from '../../log/replay/facts.ts'
 import type { Edit } from '../../plan/edits.ts'
 import { append, patchData } from '../../plan/edits.ts'
 import { isWider } from '../../plan/permissions.ts'
-import { passGate } from '../../repair/gate.ts'
 import { copyVerified } from '../../write/commit/disk.ts'
+import { addedErrors } from '../../write/gate/harm.ts'
 import type { Account } from '../../write/outcome.ts'
 import { outcomeFor } from '../../write/outcome.ts'
 import { removal, retiringCache } from '../../write/session-files.ts'
@@ -63,6 +63,30 @@ interface Destination {
   ours?: { entry: SessionEntry; copy: Copy; revision: string } | undefined
 }
 
+/** The gate would refuse it too, but cannot say how to get at the turns that the copy has. */
+function requireNoWorse(ours: Copy, theirs: Copy): void {
+  const [hit] = addedErrors(ours.diagnosis, theirs.diagnosis)
+  if (!hit) return
+  const { en, zh } = describeHit(hit)
+  throw failure('damaged', {
+    en: `It goes further than the copy here, but has a fault that this one lacks (${en}). Run \`repair\` on a copy of the source, and import that.`,
+    zh: `它比本机的那一份内容更多，但带有本机那一份所没有的问题（${zh}）。请先对来源的副本运行 \`repair\`，再导入该副本。`,
+  })
+}
+
+/**
+ * A session that is here already stays in its project. A log that has been emptied no longer says which that is, so
+ * the host's stores are asked, and failing them the copy decides.
+ */
+function projectOf({ home }: Context, ours: Destination['ours'], theirs: string | undefined): string | undefined {
+  if (!ours) return theirs
+  const { entry, copy } = ours
+  if (!copy.isEmpty) return copy.diagnosis.layout.header?.cwd
+  const remembered = home.stores.cacheRecords(entry.id).map(({ identity }) => name(identity.cwd))
+  const fits = (cwd: string | undefined): boolean => path.dirname(logPathFor(home, entry.id, cwd, 0)) === entry.dir
+  return [...remembered, theirs, home.stores.workspaceListing(entry.id)?.path].find((cwd) => cwd && fits(cwd)) ?? theirs
+}
+
 /** Follows the forks that earlier imports made, to the one that this copy belongs with. */
 async function destinationOf(context: Context, first: string, theirs: Copy): Promise<Destination> {
   for (let id = first; ; ) {
@@ -73,6 +97,8 @@ async function destinationOf(context: Context, first: string, theirs: Copy): Pro
       revision: file.source.revision,
       copy: await readCopy(file, context.around(entry)),
     }))
+    const isNewest = entry.others.every(({ format = 0 }) => format < theirs.diagnosis.layout.format)
+    if (ours.copy.isEmpty && isNewest) return { id, result: 'extended', ours }
     const relation = relationOf(theirs, ours.copy)
     if (relation === 'contained') return { id, result: 'already-here', ours }
     if (!ours.copy.isSound) {
@@ -82,7 +108,10 @@ async function destinationOf(context: Context, first: string, theirs: Copy): Pro
         zh: `当前主目录中的那一份已损坏。请先修复：${fix}`,
       })
     }
-    if (relation === 'longer') return { id, result: 'extended', ours }
+    if (relation === 'longer') {
+      requireNoWorse(ours.copy, theirs)
+      return { id, result: 'extended', ours }
+    }
     id = branchId(id, theirs, ours.copy)
   }
 }
@@ -124,7 +153,6 @@ async function staged(
   }
   const log = await original.apply(before.layout, { edits: [{ kind: 'rewrite' }, ...edits] })
   const after = await log.diagnose({}, { ...bench.around, portable: true })
-  passGate(entry.id, before, after)
   return { file: log.file.path, after, account: log.account() }
 }
 
@@ -133,8 +161,7 @@ async function arrival(bench: Workbench, { context, map }: Importing, entry: Ses
   const header = requirePlaceable(context, theirs.diagnosis)
   const { format, facts } = theirs.diagnosis.replay
   const { id, result, ours } = await destinationOf(context, header.id, theirs)
-  // A session that is here already stays in its project.
-  const cwd = ours ? ours.copy.diagnosis.layout.header?.cwd : header.cwd && map(header.cwd)
+  const cwd = projectOf(context, ours, header.cwd && map(header.cwd))
   const wider = result !== 'already-here' && isWider(facts.access, ours?.copy.diagnosis.replay.facts.access ?? {})
   const routes = facts.allowedRoutes?.map(routeName)
   const imported = {
@@ -167,9 +194,10 @@ async function arrival(bench: Workbench, { context, map }: Importing, entry: Ses
     ...(fork ? [append(...fork.drafts)] : []),
   ]
   const { file, after, account } = await staged(bench, theirs, edits)
-  const to = ours
-    ? path.join(ours.entry.dir, logFileName(format, bench.encoding))
-    : logPathFor(context.home, id, cwd, format)
+  const to =
+    ours && !ours.copy.isEmpty
+      ? path.join(ours.entry.dir, logFileName(format, bench.encoding))
+      : logPathFor(context.home, id, cwd, format)
   const replaces = to === ours?.entry.log.path
   const change = {
     path: to,
@@ -177,12 +205,15 @@ async function arrival(bench: Workbench, { context, map }: Importing, entry: Ses
     lock: path.dirname(to),
     expected: replaces ? ours.revision : undefined,
     staged: file,
+    copyOf: entry.log,
   }
+  const superseded = ours && !replaces ? [{ ...removal(ours.entry, ours.entry.log.path), expected: ours.revision }] : []
   const findings = context.addressed(after.verdict.hits.filter(isError), { ...entry, id, kind: 'folder' })
   const part = {
     outcome: outcomeFor(id, { title, status: 'changed', applied: ['import'], ...account, findings }),
-    changes: [change],
-    reads: ours && !replaces ? [{ ...removal(ours.entry, ours.entry.log.path), expected: ours.revision }] : [],
+    // An empty log under another name would hide the new one from the host, or make two of the session.
+    changes: [...(ours?.copy.isEmpty ? superseded : []), change],
+    reads: ours?.copy.isEmpty ? [] : superseded,
     storeEdits: ours ? retiringCache(context, id, after.summary) : [],
   }
   return { ...common, after, part }

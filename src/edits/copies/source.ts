@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { homedir } from 'node:os'
 import path from 'node:path'
 import type { Context } from '../../context/context.ts'
-import { findOne, openContext } from '../../context/targets.ts'
+import { findOne, openContext, otherRootsOf } from '../../context/targets.ts'
 import { failure } from '../../errors.ts'
 import { isPathArgument } from '../../home/locate.ts'
 import { followed, isAbsoluteAnywhere, projectPath } from '../../home/project-path.ts'
@@ -19,6 +19,18 @@ export interface Source {
   context: Context
   /** Children come first, so that no lead is ever without its members. */
   entries: SessionEntry[]
+  /** Where only some sessions were named: the folders that they lie in. */
+  folders: string[] | undefined
+}
+
+/** A session that two roots have is taken from the first. Its other log is then compared like any stray copy. */
+async function inEveryRoot(source: Context, target: Context): Promise<SessionEntry[]> {
+  const entries = [...source.home.sessions]
+  for (const { home } of await otherRootsOf(source)) {
+    const known = new Set(entries.map(({ id }) => id))
+    if (!isSameFolder(home.root, target.home.root)) entries.push(...home.sessions.filter(({ id }) => !known.has(id)))
+  }
+  return entries
 }
 
 /** Opens a home, a session folder or a log. Nothing here writes, or takes a lock. */
@@ -35,11 +47,12 @@ export async function openSource(given: string, target: Context): Promise<Source
   if (fs.existsSync(context.home.root) && isSameFolder(context.home.root, target.home.root))
     throw failure('usage', { en: `${given} is in this very home.`, zh: `${given} 就在当前主目录中。` })
   const ids = named && withDescendants([context], [named.entry], ({ isChild }) => isChild)
-  const entries = context.home.sessions.filter(({ id }) => ids?.has(id) ?? true)
+  const entries = named ? context.home.sessions.filter(({ id }) => ids?.has(id)) : await inEveryRoot(context, target)
   if (entries.length === 0)
     throw failure('not-found', { en: `There is no session in ${given}.`, zh: `${given} 中没有会话。` })
   const depth = (entry: SessionEntry): number => context.headerOf(entry)?.depth ?? 0
-  return { context, entries: entries.toSorted((a, b) => depth(b) - depth(a)) }
+  const folders = named && entries.map(({ kind, dir, log }) => (kind === 'folder' ? dir : log.path))
+  return { context, entries: entries.toSorted((a, b) => depth(b) - depth(a)), folders }
 }
 
 /** Each of `maps` is `old=new`. The longest `old` that a folder lies in counts. */

@@ -1,9 +1,8 @@
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { failure } from '../../errors.ts'
 import { logPathFor } from '../../home/home.ts'
-import type { SessionEntry } from '../../home/sessions.ts'
+import type { Generation, SessionEntry } from '../../home/sessions.ts'
 import { readHeader } from '../../log/header.ts'
-import { passGate } from '../../repair/gate.ts'
 import { outcomeFor, type WriteReport } from '../../write/outcome.ts'
 import type { StagedLog } from '../../write/staged-log.ts'
 import type { Workbench } from '../../write/workbench.ts'
@@ -37,13 +36,13 @@ export async function diagnoseLead(
   return lead
 }
 
-/** Diagnoses a new member's log, and makes the part that publishes it. `source` is the log that it was copied from. */
+/** Diagnoses a new member's log, and makes the part that publishes it. `copyOf` is the log that it was copied from. */
 export async function publishing(
   bench: Workbench,
   log: StagedLog,
   stored: Readonly<Record<string, unknown>>,
   command: string,
-  source?: Diagnosis,
+  copyOf?: Generation,
 ): Promise<Part> {
   const { context } = bench
   const { id = '', cwd } = readHeader(stored)
@@ -57,8 +56,11 @@ export async function publishing(
     copies: [],
   }
   const diagnosis = await log.diagnose({}, { ...context.around(entry), portable: true })
-  passGate(id, source, diagnosis)
   const findings = context.addressed(diagnosis.verdict.hits, entry)
   const outcome = outcomeFor(id, { status: 'changed', applied: [command], ...log.account(), findings })
-  return { outcome, changes: [{ path, session: id, expected: undefined, staged: log.file.path }], storeEdits: [] }
+  return {
+    outcome,
+    changes: [{ path, session: id, expected: undefined, staged: log.file.path, copyOf }],
+    storeEdits: [],
+  }
 }

@@ -160,7 +160,7 @@ async function copyMember(
   if (swap.descriptor) edits.push({ kind: 'patch', ...swap.descriptor })
   const copy = await bench.original.apply(source.layout, { edits })
   const verified = await verifyCopy(bench.original.file, copy.file, swap)
-  const created = await publishing(bench, copy, swap.header, 'rename-member', source)
+  const created = await publishing(bench, copy, swap.header, 'rename-member', bench.entry.log)
   created.storeEdits.push(...carryingOverride(context, member.id, identity.id, asked))
   created.changes.push(...(await copyingOverride(bench, identity.id, asked)))
   created.outcome?.notes.push(

@@ -91,5 +91,5 @@ export async function planRewind(bench: Workbench, turn: number): Promise<Part> 
   )
   const turns = summary.turns - state.round.summary.turns
   const notes = [dropped({ turns }), ...state.notes, ...(teamEvents > 0 ? [teamRecords({ count: teamEvents })] : [])]
-  return partFor({ ...state, applied: ['rewind'], notes }, { wanted: nothing, isRepair: false })
+  return partFor({ ...state, applied: ['rewind'], notes }, { wanted: nothing })
 }

@@ -1,7 +1,4 @@
 import path from 'node:path'
-import type { Diagnosis } from '../../check/diagnose.ts'
-import { diagnoseLog } from '../../check/diagnose.ts'
-import type { Hit } from '../../check/hit.ts'
 import type { Context } from '../../context/context.ts'
 import { isLocalFailure } from '../../context/context.ts'
 import { errno, SurgeonError, textOfError } from '../../errors.ts'
@@ -9,11 +6,8 @@ import type { Content } from '../../home/file-state.ts'
 import { contentOf, currentRevision } from '../../home/file-state.ts'
 import type { Operation } from '../../home/journal.ts'
 import { FINISHED } from '../../home/journal.ts'
-import type { SessionEntry } from '../../home/sessions.ts'
 import type { FileKind, HomeFile } from '../../inventory/inventory.ts'
 import { dict, isDict, list } from '../../json.ts'
-import { withLog } from '../../log/file.ts'
-import { passGate } from '../../repair/gate.ts'
 import type { Text } from '../../text/text.ts'
 import { verbatim } from '../../text/text.ts'
 import type { WriteReport } from '../../write/outcome.ts'
@@ -117,7 +111,6 @@ export class Scrubbing {
       this.leave(file.path, kind === 'logs' ? 'damaged-log' : isOwn ? 'unreadable' : 'damaged-copy')
     else if (obstacle) this.leave(file.path, obstacle)
     if (!staged) return
-    if (entry && kind === 'logs') await this.putToGate(entry, staged)
     this.successors.set(contentOf(file.path).sha256, contentOf(staged))
     const part = this.partFor(file)
     part.changes.push({ ...(entry ? removal(entry, file.path) : { path: file.path, session }), expected, staged })
@@ -138,16 +131,6 @@ export class Scrubbing {
     const part = this.parts.get(key) ?? { ...(outcome && { outcome }), changes: [], storeEdits: [] }
     this.parts.set(key, part)
     return part
-  }
-
-  private async putToGate(entry: SessionEntry, staged: string): Promise<void> {
-    const around = { ...this.context.around(entry), portable: true }
-    const diagnose = (file: string): Promise<Diagnosis> =>
-      withLog({ ...entry.log, path: file }, this.context.pace, (log) => diagnoseLog(log, around))
-    const [before, after] = [await diagnose(entry.log.path), await diagnose(staged)]
-    // Damage that was there is no reason to leave the secret in the rest.
-    const isNews = (hit: Hit): boolean => before.verdict.opens || !before.sighted.has(hit)
-    passGate(entry.id, before, { ...after, verdict: { ...after.verdict, hits: after.verdict.hits.filter(isNews) } })
   }
 
   /** So that earlier operations can still be undone, now to a state without the secret. */

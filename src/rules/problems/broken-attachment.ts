@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { Attachments } from '../../home/attachments.ts'
+import type { Attachments } from '../../home/attachments.ts'
 import type { Home } from '../../home/home.ts'
 import { REDACTED_OFFER } from '../../home/offer-files.ts'
 import { brief, type Dict, dict, isDict, list, sameJson } from '../../json.ts'
@@ -74,14 +74,6 @@ const imageReplaced = phrase<LostImage & { seq: number; turn: number | undefined
     }
   },
 )
-
-const stores = new WeakMap<Home, Attachments>()
-
-function attachmentsOf(home: Home): Attachments {
-  const attachments = stores.get(home) ?? new Attachments(home.base)
-  stores.set(home, attachments)
-  return attachments
-}
 
 /** A redacted home has no images, which says nothing about the home that it was made from. */
 function isRedacted({ base }: Home): boolean {
@@ -169,7 +161,7 @@ export const brokenAttachment = problem({
           const positions = isSent ? [...blocks.keys()].filter((position) => isImage(blocks[position])) : []
           for (const [index, position] of positions.entries()) {
             if (!offloaded.has(`${place.seq} ${index}`) && dict(blocks[position]).offloaded !== true)
-              checkImage(copies, position, attachmentsOf(home), report)
+              checkImage(copies, position, home.attachments, report)
           }
         }
       },

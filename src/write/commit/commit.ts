@@ -12,6 +12,7 @@ import {
   PENDING,
   ROLLBACK,
 } from '../../home/journal.ts'
+import type { Generation } from '../../home/sessions.ts'
 import type { StoreEdit } from '../../home/store-edits.ts'
 import { joined, type Text } from '../../text/text.ts'
 import type { Vault } from '../vault.ts'
@@ -39,6 +40,8 @@ export interface Change {
   expected: string | undefined
   /** The new content, in a scratch file. Without it the file is removed. */
   staged?: string | undefined
+  /** For the log of a new session: the log that it was made from, whose faults it may share. */
+  copyOf?: Generation | undefined
   /** Default: those of the file that is replaced. */
   attributes?: Attributes | undefined
   /** `staged` is a backup with a bad block, which only a link can put back. */

@@ -14,21 +14,21 @@ import {
   undosOf,
 } from '../../home/journal.ts'
 import { parseLogName } from '../../home/names.ts'
-import { readJsonFile, unlessBad } from '../../home/side-file.ts'
 import { inverseOf } from '../../home/store-edits.ts'
 import { WORKSPACE_STORE } from '../../home/stores.ts'
-import { workspaceRefusal } from '../../home/workspace-rules.ts'
-import { LIMITS } from '../../limits.ts'
 import { type Phrase, phrase, wordingOf } from '../../text/phrase.ts'
 import type { Text } from '../../text/text.ts'
 import { grouped, plural } from '../../text/words.ts'
 import type { Change } from '../commit/commit.ts'
 import { copyVerified } from '../commit/disk.ts'
+import { wasRefusedBefore } from '../gate/side-files.ts'
+import { Undoing } from '../gate/undoing.ts'
 import { outcomeFor } from '../outcome.ts'
 import type { Vault } from '../vault.ts'
 import type { Part, Proposal } from '../write.ts'
 import { type LaterWork, laterWork } from './later-work.ts'
 import { reconciling } from './reconcile.ts'
+import { sparingAttachments } from './shared-attachments.ts'
 
 /** The command of a rename whose lead was open. Its roster changed through the host, and not in this operation. */
 export const LIVE_RENAME = 'rename_member'
@@ -175,17 +175,11 @@ class Reversal {
         part.changes.push({ path: target, expected, storeEdits: edits, ...(await this.restoring(file)) })
       else part.storeEdits.push(...edits)
     }
-    if (this.restoresDamage()) return part
+    // The undo of a mend has been asked to bring the fault back.
+    if (await wasRefusedBefore(this.vault.home, WORKSPACE_STORE, new Undoing(this.vault, this.operation.id)))
+      return part
     const { edits, notes } = reconciling(this.context.home.stores, part.storeEdits)
     return { ...part, storeEdits: [...part.storeEdits, ...edits], notes }
-  }
-
-  /** Whether the operation found a `workspace.json` that the host refused. */
-  restoresDamage(): boolean {
-    const file = this.operation.files.find((other) => other.path === WORKSPACE_STORE && other.before)
-    const backup = file && backupOf(this.vault.home.vault, this.operation, file)
-    if (!backup || !fs.existsSync(backup)) return false
-    return workspaceRefusal(unlessBad(() => readJsonFile(backup, LIMITS.storeBytes))) !== undefined
   }
 
   private newerGenerations(file: FileRecord, target: string): string[] {
@@ -271,5 +265,5 @@ export async function planUndo(
     ...stores,
     notes: [reverts({ command: operation.command, id: operation.id }), ...(stores.notes ?? [])],
   })
-  return { parts, undoes: { id: operation.id, session }, restoresDamage: reversal.restoresDamage() }
+  return { parts: await sparingAttachments(context, parts, operation, all), undoes: { id: operation.id, session } }
 }

@@ -1,0 +1,83 @@
+// What a source holds that an import does not bring. None of it may go unmentioned.
+
+import path from 'node:path'
+import { isLocalFailure } from '../../context/context.ts'
+import { strayEntry } from '../../home/sessions.ts'
+import { SCHEDULE_STORE } from '../../home/stores.ts'
+import { findEveryLog } from '../../inventory/every-log.ts'
+import { type Unseen, unseenPhrase } from '../../inventory/unseen.ts'
+import { dict, valueAt } from '../../json.ts'
+import { type Phrase, phrase, wordingOf } from '../../text/phrase.ts'
+import { grouped, plural } from '../../text/words.ts'
+import { readCopy, relationOf } from './copy.ts'
+import type { Arrival, Importing } from './session.ts'
+
+export interface Skip {
+  path: string
+  reason: Unseen['reason'] | 'other-copy' | 'scheduled-tasks'
+  words: Phrase
+}
+
+const notRead = phrase<Unseen>('import/not-read', (unseen) => {
+  const { en, zh } = wordingOf(unseenPhrase(unseen))
+  return { en: `Not imported: ${en}`, zh: `未导入：${zh}` }
+})
+
+const otherCopy = phrase<{ file: string }>('import/other-copy', ({ file }) => ({
+  en: `Not imported: ${file} is a log that the host does not read, and it may hold turns that the others lack. To bring it, import that file by itself.`,
+  zh: `未导入：${file} 是宿主不会读取的日志，其中可能有其他日志所没有的轮次。如需导入，请单独导入该文件。`,
+}))
+
+const tasksStay = phrase<{ count: number }>('import/tasks-stay', ({ count }) => ({
+  en: `Not imported: ${plural(count, 'scheduled task')}, which would otherwise run on both machines. Set up again here those that you want.`,
+  zh: `未导入：${grouped(count)} 个定时任务，否则它们会在两台机器上同时运行。需要的任务请在本机重新设置。`,
+}))
+
+/** Whether all that is said in `file` is in a log that arrives, or that is here already. */
+async function isCovered({ context }: Importing, file: string, arrivals: readonly Arrival[]): Promise<boolean> {
+  const entry = strayEntry(file, [])
+  try {
+    const copy = await context.read(entry, (log) => readCopy(log, context.around(entry)))
+    const id = copy.diagnosis.layout.header?.id
+    const others = [arrivals.find(({ imported }) => imported.source === id)?.entry, context.session(id ?? '')]
+    for (const other of others.filter((one) => one !== undefined)) {
+      const theirs = await context.read(other, (log) => readCopy(log, context.around(other)))
+      if (relationOf(copy, theirs) === 'contained') return true
+    }
+    return false
+  } catch (error) {
+    if (isLocalFailure(error)) return false
+    throw error
+  }
+}
+
+/** The source's active tasks that belong to the arriving sessions, and that this home does not have. */
+function scheduledTasks({ context, source }: Importing, arrivals: readonly Arrival[]): Skip[] {
+  const [ours, theirs] = [context, source.context].map(({ home }) =>
+    dict(valueAt(home.stores.read(SCHEDULE_STORE), ['tables', 'tasks'])),
+  )
+  const ids = new Set<unknown>(arrivals.map(({ imported }) => imported.source))
+  const count = Object.entries(theirs ?? {}).filter(
+    ([id, task]) => ids.has(dict(task).sessionId) && dict(task).status !== 'inactive' && !ours?.[id],
+  ).length
+  const file = path.join(source.context.home.base, SCHEDULE_STORE)
+  return count > 0 ? [{ path: file, reason: 'scheduled-tasks', words: tasksStay({ count }) }] : []
+}
+
+export async function skippedIn(importing: Importing, arrivals: readonly Arrival[]): Promise<Skip[]> {
+  const { context, source } = importing
+  const { logs, unseen } = await findEveryLog(source.context)
+  const isIn = (file: string, folder: string): boolean => file === folder || file.startsWith(folder + path.sep)
+  // The source may lie around this home, as when a whole disk is named.
+  const isMeant = (file: string): boolean =>
+    !isIn(file, context.home.root) && (source.folders?.some((folder) => isIn(file, folder)) ?? true)
+  const read = new Set(source.entries.flatMap(({ log, others }) => [log, ...others].map((file) => file.path)))
+  const skips = unseen
+    .filter((place) => isMeant(place.path))
+    .map((place): Skip => ({ ...place, words: notRead(place) }))
+  for (const file of logs.filter((one) => isMeant(one) && !read.has(one) && !skips.some((skip) => skip.path === one))) {
+    if (!(await isCovered(importing, file, arrivals)))
+      skips.push({ path: file, reason: 'other-copy', words: otherCopy({ file }) })
+  }
+  return [...skips, ...scheduledTasks(importing, arrivals)]
+}
