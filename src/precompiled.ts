@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import fs from 'node:fs'
 import path from 'node:path'
 import { Script } from 'node:vm'
 
@@ -8,7 +8,10 @@ import { Script } from 'node:vm'
  */
 export function requirePrecompiled(name: string): unknown {
   const filename = path.join(__dirname, `${name}.bundle.cjs`)
-  const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData: readFileSync(`${filename}.v8`) })
+  const script = new Script(fs.readFileSync(filename, 'utf8'), {
+    filename,
+    cachedData: fs.readFileSync(`${filename}.v8`),
+  })
   const loaded = { exports: {} }
   script.runInThisContext()(loaded, require, filename)
   return loaded.exports

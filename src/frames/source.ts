@@ -35,6 +35,7 @@ export class ByteSource {
 
   static open(path: string): ByteSource {
     // Without O_NONBLOCK, opening a named pipe would wait for ever.
+    // biome-ignore lint/plugin: these flags open the file for reading only.
     const fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK)
     const stats = fs.fstatSync(fd, { bigint: true })
     if (!stats.isFile()) {

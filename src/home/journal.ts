@@ -89,6 +89,10 @@ export function readOperations(vault: string, name: JournalState = FINISHED): Op
     .sort((a, b) => a.time.localeCompare(b.time))
 }
 
+export function unfinishedOperations(vault: string): Operation[] {
+  return [...readOperations(vault, PENDING), ...readOperations(vault, ROLLBACK)]
+}
+
 export function backupOf(vault: string, { id }: Operation, { before }: FileRecord): string {
   return path.join(operationFolder(vault, id), path.basename(before?.backup ?? ''))
 }

@@ -3,9 +3,15 @@ import path from 'node:path'
 import type { Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
 import { asSurgeonError, failure } from '../errors.ts'
-import { isUndone, type Operation, operationFolder, readOperations, WORK } from '../home/journal.ts'
+import {
+  isUndone,
+  type Operation,
+  operationFolder,
+  readOperations,
+  unfinishedOperations,
+  WORK,
+} from '../home/journal.ts'
 import { changesOf, type FileChange } from '../report/operation.ts'
-import { unfinishedOperations } from '../write/commit/recover.ts'
 import { type Outcome, outcomesOf } from '../write/outcome.ts'
 import { operationNamed } from '../write/undo/reversal.ts'
 import { Vault } from '../write/vault.ts'

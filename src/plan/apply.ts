@@ -68,6 +68,7 @@ function replaceHeader(path: string, oldBytes: number, header: Dict, encode: Enc
     sink.close()
     source.close()
   }
+  // biome-ignore lint/plugin: both are scratch files that this very call has created.
   fs.renameSync(`${path}.headed`, path)
 }
 

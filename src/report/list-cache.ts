@@ -1,14 +1,13 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import type { Context } from '../context/context.ts'
 import { errno } from '../errors.ts'
 import { fingerprint } from '../frames/checksum.ts'
-import { handToOwnerOf } from '../home/lock.ts'
+import type { Home } from '../home/home.ts'
 import { readOfferFiles } from '../home/offer-files.ts'
 import { readSideFile, unlessBad } from '../home/side-file.ts'
 import { LIMITS } from '../limits.ts'
 import { VERSION } from '../version.ts'
-import { makeFolder } from '../write/commit/disk.ts'
+import { saveCache } from '../write/cache-file.ts'
 import type { Examination } from './session.ts'
 
 const CACHE_VERSION = 2
@@ -26,12 +25,14 @@ export interface Cached {
  */
 export class ListCache<Entry = Cached> {
   private readonly file: string | undefined
-  private readonly base: string
+  private readonly home: Home
+  private readonly name: string
   private readonly key: string
 
   constructor({ home, host }: Context, name: 'list' | 'index' = 'list') {
-    this.file = home.dir === undefined ? undefined : path.join(home.vault, 'cache', `${name}.json`)
-    this.base = home.base
+    this.home = home
+    this.name = path.join('cache', `${name}.json`)
+    this.file = home.dir === undefined ? undefined : path.join(home.vault, this.name)
     this.key = JSON.stringify([
       CACHE_VERSION,
       VERSION,
@@ -51,19 +52,7 @@ export class ListCache<Entry = Cached> {
 
   save(entries: ReadonlyMap<string, Entry>): void {
     const body = JSON.stringify([...entries])
-    const temporary = `${this.file}.${process.pid}.tmp`
-    this.quietly(() => {
-      // Root could write into a home that was made read-only on purpose.
-      if ((fs.statSync(this.base).mode & 0o200) === 0) return
-      makeFolder(path.dirname(temporary))
-      try {
-        fs.writeFileSync(temporary, `${this.stamp(body)}\n${body}\n`, { mode: 0o600 })
-        handToOwnerOf(path.dirname(temporary), temporary)
-        fs.renameSync(temporary, this.file as string)
-      } finally {
-        fs.rmSync(temporary, { force: true })
-      }
-    })
+    this.quietly(() => saveCache(this.home, this.name, `${this.stamp(body)}\n${body}\n`))
   }
 
   private stamp(body: string): string {

@@ -1,9 +1,9 @@
 import type { Context } from '../context/context.ts'
 import { compare } from '../home/file-state.ts'
-import { type Operation, PENDING, readOperations } from '../home/journal.ts'
+import { type Operation, PENDING, readOperations, unfinishedOperations } from '../home/journal.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import { readReceipt, receiptFile, unreportedIds } from './commit/receipt.ts'
-import { needsRecovery, recover, unfinishedOperations } from './commit/recover.ts'
+import { needsRecovery, recover } from './commit/recover.ts'
 import { hostGuard } from './host-guard.ts'
 import { Vault } from './vault.ts'
 

@@ -7,7 +7,7 @@ import type { SessionEntry } from '../home/sessions.ts'
 import type { StoreEdit } from '../home/store-edits.ts'
 import type { Summary } from '../rules/problem.ts'
 import type { Change } from './commit/commit.ts'
-import { copyVerified } from './commit/disk.ts'
+import { stageCopy } from './stage.ts'
 import type { StagedLog } from './staged-log.ts'
 import type { Workbench } from './workbench.ts'
 
@@ -50,8 +50,7 @@ export async function moving(
     .slice(0, -1)
     .filter((file) => dir !== entry.dir || replaced.has(file))
   const creation = async (from: string, target: string, content: string | undefined): Promise<Change> => {
-    const staged = content ?? (await bench.scratchFile())
-    if (content === undefined) copyVerified(from, staged)
+    const staged = content ?? (await stageCopy(bench, from)).staged
     return { path: target, session: entry.id, lock: dir, expected: undefined, staged, attributes: attributesOf(from) }
   }
   const changes = [...others.map((file) => removal(entry, file)), bench.replacement(undefined)]

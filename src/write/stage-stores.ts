@@ -1,4 +1,3 @@
-import fs from 'node:fs'
 import { failure } from '../errors.ts'
 import { groupBy } from '../group-by.ts'
 import { currentRevision } from '../home/file-state.ts'
@@ -8,6 +7,7 @@ import { applyStoreEdits } from '../home/store-edits.ts'
 import { isDict, parseJson, sameJson } from '../json.ts'
 import { LIMITS } from '../limits.ts'
 import type { Change } from './commit/commit.ts'
+import { stageText } from './stage.ts'
 import type { Vault } from './vault.ts'
 
 /** Turns edits of single entries into new store files, starting from what the stores hold now. */
@@ -34,10 +34,4 @@ export async function stageStores(vault: Vault, edits: readonly StoreEdit[]): Pr
     })
   }
   return changes
-}
-
-export async function stageText(vault: Vault, text: string): Promise<string> {
-  const staged = await vault.scratchFile()
-  fs.writeFileSync(staged, text, { mode: 0o600 })
-  return staged
 }

@@ -5,7 +5,7 @@ import { currentRevision } from '../../src/home/file-state.ts'
 import { wordingOf } from '../../src/text/phrase.ts'
 import { type Change, commit, secure } from '../../src/write/commit/commit.ts'
 import { recover } from '../../src/write/commit/recover.ts'
-import { stageText } from '../../src/write/stage-stores.ts'
+import { stageText } from '../../src/write/stage.ts'
 import { Vault } from '../../src/write/vault.ts'
 import { scratch } from './scratch.ts'
 

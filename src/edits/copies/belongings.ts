@@ -11,8 +11,7 @@ import { CACHE_STORE, listing, WORKSPACE_STORE } from '../../home/stores.ts'
 import { attachmentFiles } from '../../inventory/attached.ts'
 import { list, name, valueAt } from '../../json.ts'
 import type { Change } from '../../write/commit/commit.ts'
-import { copyVerified } from '../../write/commit/disk.ts'
-import { stageText } from '../../write/stage-stores.ts'
+import { stageCopy, stageText } from '../../write/stage.ts'
 import type { Arrival, Importing } from './session.ts'
 
 const RECORDS = 'storages/session_projcache/sessions'
@@ -34,9 +33,9 @@ export async function bringAttachments(
     const present = attachmentFiles(here, digest)
     let isFound = present.length > 0
     for (const file of files.filter((one) => !present.includes(one))) {
-      const staged = await vault.scratchFile()
+      const { staged, sha256 } = await stageCopy(vault, path.join(there as string, file))
       // The name is the hash, so anything else under it is damage.
-      if (copyVerified(path.join(there as string, file), staged).sha256 !== digest) continue
+      if (sha256 !== digest) continue
       changes.push(creation(path.join(here, file), staged))
       isFound = true
     }

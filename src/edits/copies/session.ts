@@ -14,11 +14,11 @@ import { routeName } from '../../log/replay/facts.ts'
 import type { Edit } from '../../plan/edits.ts'
 import { append, patchData } from '../../plan/edits.ts'
 import { isWider } from '../../plan/permissions.ts'
-import { copyVerified } from '../../write/commit/disk.ts'
 import { addedErrors } from '../../write/gate/harm.ts'
 import type { Account } from '../../write/outcome.ts'
 import { outcomeFor } from '../../write/outcome.ts'
 import { removal, retiringCache } from '../../write/session-files.ts'
+import { stageCopy } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
@@ -88,7 +88,7 @@ function projectOf({ home }: Context, ours: Destination['ours'], theirs: string 
 }
 
 /** Follows the forks that earlier imports made, to the one that this copy belongs with. */
-async function destinationOf(context: Context, first: string, theirs: Copy): Promise<Destination> {
+export async function destinationOf(context: Context, first: string, theirs: Copy): Promise<Destination> {
   for (let id = first; ; ) {
     const entry = context.session(id)
     if (!entry) return { id, result: id === first ? 'added' : 'beside' }
@@ -141,8 +141,7 @@ async function staged(
   const { original, entry, encoding } = bench
   const before = theirs.diagnosis
   if (edits.length === 0 && original.file.encoding === encoding) {
-    const file = await bench.scratchFile()
-    copyVerified(entry.log.path, file, original.file.source.size)
+    const { staged: file } = await stageCopy(bench, entry.log.path, original.file.source.size)
     return { file, after: before, account: {} }
   }
   if (!theirs.isSound) {

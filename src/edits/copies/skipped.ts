@@ -10,7 +10,7 @@ import { dict, valueAt } from '../../json.ts'
 import { type Phrase, phrase, wordingOf } from '../../text/phrase.ts'
 import { grouped, plural } from '../../text/words.ts'
 import { readCopy, relationOf } from './copy.ts'
-import type { Arrival, Importing } from './session.ts'
+import { type Arrival, destinationOf, type Importing } from './session.ts'
 
 export interface Skip {
   path: string
@@ -39,12 +39,11 @@ async function isCovered({ context }: Importing, file: string, arrivals: readonl
   try {
     const copy = await context.read(entry, (log) => readCopy(log, context.around(entry)))
     const id = copy.diagnosis.layout.header?.id
-    const others = [arrivals.find(({ imported }) => imported.source === id)?.entry, context.session(id ?? '')]
-    for (const other of others.filter((one) => one !== undefined)) {
-      const theirs = await context.read(other, (log) => readCopy(log, context.around(other)))
-      if (relationOf(copy, theirs) === 'contained') return true
-    }
-    return false
+    if (id === undefined) return false
+    const arriving = arrivals.find(({ imported }) => imported.source === id)?.entry
+    const theirs = arriving && (await context.read(arriving, (log) => readCopy(log, context.around(arriving))))
+    if (theirs && relationOf(copy, theirs) === 'contained') return true
+    return (await destinationOf(context, id, copy)).result === 'already-here'
   } catch (error) {
     if (isLocalFailure(error)) return false
     throw error

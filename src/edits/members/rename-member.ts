@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto'
-import fs from 'node:fs'
 import path from 'node:path'
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { describeHit, errorsOf } from '../../check/hit.ts'
@@ -16,6 +15,7 @@ import { phrase } from '../../text/phrase.ts'
 import { verbatim } from '../../text/text.ts'
 import { grouped, plural } from '../../text/words.ts'
 import type { Change } from '../../write/commit/commit.ts'
+import { stageText } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
@@ -129,8 +129,7 @@ async function copyingOverride(bench: Workbench, session: string, route: Route |
   const { home } = bench.context
   const override = home.stores.ownOverride(bench.entry.id)
   if (!override || route) return []
-  const staged = await bench.scratchFile()
-  fs.writeFileSync(staged, notebookText(override), { mode: 0o600 })
+  const staged = await stageText(bench, notebookText(override))
   return [{ path: path.join(home.base, notebookFile('overrides', session)), session, expected: undefined, staged }]
 }
 

@@ -9,7 +9,7 @@ import {
 import { sameJson } from '../../json.ts'
 import { distinctRoutes, type Route, routeName, sameRoute } from '../../log/replay/facts.ts'
 import { phrase } from '../../text/phrase.ts'
-import { stageText } from '../../write/stage-stores.ts'
+import { stageText } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import type { Proposal } from '../../write/write.ts'
 import { parseRoute } from './routes.ts'

@@ -4,12 +4,12 @@ import { compare } from '../../home/file-state.ts'
 import {
   FINISHED,
   type FileRecord,
-  type Operation,
   operationFolder,
   operationIds,
   PENDING,
   ROLLBACK,
   readOperations,
+  unfinishedOperations,
 } from '../../home/journal.ts'
 import { type Phrase, phrase } from '../../text/phrase.ts'
 import type { Text } from '../../text/text.ts'
@@ -36,10 +36,6 @@ const recovered = phrase<{ command: string; id: string; outcome: Outcome }>(
     zh: `此前中断的 ${command} 操作 ${id} ${OUTCOMES[outcome].zh}。`,
   }),
 )
-
-export function unfinishedOperations(vault: string): Operation[] {
-  return [...readOperations(vault, PENDING), ...readOperations(vault, ROLLBACK)]
-}
 
 /** A run that died before its journal leaves links to files that are still in their places. Anything else stays. */
 function spareFolders(vault: string): string[] {

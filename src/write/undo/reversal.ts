@@ -20,10 +20,10 @@ import { type Phrase, phrase, wordingOf } from '../../text/phrase.ts'
 import type { Text } from '../../text/text.ts'
 import { grouped, plural } from '../../text/words.ts'
 import type { Change } from '../commit/commit.ts'
-import { copyVerified } from '../commit/disk.ts'
 import { wasRefusedBefore } from '../gate/side-files.ts'
 import { Undoing } from '../gate/undoing.ts'
 import { outcomeFor } from '../outcome.ts'
+import { stageCopy } from '../stage.ts'
 import type { Vault } from '../vault.ts'
 import type { Part, Proposal } from '../write.ts'
 import { type LaterWork, laterWork } from './later-work.ts'
@@ -215,8 +215,8 @@ class Reversal {
       throw failure('not-found', { en: `The backup ${backup} is gone.`, zh: `备份 ${backup} 已不存在。` })
     if (before.sha256 === null) return { staged: backup, relink: true }
     if (file.lock) await this.vault.probeSession(this.vault.absolute(file.lock))
-    const staged = await this.vault.scratchFile()
-    if (copyVerified(backup, staged, before.size).sha256 !== before.sha256) {
+    const { staged, sha256 } = await stageCopy(this.vault, backup, before.size)
+    if (sha256 !== before.sha256) {
       throw failure('damaged', {
         en: `The backup ${backup} is not what was saved, so it was not restored.`,
         zh: `备份 ${backup} 与当初保存的内容不符，因此未还原。`,

@@ -1,0 +1,122 @@
+// Undo in another order than the operations were made in. It may bring back what its operation mended, and nothing else.
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { broken } from '../fixtures/builder/cases.ts'
+import { logPath, writeLog } from '../fixtures/builder/files.ts'
+import { IMAGE, writeImage } from '../fixtures/builder/image.ts'
+import { richStory, Story } from '../fixtures/builder/story.ts'
+import { codesOf, dsh, scratch, snapshot } from './support/harness.ts'
+
+function setUp() {
+  const [home, there] = [scratch(), scratch()]
+  const run = (...argv: string[]) => dsh(home, ...argv, '--host', 'v4')
+  const done = async (...argv: string[]) => {
+    const report = await run(...argv)
+    expect(report, argv.join(' ')).toMatchObject({ exit: 0, operation: expect.any(String) })
+    return report.operation
+  }
+  const refused = async (...argv: string[]) => {
+    const before = snapshot(home)
+    const report = await run(...argv)
+    expect([report.exit, snapshot(home)]).toEqual([2, before])
+    return report.error.message
+  }
+  return { home, there, run, done, refused }
+}
+
+const chat = (cwd: string, id = 'session-chat') =>
+  new Story(4, id, { cwd }).turn('One.', 'Yes. '.repeat(400)).turn('Two.', 'No.')
+
+function withImage(id: string) {
+  const story = new Story(4, id).turn('Look.', 'I see.')
+  story.events.findLast(({ type }) => type === 'user/message').data.content.push(IMAGE)
+  return story
+}
+
+test('a quarantined session does not come back beside its import in another project', async () => {
+  const { home, there, done, refused, run } = setUp()
+  const [old, now] = [scratch(), scratch()]
+  for (const dir of [home, there]) writeLog(dir, chat(old))
+  const quarantine = await done('quarantine', 'chat')
+  const imported = await done('import', there, '--map', `${old}=${now}`)
+  const message = await refused('undo', quarantine, '--force')
+  expect(message).toContain('two folders')
+  expect(message).toContain(imported)
+  await done('undo', imported)
+  await done('undo', quarantine)
+  expect(codesOf(await run('doctor'))).toEqual([])
+})
+
+test('--force does not put a trimmed log back in the project that its session has left', async () => {
+  const { home, done, refused } = setUp()
+  const [old, now] = [scratch(), scratch()]
+  writeLog(home, chat(old))
+  const trim = await done('trim', 'chat', '--turn', '1')
+  await done('relocate', old, now)
+  expect(await refused('undo', trim, '--force')).toContain('two folders')
+})
+
+test('nor in a project that the user moved it out of by hand', async () => {
+  const { home, done, refused } = setUp()
+  const file = writeLog(home, chat(scratch()))
+  const edit = await done('set-preset', 'chat', 'read-only')
+  fs.rmSync(path.dirname(file), { recursive: true })
+  writeLog(home, chat(scratch()))
+  expect(await refused('undo', edit, '--force')).toContain('two folders')
+})
+
+test('the second of two folders comes back if it was that which the operation took away', async () => {
+  const { home, done } = setUp()
+  writeLog(home, chat(scratch()))
+  const second = writeLog(home, chat(scratch()))
+  const before = snapshot(home)
+  await done('quarantine', second)
+  await done('undo')
+  expect(snapshot(home)).toEqual(before)
+})
+
+test('an undo does not bring back a fault that a later repair mended', async () => {
+  const { home, done, refused, run } = setUp()
+  writeLog(home, withImage('session-pic'))
+  const edit = await done('set-preset', 'pic', 'read-only')
+  const repair = await done('repair', 'pic')
+  expect(await refused('undo', edit, '--force')).toContain('broken-attachment')
+  await done('undo', repair)
+  expect(codesOf(await run('doctor'))).toEqual(['broken-attachment'])
+})
+
+test('nor one that its own repair left for a later one', async () => {
+  const { home, done, refused, run } = setUp()
+  writeLog(home, broken(broken(richStory(4), 'unanswered-call'), 'unknown-event'))
+  const { operation } = await run('repair', 'rich', '--only', 'unknown-event')
+  await done('repair', 'rich')
+  expect(await refused('undo', operation, '--force')).toContain('unanswered-call')
+})
+
+test('the undo of an import leaves an attachment that another session has come to use', async () => {
+  const { home, there, done, run } = setUp()
+  writeLog(home, richStory(4))
+  const imported = withImage('session-theirs')
+  writeLog(there, imported)
+  const image = writeImage(there).replace(there, home)
+  await done('import', there)
+  writeLog(home, withImage('session-ours'))
+  const report = await run('undo')
+  expect([report.exit, report.notes.join()]).toEqual([0, expect.stringContaining('This leaves 1 attachment')])
+  expect([fs.existsSync(image), fs.existsSync(logPath(home, imported.header))]).toEqual([true, false])
+  expect(codesOf(await run('doctor'))).toEqual([])
+})
+
+test('and one that a session in quarantine uses', async () => {
+  const { home, there, done, run } = setUp()
+  writeLog(home, richStory(4))
+  writeLog(there, withImage('session-theirs'))
+  writeImage(there)
+  const imported = await done('import', there)
+  writeLog(home, withImage('session-ours'))
+  const quarantine = await done('quarantine', 'ours')
+  await done('undo', imported)
+  await done('undo', quarantine)
+  expect(codesOf(await run('doctor'))).toEqual([])
+})
