@@ -40,6 +40,7 @@ export async function exportSession(session: string, options: ExportOptions = {}
     lost: [],
     unverified: 0,
     losses: [],
+    unsent: [],
     ...(out !== undefined && { out }),
   }
   const keep = async (text: string): Promise<void> => {

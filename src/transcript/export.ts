@@ -1,13 +1,13 @@
 import fs from 'node:fs'
 import { asSurgeonError, errno, failure } from '../errors.ts'
 import { name } from '../json.ts'
-import { dataOf } from '../log/events.ts'
+import { dataOf, textOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
 import type { Loss } from '../text/losses.ts'
 import type { Language } from '../text/text.ts'
 import { printableJson } from '../text/words.ts'
 import { type Memory, PassageOutline } from './losses.ts'
-import { inline, MarkdownWriter } from './markdown.ts'
+import { inline, MarkdownWriter, unsentSection } from './markdown.ts'
 
 import { type Passage, readPassages } from './read.ts'
 
@@ -21,6 +21,8 @@ export interface ExportReport {
   unverified: number
   /** The same as `lost`, turn by turn, with the words that were recovered. It includes what earlier repairs found lost. */
   losses: Loss[]
+  /** Prompts that were queued and never sent. With `perhapsSent`, an unreadable part follows, which may have sent it. */
+  unsent: { seq: number; prompt: string; perhapsSent?: true }[]
   out?: string
   content?: string
 }
@@ -56,6 +58,12 @@ export async function writeTranscript(
   })
   const { unseenTail } = outline
   report.losses = outline.losses()
+  const unsent = outline.unsent(report.losses)
+  report.unsent = unsent.map(({ seq, content, perhapsSent }) => ({
+    seq,
+    prompt: textOf(content),
+    ...(perhapsSent && { perhapsSent }),
+  }))
   const markdown = report.format === 'markdown' ? new MarkdownWriter(report.losses, language) : undefined
   const render = (passage: Passage): string => markdown?.write(passage) ?? jsonLine(passage)
   let batch = !markdown ? '' : title ? `# ${inline(title)}\n\n${inline(report.id)}\n\n` : `# ${inline(report.id)}\n\n`
@@ -70,7 +78,7 @@ export async function writeTranscript(
     return inSlices(full, write)
   })
   if (unseenTail) report.lost.push([unseenTail.first, null])
-  await write(batch + (markdown?.end() ?? ''))
+  await write(batch + (markdown ? markdown.end() + unsentSection(unsent, language) : ''))
 }
 
 /** Leaves no file behind if it fails. */

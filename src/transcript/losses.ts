@@ -9,6 +9,7 @@ import { scanLog } from '../log/layout.ts'
 import { modernSpelling } from '../log/legacy.ts'
 import type { Loss } from '../text/losses.ts'
 import { Outline } from './outline.ts'
+import type { UnsentPrompt } from './queue.ts'
 import { type Hole, type Passage, readPassages } from './read.ts'
 
 /** What is known about a session outside its log. */
@@ -69,7 +70,7 @@ export async function lossesIn(
     },
     row({ event, seq }) {
       if (rangesHold(bridges, seq)) outline.hole()
-      else outline.see(format === 0 ? modernSpelling(event, '') : event)
+      else outline.see(format === 0 ? modernSpelling(event, '') : event, seq)
     },
   })
   if (isEndLost) outline.hole()
@@ -86,7 +87,7 @@ export class PassageOutline {
 
   see(passage: Passage): void {
     if (passage.kind === 'hole') this.outline.hole()
-    if (passage.kind === 'event') this.outline.see(passage.event)
+    if (passage.kind === 'event') this.outline.see(passage.event, passage.seq)
     if (passage.kind === 'event') this.reach = Math.max(this.reach, passage.seq + passage.count)
     this.endsInHole = passage.kind === 'hole'
   }
@@ -102,6 +103,11 @@ export class PassageOutline {
   losses(): Loss[] {
     if (this.unseenTail) this.outline.hole()
     return [...this.memory.repaired, ...this.outline.losses(this.memory.previews)].sort((a, b) => a.turn - b.turn)
+  }
+
+  /** Takes what `losses` returned. */
+  unsent(losses: readonly Loss[]): UnsentPrompt[] {
+    return this.outline.unsent(losses)
   }
 }
 

@@ -15,6 +15,7 @@ import type { Loss } from '../text/losses.ts'
 import type { Language, Text } from '../text/text.ts'
 import { printable, printableLines, seqRange } from '../text/words.ts'
 import { turnNamedBy } from './outline.ts'
+import type { UnsentPrompt } from './queue.ts'
 import { type Passage, Repeats, type StoredEvent } from './read.ts'
 
 /** In a fence longer than any that it contains, text from a log cannot become a link, an image or HTML. */
@@ -139,6 +140,23 @@ function recoveredReply({ reply }: Loss, language: Language): string {
     zh: '助手（从宿主的缓存中找回，可能只有开头）',
   }
   return reply ? speech(label[language], reply) : ''
+}
+
+const QUEUE = {
+  heading: { en: 'Left in the queue', zh: '留在队列中的消息' },
+  neverSent: { en: 'User (queued, and never sent)', zh: '用户（已排队，从未发送）' },
+  perhapsSent: {
+    en: 'User (queued; a missing part of the log may have sent it)',
+    zh: '用户（已排队；可能已在日志缺失的部分中发送）',
+  },
+} satisfies Record<string, Text>
+
+/** The end of a transcript: what a person typed that no turn shows. */
+export function unsentSection(prompts: readonly UnsentPrompt[], language: Language): string {
+  const text = prompts
+    .map(({ content, perhapsSent }) => speech(QUEUE[perhapsSent ? 'perhapsSent' : 'neverSent'][language], content))
+    .join('')
+  return text && `## ${QUEUE.heading[language]}\n\n${text}`
 }
 
 /** Turns passages into Markdown, one at a time. Only a hole shows seqs, so one session reads the same in every format. */

@@ -1,13 +1,16 @@
 import type { Preview } from '../home/stores.ts'
-import { type Dict, dict, isCount, list } from '../json.ts'
+import { dict, isCount, list } from '../json.ts'
+import { isLossNote } from '../log/drafts.ts'
 import { dataOf, isHumanMessage, isReplacement, type LogEvent, messageOf, textOf } from '../log/events.ts'
 import type { Loss } from '../text/losses.ts'
 import { clip } from '../text/words.ts'
+import { PromptQueue, type Queued, type UnsentPrompt, wordsOf } from './queue.ts'
 
 interface Turn {
   number: number
   prompt?: string
-  queued?: Prompt | undefined
+  /** The message in the inbox that started it. */
+  queued: Queued | undefined
   messages: number
   hasEnded: boolean
   /** Its latest message is a reply that calls no tool. */
@@ -16,9 +19,12 @@ interface Turn {
   holes: { atStart: boolean; atEnd: boolean; anywhere: boolean }
 }
 
-interface Prompt {
-  id: unknown
-  text: string
+/** A prompt that was read after a hole, before any event said which turn it is in. */
+interface AdriftPrompt {
+  words: string
+  queued: Queued | undefined
+  /** Another hole follows it, so the next turn that is named may be a later one than its own. */
+  isCutOff: boolean
 }
 
 /** A prompt that survives is only named by its first words. */
@@ -36,25 +42,29 @@ export function turnNamedBy(event: LogEvent): number | undefined {
 /** Follows a log with holes in it turn by turn, to say what they took. */
 export class Outline {
   private readonly turns: Turn[] = []
-  private queue: Prompt[] = []
+  private readonly queue = new PromptQueue()
   /** Events are missing, and none since has said which turn it is in. */
   private isAdrift = false
-  private adriftPrompt: string | undefined
+  private adriftPrompts: AdriftPrompt[] = []
   private endsInHole = false
 
   hole(): void {
     const turn = this.turns.at(-1)
     if (turn && !turn.hasEnded) markHole(turn)
+    for (const prompt of this.adriftPrompts) prompt.isCutOff = true
+    this.queue.hole()
     this.isAdrift = this.endsInHole = true
   }
 
-  see(event: LogEvent): void {
+  see(event: LogEvent, seq: number): void {
     this.endsInHole = false
     const number = turnNamedBy(event)
     if (number !== undefined) this.reach(number, event.type === 'turn/start')
     const turn = this.turns.at(-1)
-    if (event.type === 'agent/inbox/spliced') this.splice(dataOf(event))
+    if (event.type === 'agent/inbox/spliced') this.queue.splice(dataOf(event), seq)
+    else if (isLossNote(event)) this.queue.filledHole()
     else if (isHumanMessage(event)) this.prompted(event, turn)
+    else if (event.type === 'user/message') this.queue.sent(dataOf(event))
     else if (turn && number !== undefined && event.type === 'turn/end') turn.hasEnded = true
     else if (turn && number !== undefined && /^(assistant\/message|tool\/result)$/.test(event.type)) {
       const calls = list(messageOf(event).content).some((block) => dict(block).type === 'tool-call')
@@ -68,62 +78,83 @@ export class Outline {
   losses(previews: readonly Preview[]): Loss[] {
     const lastRead = this.turns.at(-1)?.number ?? 0
     const byTurn = new Map(previews.map((preview) => [preview.turn, preview]))
-    if (this.endsInHole) {
-      const next = lastRead + Number(this.queue.length > 0 || this.adriftPrompt !== undefined)
+    if (this.isAdrift) {
+      const next = lastRead + Number(this.endsInHole && this.queue.hasStranded)
       const last = previews.reduce(
         (most, { turn }) => (turn - lastRead > MAX_SKIPPED ? most : Math.max(most, turn)),
         next,
       )
-      if (last > lastRead) this.reach(last, false)
-      if (last > lastRead) markHole(this.turns.at(-1) as Turn)
+      if (last > lastRead) this.reach(last, false, false)
     }
     const losses = this.turns.flatMap((turn) => lossIn(turn, byTurn.get(turn.number)) ?? [])
     return this.endsInHole ? [...losses, { turn: this.turns.at(-1)?.number ?? 0, lost: 'tail' }] : losses
   }
 
-  private reach(number: number, isStart: boolean): void {
-    const last = this.turns.at(-1)?.number ?? 0
+  /** A person's messages that are in the inbox, and neither in the conversation nor quoted by one of these losses. */
+  unsent(losses: readonly Loss[]): UnsentPrompt[] {
+    const quoted = new Set(losses.flatMap(({ prompt, promptFrom }) => (promptFrom === 'inbox' ? prompt : [])))
+    return this.queue.neverShown.filter(
+      ({ content, perhapsSent }) => !(perhapsSent && quoted.has(textOf(content).trim())),
+    )
+  }
+
+  /** Goes on to the turn `number`. `isNamed` says that an event names it, so that no later turn can have begun. */
+  private reach(number: number, isStart: boolean, isNamed = true): void {
+    const before = this.turns.at(-1)
+    const last = before?.number ?? 0
     const from = this.isAdrift && number - last <= MAX_SKIPPED ? last + 1 : number
-    for (let next = from; next <= number && number > last; next++) {
-      const holes = { atStart: false, atEnd: false, anywhere: false }
+    const count = number > last ? number - from + 1 : 0
+    const lostStarts = this.isAdrift ? Math.max(0, count - Number(isStart)) : 0
+    const starters = this.isAdrift ? this.queue.takeLost(lostStarts, isNamed && from === last + 1) : []
+    for (let index = 0; index < count; index++) {
       const turn: Turn = {
-        number: next,
-        queued: this.queue.shift(),
+        number: from + index,
+        queued: index < lostStarts ? starters[index] : this.queue.take(),
         messages: 0,
         hasEnded: false,
         isAnswered: false,
-        holes,
+        holes: { atStart: false, atEnd: false, anywhere: false },
       }
-      if (next < number || (this.isAdrift && !isStart)) markHole(turn)
+      if (index < lostStarts) markHole(turn)
       this.turns.push(turn)
     }
-    const turn = this.turns.at(-1)
-    if (turn && this.adriftPrompt !== undefined) turn.prompt ??= this.adriftPrompt
-    this.adriftPrompt = undefined
+    if (!this.isAdrift) return
+    const end = this.turns.length - (count - lostStarts)
+    const candidates = this.turns.slice(end - lostStarts - Number(before?.hasEnded === false), end)
+    this.placeAdriftPrompts(candidates.length > 0 ? candidates : this.turns.slice(-1), isNamed)
     this.isAdrift = false
   }
 
-  private splice({ target, inserted, outcome, start, removedCount }: Readonly<Dict>): void {
-    if (target !== 'next-turn') return
-    if (outcome === 'canceled') this.queue.splice(Number(start), Number(removedCount))
-    for (const { id, source, content } of list(inserted).map(dict))
-      if (dict(source).kind === 'user') this.queue.push({ id, text: textOf(content).trim() })
+  /** Gives each to one of the turns that the holes touch, where it is certain which. */
+  private placeAdriftPrompts(candidates: readonly Turn[], isLastNamed: boolean): void {
+    for (const { words, queued, isCutOff } of this.adriftPrompts.splice(0)) {
+      const isInLast = isLastNamed && (!isCutOff || candidates.length === 1)
+      const turn = isInLast ? candidates.at(-1) : candidates.find((other) => queued && other.queued === queued)
+      if (turn) turn.prompt ??= words
+    }
   }
 
   private prompted(event: LogEvent, turn: Turn | undefined): void {
-    const { id, content } = dataOf(event)
+    const queued = this.queue.sent(dataOf(event), this.isAdrift ? undefined : turn?.queued)
     // Joining makes a copy. A slice would keep the whole message alive.
-    const words = [...clip(textOf(content).trim(), FIRST_WORDS)].join('')
-    this.queue = this.queue.filter((queued) => queued.id !== id)
-    if (this.isAdrift || !turn) this.adriftPrompt ??= words
-    else Object.assign(turn, { prompt: turn.prompt ?? words, queued: undefined, isAnswered: false })
-    if (turn && !this.isAdrift) turn.holes.atEnd = false
+    const words = [...clip(textOf(dataOf(event).content).trim(), FIRST_WORDS)].join('')
+    if (this.isAdrift) this.adriftPrompts.push({ words, queued, isCutOff: false })
+    else if (turn) {
+      turn.prompt ??= words
+      turn.isAnswered = turn.holes.atEnd = false
+    }
   }
 }
 
 function markHole({ holes, messages, prompt }: Turn): void {
   holes.atStart ||= messages === 0 && prompt === undefined
   holes.atEnd = holes.anywhere = true
+}
+
+/** A queued prompt may have been withdrawn in the hole. The host's cache, if it has the turn, knows how it really began. */
+function agrees(queued: string, cached: string | undefined): boolean {
+  const bare = (text: string): string => text.replace(/[\s…]/g, '')
+  return cached === undefined || bare(queued).startsWith(bare(cached))
 }
 
 function lossIn(
@@ -133,13 +164,14 @@ function lossIn(
   const isPromptLost = holes.atStart && prompt === undefined
   const isReplyLost = holes.atEnd && !isAnswered
   if (!holes.anywhere || (!isPromptLost && !isReplyLost && isAnswered && holes.atEnd)) return undefined
-  const recovered = isPromptLost ? queued?.text || preview?.prompt : undefined
+  const fromInbox = agrees(wordsOf(queued), preview?.prompt) ? wordsOf(queued) : ''
+  const recovered = isPromptLost ? fromInbox || preview?.prompt : undefined
   const words = prompt ?? recovered
   return {
     turn,
     lost: isPromptLost ? (isReplyLost ? 'turn' : 'prompt') : isReplyLost ? 'reply' : 'part',
     ...(words && { prompt: words }),
-    ...(recovered && { promptFrom: queued?.text ? 'inbox' : 'cache' }),
+    ...(recovered && { promptFrom: fromInbox ? 'inbox' : 'cache' }),
     ...(isReplyLost && preview?.reply && { reply: preview.reply }),
   }
 }
