@@ -88,6 +88,13 @@ export class Ledger {
     return this.stretches.find(({ start, origin }) => origin !== undefined && origin !== start)?.start
   }
 
+  /** The seq after the last event that could be read, in the original numbering. `undefined` for an unedited log. */
+  get readUpTo(): number | undefined {
+    if (this.stretches.length === 0 && this.dropped.length === 0) return undefined
+    const kept = this.stretches.map(({ origin, length }) => (origin === undefined ? 0 : origin + length))
+    return [...kept, ...this.dropped.map(([, last]) => last + 1)].reduce((most, end) => Math.max(most, end), 0)
+  }
+
   /** Original seqs in the new numbering. */
   whereNow(original: readonly SeqRange[]): SeqRange[] {
     return mergedRanges(

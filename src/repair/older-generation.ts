@@ -3,10 +3,12 @@ import { type Context, isLocalFailure } from '../context/context.ts'
 import { failure } from '../errors.ts'
 import type { Host } from '../home/host.ts'
 import type { SessionEntry } from '../home/sessions.ts'
+import { type LogEvent, mergedRanges, type SeqRange } from '../log/events.ts'
 import { generationFor } from '../rules/problems/newer-format.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
+import { readPassages } from '../transcript/read.ts'
 import type { Account } from '../write/outcome.ts'
 import { removal, retiringCache } from '../write/session-files.ts'
 import type { Vault } from '../write/vault.ts'
@@ -70,6 +72,35 @@ export async function olderGenerationOffer({ context, entry }: Workbench, { log,
   }
 }
 
+/**
+ * What was written to the newest generation after the migration, in its own numbering. A migration gives events new
+ * seqs, but keeps their types and times, so those show where the shared part ends.
+ */
+async function onlyInNewest(
+  context: Context,
+  newest: SessionEntry,
+  older: SessionEntry,
+): Promise<Pick<Account, 'dropped' | 'lost'>> {
+  const stampOf = ({ type, time }: LogEvent): string => `${type} ${time}`
+  const shared = new Set<string>()
+  await context.read(older, (file) =>
+    readPassages(file, (passage) => {
+      if (passage.kind === 'event') shared.add(stampOf(passage.event))
+    }),
+  )
+  let dropped: SeqRange[] = []
+  let lost: Account['lost'] = []
+  await context.read(newest, (file) =>
+    readPassages(file, (passage) => {
+      if (passage.kind === 'hole') lost.push([passage.first, passage.last])
+      if (passage.kind !== 'event') return
+      if (shared.has(stampOf(passage.event))) [dropped, lost] = [[], []]
+      else dropped.push([passage.seq, passage.seq + passage.count - 1])
+    }),
+  )
+  return { dropped: mergedRanges(dropped), lost }
+}
+
 /** Sets the newest generation aside, so that the host reads the one before it. */
 export async function goBack(context: Context, vault: Vault, entry: SessionEntry): Promise<Part> {
   const older = olderEntry(context.host, entry)
@@ -92,11 +123,13 @@ export async function goBack(context: Context, vault: Vault, entry: SessionEntry
     const note = setAside({ file: path.basename(entry.log.path), turns: ended.turns, time: ended.lastTime })
     const part = await partFor(noting(state, [note], ['older-generation']), { wanted })
     const outcome = part.outcome as Account
+    const { dropped, lost } = await onlyInNewest(context, entry, older)
     return {
       outcome: {
         ...outcome,
         status: 'changed',
-        lost: [...outcome.lost.filter(([, last]) => last !== null), [ended.nextSeq, null]],
+        lost: [...outcome.lost.filter(([, last]) => last !== null), ...lost],
+        dropped: [...outcome.dropped, ...dropped],
       },
       changes: [...part.changes, ...removals],
       storeEdits: [...part.storeEdits, ...retiringCache(context, entry.id, state.round.summary)],

@@ -6,6 +6,7 @@ import { KindSet } from '../check/kinds.ts'
 import type { Sighting } from '../check/sighting.ts'
 import { parseLogName } from '../home/names.ts'
 import type { Summary } from '../rules/problem.ts'
+import { seenBeyond } from '../rules/problems/stale-cache.ts'
 import type { Settlement } from '../rules/rule.ts'
 import type { Loss } from '../text/losses.ts'
 import { phrase } from '../text/phrase.ts'
@@ -48,10 +49,19 @@ export function settle(settlements: readonly Sighting[], hits: readonly Hit[]): 
   return { settlement, codes: settlements.map(({ code }) => code), left: hits.filter((hit) => !settled.has(hit)) }
 }
 
-function settleSession({ bench, round }: RepairState, wanted: Wanted): Settled {
-  const picker = new MendPicker(
-    (sighting) => wanted(sighting) || (sighting.code === 'unlisted-session' && !round.log.isOriginal),
-  )
+/** Whether the host's cache has seen events that we could not read. Those that the repair itself dropped are not lost. */
+function isCacheAhead({ bench: { context, entry }, round: { log, summary } }: RepairState): boolean {
+  const nextSeq = log.ledger.readUpTo ?? summary.nextSeq
+  return seenBeyond(context.home.stores, entry.id, { ...summary, nextSeq }) !== undefined
+}
+
+function settleSession(state: RepairState, wanted: Wanted): Settled {
+  const { bench, round } = state
+  const picker = new MendPicker((sighting) => {
+    // A log that the repair has shortened has its cache retired in any case.
+    if (sighting.code === 'stale-cache' && !round.log.appendOnly && !isCacheAhead(state)) return false
+    return wanted(sighting) || (sighting.code === 'unlisted-session' && !round.log.isOriginal)
+  })
   const { hits } = inspectSession(bench.around, round.summary, picker.listener)
   return settle([...round.settlements, ...picker.settlements], [...round.verdict.hits, ...hits])
 }
@@ -86,9 +96,9 @@ async function lossesOf(
   { context, entry }: Workbench,
   { file, ledger }: StagedLog,
   { header }: Summary,
-  isCacheAhead: boolean,
+  hasCacheSeenMore: boolean,
 ): Promise<Loss[]> {
-  const isEndLost = ledger.lostFrom !== undefined || isCacheAhead
+  const isEndLost = ledger.lostFrom !== undefined || hasCacheSeenMore
   const bridges = ledger.bridges.map(({ at }) => at)
   return isEndLost || bridges.length > 0
     ? lossesIn(file, cachedMemory(context, entry, header).previews, bridges, isEndLost)
@@ -124,7 +134,7 @@ export async function partFor(state: RepairState, { wanted, claimed = new Set<st
   ]
   const forks: SavedFork[] = []
   for (const fork of state.forks) forks.push(await saveFork(state, fork))
-  const losses = await lossesOf(bench, log, summary, settlement.retireCache === true)
+  const losses = await lossesOf(bench, log, summary, retires && isCacheAhead(state))
   const forkIds = forks.flatMap(({ id }) => id ?? [])
   const outcome = outcomeFor(entry.id, {
     title: summary.title,
