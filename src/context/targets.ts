@@ -86,7 +86,7 @@ async function titleOf(context: Context, entry: SessionEntry): Promise<string | 
 }
 
 async function findSession(context: Context, text: string): Promise<SessionEntry> {
-  const { sessions, base } = context.home
+  const { sessions, base, unlistable } = context.home
   if (text === '') throw failure('usage', { en: 'The session argument is empty.', zh: '会话参数为空。' })
   const titles = new Map<SessionEntry, string | undefined>()
   let found = sessions.filter(({ id }) => id === text || encodeId(id) === text)
@@ -96,6 +96,12 @@ async function findSession(context: Context, text: string): Promise<SessionEntry
     found = sessions.filter((entry) => titles.get(entry)?.toLowerCase().includes(text.toLowerCase()))
   }
   const [first, second] = found
+  const unseen = unlistable.slice(0, MAX_CANDIDATES).map(({ path: folder, code }) => `\n  ${folder} (${code})`)
+  if (!first && unseen.length > 0)
+    throw failure('not-found', {
+      en: `No readable session in ${base} has the id, title or path "${brief(text)}". It may be in a folder that could not be listed:${unseen.join('')}`,
+      zh: `${base} 可读取的会话中，没有 ID、标题或路径为“${brief(text)}”的。它可能在以下无法列出的文件夹中：${unseen.join('')}`,
+    })
   if (!first)
     throw failure('not-found', {
       en: `No session in ${base} has the id, title or path "${brief(text)}".`,

@@ -15,6 +15,8 @@ export interface ListOptions extends Options {
 export interface ListReport extends HostFields {
   schemaVersion: 1
   sessions: ListedSession[]
+  /** Folders that could not be listed. Any sessions in them are missing here. */
+  unlistable: string[]
   /** With `live`: how many logs had changed, and were read. */
   read?: number
 }
@@ -41,5 +43,11 @@ export async function list(options: ListOptions = {}): Promise<ListReport> {
       (health ?? session.health) === session.health,
   )
   wanted.sort((a, b) => ORDERS[sort](a, b) || ORDERS.activity(a, b) || (a.path < b.path ? -1 : 1))
-  return { schemaVersion: 1, ...hostFields(context.host), sessions: nested(wanted), ...(options.live && { read }) }
+  return {
+    schemaVersion: 1,
+    ...hostFields(context.host),
+    sessions: nested(wanted),
+    unlistable: context.home.unlistable.map((folder) => folder.path),
+    ...(options.live && { read }),
+  }
 }

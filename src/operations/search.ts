@@ -29,6 +29,8 @@ export interface SearchReport {
   searched: number
   /** Sessions of which a part, or with a `reason` all, could not be read. */
   incomplete: { session: string; reason?: string }[]
+  /** Folders that could not be listed. Any sessions in them were not searched. */
+  unlistable: string[]
 }
 
 type Searched = SessionMatches | { reason: Text }
@@ -58,9 +60,10 @@ function latestFirst(entries: readonly SessionEntry[]): SessionEntry[] {
 export async function search(text: string, options: SearchOptions = {}): Promise<SearchReport> {
   const { regex = false, tools = false, limit = 10_000 } = options
   const query = { text, regex, tools, limit }
-  const report: SearchReport = { schemaVersion: 1, matches: [], total: 0, searched: 0, incomplete: [] }
+  const report: SearchReport = { schemaVersion: 1, matches: [], total: 0, searched: 0, incomplete: [], unlistable: [] }
   const first = await openContext(options)
   for (const context of [first, ...(await otherRootsOf(first))]) {
+    for (const folder of context.home.unlistable) report.unlistable.push(folder.path)
     const entries = latestFirst(context.home.sessions)
     const here = searcher(context, query)
     // The first sign of a runaway expression has to end the whole search.

@@ -105,7 +105,7 @@ export function sessionTools(surgeon: Surgeon): Tool[] {
         tools: [flag, { en: 'Look in tool calls and their output too.', zh: '同时查找工具调用及其输出。' }],
       },
       run: async ({ text, ...how }, { signal }) => {
-        const { matches, total, incomplete } = await surgeon.run('search', [text], signal, {
+        const { matches, total, incomplete, unlistable } = await surgeon.run('search', [text], signal, {
           ...how,
           limit: MOST_MATCHES,
         })
@@ -113,6 +113,7 @@ export function sessionTools(surgeon: Surgeon): Tool[] {
           matches: matches.map((match) => ({ ...match, title: match.title && clip(match.title, 80) })),
           total,
           unreadSessions: incomplete.length,
+          ...(unlistable.length > 0 && { unreadFolders: unlistable.length }),
         }
       },
     }),

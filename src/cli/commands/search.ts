@@ -3,7 +3,7 @@ import type { Match, SearchOptions, SearchReport } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
 import { grouped, plural, printable } from '../../text/words.ts'
 import { command, show, wholeNumber } from '../command.ts'
-import { counted, inTurns, sessionHeading } from '../render/findings.ts'
+import { counted, inTurns, sessionHeading, unlistableLines } from '../render/findings.ts'
 import type { Terminal } from '../terminal.ts'
 
 const MOST_SESSIONS = 20
@@ -26,7 +26,11 @@ function matchLine({ turn, seq, role, excerpt }: Match, verbose: boolean, { say,
   return `  ${colour.dim(place.join(say({ en: ', ', zh: '，' })))}  ${printable(excerpt)}`
 }
 
-function lines({ matches, total, searched, incomplete }: SearchReport, verbose: boolean, terminal: Terminal): string[] {
+function lines(
+  { matches, total, searched, incomplete, unlistable }: SearchReport,
+  verbose: boolean,
+  terminal: Terminal,
+): string[] {
   const { say } = terminal
   const bySession = [...groupBy(matches, ({ session }) => session)]
   const shown = verbose
@@ -44,6 +48,7 @@ function lines({ matches, total, searched, incomplete }: SearchReport, verbose: 
       ...own.map((match) => matchLine(match, verbose, terminal)),
       '',
     ]),
+    ...unlistableLines(unlistable, terminal),
     ...incomplete.map(({ session, reason }) =>
       printable(
         reason === undefined

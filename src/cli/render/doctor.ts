@@ -128,23 +128,22 @@ function isMovedProject({ code, rule }: Finding): boolean {
   return code === 'missing-cwd' && rule === 'moved'
 }
 
-function healthyLines(report: DoctorReport, scope: string, { colour, say }: Terminal): string[] {
-  const { sessions } = report
-  const [moved, ...others] = new Set(
-    sessions.flatMap(({ findings }) => findings.map(({ message }) => printable(message))),
-  )
-  const aside = {
-    en: `${moved}${others.length > 0 ? `. The same holds for ${others.length} more` : ''}: see relocate.`,
-    zh: `${moved}${others.length > 0 ? `。另有 ${others.length} 个文件夹也是如此` : ''}：见 relocate。`,
-  }
-  const remarks = [
-    ...(moved ? [say(aside)] : []),
-    ...(sessions.length === 1 ? (sessions[0]?.remarks ?? []).map(printable) : []),
-  ]
+function healthyLine({ sessions }: DoctorReport, scope: string, { colour, say }: Terminal): string {
+  const remarks = sessions.length === 1 ? (sessions[0]?.remarks ?? []).map(printable) : []
+  return say({
+    en: [`${colour.green('Healthy')}: ${scope}.`, ...remarks].join(' '),
+    zh: `${colour.green('健康')}：${scope}。${remarks.join('')}`,
+  })
+}
+
+/** For a home whose only fault is that project folders are gone. Its logs are sound, but it is not healthy. */
+function movedProjectLines(report: DoctorReport, scope: string, verbose: boolean, terminal: Terminal): string[] {
+  const { en, zh } = counted(report.sessions.filter(({ findings }) => findings.length > 0).length, 'session')
   return [
-    say({
-      en: [`${colour.green('Healthy')}: ${scope}.`, ...remarks].join(' '),
-      zh: `${colour.green('健康')}：${scope}。${remarks.join('')}`,
+    ...(verbose ? [] : byCause(report, terminal)),
+    terminal.say({
+      en: `${scope}: no log is damaged, but ${en} cannot go on without the project folder.`,
+      zh: `${scope}：日志都没有损坏，但有 ${zh}缺少项目文件夹，无法继续。`,
     }),
   ]
 }
@@ -172,7 +171,12 @@ export function doctorLines(
   const all = counted(sessions.length, 'session')
   const scope = say({ en: `${all.en} (${host})`, zh: `${all.zh}（${host}）` })
   if (troubled.length === 0 && findings.length === 0)
-    return [...(verbose ? bySession(report, terminal, true) : []), ...healthyLines(report, scope, terminal)]
+    return [
+      ...(verbose ? bySession(report, terminal, true) : []),
+      ...(causes.length > 0
+        ? movedProjectLines(report, scope, verbose, terminal)
+        : [healthyLine(report, scope, terminal)]),
+    ]
 
   const isByCause = !verbose && !named && sessions.length > 1
   const warned = sessions.filter((session) => session.findings.length > 0).length - broken

@@ -114,6 +114,18 @@ export function byPlugins(plugins: readonly string[]): Text {
   return { en: `written by ${en}`, zh: `由 ${zh} 写入` }
 }
 
+/** A line for each folder that a reading command had to leave out. */
+export function unlistableLines(folders: readonly string[], { colour, say }: Terminal): string[] {
+  return folders.map(printable).map((folder) =>
+    colour.yellow(
+      say({
+        en: `${folder} could not be listed, so whatever it holds is left out.`,
+        zh: `无法列出 ${folder}，因此其中的内容没有包括在内。`,
+      }),
+    ),
+  )
+}
+
 export interface Titled {
   id: string
   title?: string | null | undefined
