@@ -120,3 +120,52 @@ test('a second compaction still quotes the turns that the first hid', async () =
   const { text } = readLog(file).events.findLast(({ type }) => type === 'user/message').data.content[0]
   expect([text.match(/"Task \d+/g).length, text.match(/No model wrote/g).length]).toEqual([20, 1])
 })
+
+describe.each([0, 4])('a turn behind a summary in v%i', (format) => {
+  const lastSummary = (file: string) => {
+    const { events } = readLog(file)
+    const copies = ['compaction/summary', 'user/message'].map((wanted) =>
+      events.findLast(({ type }) => type === wanted),
+    )
+    expect(copies[0].data.summary).toEqual(copies[1].data.content)
+    return copies[1].data.content[0].text
+  }
+
+  test('is trimmed out of our own, and the next does not quote it again', async () => {
+    const { home, file, run } = homeWith(story(format))
+    await run('compact', 'big', '--keep-turns', '1')
+    expect(lastSummary(file)).toMatch(/paste paste.*reply reply/s)
+    const before = snapshot(home)
+    const { trimmed } = await run('trim', 'big', '--turn', '2')
+    expect(trimmed).toMatchObject([
+      { turn: 2, kind: 'prompt' },
+      { turn: 2, kind: 'reply' },
+    ])
+    expect([/First task.*Begun/s.test(lastSummary(file)), /paste|reply reply/.test(lastSummary(file))]).toEqual([
+      true,
+      false,
+    ])
+    expect([codesOf(await run('doctor')), (await run('trim', 'big', '--turn', '2')).operation]).toEqual([[], null])
+    await run('compact', 'big', '--keep-turns', '0')
+    expect([/Later/.test(lastSummary(file)), /paste|reply reply/.test(lastSummary(file))]).toEqual([true, false])
+    for (const _ of ['compact', 'trim']) await run('undo')
+    expect(snapshot(home)).toEqual(before)
+  })
+
+  test('loses only the quote of the message that --seq names', async () => {
+    const log = story(format)
+    const { seq } = log.events.find(({ type, data }) => type === 'user/message' && data.content[0].text === PASTE)
+    const { file, run } = homeWith(log)
+    await run('compact', 'big', '--keep-turns', '1')
+    expect((await run('trim', 'big', '--seq', String(seq))).trimmed).toMatchObject([{ kind: 'prompt' }])
+    expect([/paste/.test(lastSummary(file)), /reply reply/.test(lastSummary(file))]).toEqual([false, true])
+  })
+
+  test("is not said to be unsent where a model's summary may retell it", async () => {
+    const { run } = homeWith(story(format).compact('It was about a paste.'))
+    const [note] = (await run('trim', 'big', '--turn', '2')).sessions[0].notes
+    const [, seq = ''] = /may retell it. `trim --seq (\d+)`/.exec(note) ?? []
+    expect((await run('trim', 'big', '--seq', seq)).trimmed).toMatchObject([{ characters: 21 }])
+    expect((await run('trim', 'big', '--turn', '2')).sessions[0].notes).toEqual([expect.stringMatching(/^Nothing/)])
+  })
+})

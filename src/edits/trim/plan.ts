@@ -14,8 +14,9 @@ import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
 import type { Cut, Patient, TrimChoice } from './cuts.ts'
 import { CutFinder } from './cuts.ts'
+import { type CutQuote, SummaryFinder } from './summaries.ts'
 
-/** A message that `trim` has shortened. */
+/** A message that `trim` has shortened. For a quote in a summary that `compact` wrote, `seq` is the summary's. */
 export interface Trimmed {
   seq: number
   turn: number
@@ -48,6 +49,19 @@ const trimmedMore = phrase<{ count: number; lastTurn: number }>('trim/more', ({ 
 const nothingToTrim = phrase('trim/nothing', () => ({
   en: 'Nothing that the model is still sent fits that choice. What is trimmed already, or hidden behind a summary, is left alone.',
   zh: '仍会发送给模型的内容中没有符合条件的。已经处理过的内容，以及被摘要取代的内容，不会再处理。',
+}))
+
+const trimmedQuote = phrase<Pick<Trimmed, 'turn' | 'kind' | 'characters'>>(
+  'trim/quote',
+  ({ turn, kind, characters }) => ({
+    en: `The summary that \`compact\` wrote quotes a ${KIND_NAMES[kind].en} in turn ${turn}: ${plural(characters, 'character')} give way to a stand-in. The hidden message stays in the log.`,
+    zh: `\`compact\` 写下的摘要引用了第 ${turn} 轮的一条${KIND_NAMES[kind].zh}：${grouped(characters)} 个字符换成了简短的占位文字。被隐藏的原消息仍保留在日志中。`,
+  }),
+)
+
+const retold = phrase<{ seq: number }>('trim/retold', ({ seq }) => ({
+  en: `The chosen content is hidden behind a summary in a model's words, which is still sent and may retell it. \`trim --seq ${seq}\` takes out that whole summary.`,
+  zh: `所选内容已被模型写的摘要取代，而这份摘要仍会发送，其中可能转述了这些内容。\`trim --seq ${seq}\` 可以去掉整份摘要。`,
 }))
 
 const isAttachment = ({ type }: Cut): boolean => type === 'image' || type === 'file'
@@ -97,20 +111,36 @@ function accountOf({ place: { seq }, turn, kind, cuts }: Patient): Trimmed {
   return { seq, turn, kind, characters, attachments: cuts.filter(isAttachment).length }
 }
 
+function accountOfQuote({ seq, turn, speaker, characters }: CutQuote): Trimmed {
+  return { seq, turn, kind: speaker === 'User' ? 'prompt' : 'reply', characters, attachments: 0 }
+}
+
 export async function planTrim(bench: Workbench, choice: TrimChoice): Promise<{ part: Part; trimmed: Trimmed[] }> {
   const finder = new CutFinder(choice)
-  const before = await diagnoseSound(bench, { visit: finder.visit })
+  const summaryFinder = new SummaryFinder(choice)
+  const before = await diagnoseSound(bench, {
+    visit(row, replay) {
+      finder.visit(row, replay)
+      summaryFinder.visit(row, replay)
+    },
+  })
   const { replay } = before
   const { id } = bench.entry
   const lastTurn = replay.turns.turn.label
   const patients = stillSent(finder, replay)
+  const summaries = summaryFinder.result(replay, lastTurn)
   if (patients.length === 0 && (choice.turn ?? 0) > lastTurn) {
     throw failure('not-found', {
       en: `${id} has no turn ${choice.turn}: its last is ${lastTurn}.`,
       zh: `${id} 没有第 ${choice.turn} 轮：最后一轮是第 ${lastTurn} 轮。`,
     })
   }
-  if (patients.length === 0 && choice.seq !== undefined && !replay.surface.nodes.includes(choice.seq)) {
+  if (
+    patients.length === 0 &&
+    !summaries.isHidden &&
+    choice.seq !== undefined &&
+    !replay.surface.nodes.includes(choice.seq)
+  ) {
     throw failure('not-found', {
       en: `Seq ${choice.seq} of ${id} is no message that the model is sent. \`search --verbose\` and \`show\` give seqs.`,
       zh: `${id} 的序号 ${choice.seq} 不是会发送给模型的消息。可用 \`search --verbose\` 或 \`show\` 查看序号。`,
@@ -118,7 +148,14 @@ export async function planTrim(bench: Workbench, choice: TrimChoice): Promise<{ 
   }
   const trimmed = patients.map(accountOf)
   const more = { count: trimmed.length - MOST_TOLD, lastTurn: trimmed.at(-1)?.turn ?? 0 }
-  const notes = [...trimmed.slice(0, MOST_TOLD).map(trimmedOne), ...(more.count > 0 ? [trimmedMore(more)] : [])]
-  const edits = patients.flatMap((patient) => editsFor(patient, finder.copies, lastTurn))
-  return { part: await editLog(bench, before, 'trim', edits, notes.length > 0 ? notes : [nothingToTrim()]), trimmed }
+  const quotes = summaries.quotes.map(accountOfQuote)
+  const notes = [
+    ...trimmed.slice(0, MOST_TOLD).map(trimmedOne),
+    ...(more.count > 0 ? [trimmedMore(more)] : []),
+    ...quotes.map(trimmedQuote),
+    ...summaries.retoldIn.map((seq) => retold({ seq })),
+  ]
+  const edits = [...patients.flatMap((patient) => editsFor(patient, finder.copies, lastTurn)), ...summaries.edits]
+  const part = await editLog(bench, before, 'trim', edits, notes.length > 0 ? notes : [nothingToTrim()])
+  return { part, trimmed: [...quotes, ...trimmed] }
 }
