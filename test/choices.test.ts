@@ -212,7 +212,8 @@ describe('context-overflow', () => {
     [{ code: 'RATE_LIMIT', message: 'Request too large for model: tokens per minute' }, 0],
     [{ code: 'SERVER', message: 'busy' }, 0],
   ])('%o', async (error, count) => {
-    expect(await findings(homeWith(stuck(error)))).toHaveLength(count)
+    const codes = (await findings(homeWith(stuck(error)))).map(({ code }) => code)
+    expect(codes).toEqual([count > 0 ? 'context-overflow' : 'repeated-failure'])
   })
 
   test.each([

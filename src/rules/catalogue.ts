@@ -38,6 +38,7 @@ import { oldDescriptor } from './problems/old-descriptor.ts'
 import { outsideTurn } from './problems/outside-turn.ts'
 import { poisonedTurn } from './problems/poisoned-turn.ts'
 import { repeatedCallId } from './problems/repeated-call-id.ts'
+import { repeatedFailure } from './problems/repeated-failure.ts'
 import { retiredSource } from './problems/retired-source.ts'
 import { retryChain } from './problems/retry-chain.ts'
 import { routePolicy } from './problems/route-policy.ts'
@@ -112,6 +113,7 @@ const PROBLEMS = [
   missingAgentPreset,
   missingProvider,
   contextOverflow,
+  repeatedFailure,
   staleCache,
   unlistedSession,
   missingCwd,

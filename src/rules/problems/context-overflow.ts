@@ -5,18 +5,11 @@ import type { Text, Wording } from '../../text/text.ts'
 import { grouped, plural } from '../../text/words.ts'
 import { problem } from '../problem.ts'
 import { type Circumstances, plainly, rule, UNUSABLE, WARNING } from '../rule.ts'
-import { type Failure, failureOf } from '../support/failures.ts'
+import { type Failure, failureOf, isAboutBytes, isAboutSize, TOO_LARGE } from '../support/failures.ts'
 import { THIS_SESSION, takesPrompts } from '../support/going-on.ts'
+import { LogUpload, uploadsLog } from '../support/log-upload.ts'
 import { type Heavy, KIND_NAMES, SUMMARY_CHARACTERS, type TurnStart, Weights } from '../support/weights.ts'
 
-/** The host gives most of these its own code. The rest, and all in older logs, keep the provider's words. */
-const TOO_LARGE = [
-  /context[ _-](length|window|size)[ _-](limit[ _-])?(exceed|overflow)/i,
-  /max(imum)?( \w+)? (context|prompt) (length|window)/i,
-  /(prompt|input|request|messages?)( is| are)? too (long|large) for (this |the )?(model|context)|prompt is too long/i,
-  /(exceeds?|larger than|longer than) .{0,40}(context (length|window|size|limit)|model(.s)? context|number of tokens allowed)/i,
-  /(payload|request entity|request body) too large|request_too_large|request body: length limit exceeded/i,
-]
 const STATED_LIMIT = /context (?:length|window) (?:is|of) (\d{4,9}) tokens|tokens > (\d{4,9}) maximum/
 const USAGE = ['inputTokens', 'cacheReadTokens', 'cacheWriteTokens', 'outputTokens']
 /** The host's own estimate. */
@@ -27,6 +20,9 @@ const IMPLAUSIBLE_DENSITY = 32
 /** A smaller figure is no model's: `redact` turns every window into 1. */
 const MIN_WINDOW = 1024
 
+/** An upload of the log that is no larger than the host's own prompt and tools is not what makes a request too large. */
+const SMALL_UPLOAD = 32_000
+
 /** The failures on size since the model last answered. */
 interface Refusals {
   count: number
@@ -35,10 +31,6 @@ interface Refusals {
   first: TurnStart | undefined
   firstIsHeavy: boolean
   weight: number
-}
-
-function isAboutSize({ code, status, message }: Failure): boolean {
-  return code !== 'RATE_LIMIT' && (status === 413 || TOO_LARGE.some((words) => words.test(`${code} ${message}`)))
 }
 
 /** The heavy message, and what would help. Only findings that older journals stored have a `rewind`. */
@@ -80,18 +72,59 @@ function withAdvice(lead: Text, { heavy, trim, compact, rewind }: Advice): Wordi
   return plainly({ en: sentences.map(({ en }) => en).join('. '), zh: sentences.map(({ zh }) => zh).join('。') })
 }
 
+function failedText(turns: number): Text {
+  return {
+    en: `The last ${turns === 1 ? 'turn' : `${grouped(turns)} turns`} failed on size`,
+    zh: `最近${turns === 1 ? '一' : ` ${grouped(turns)} `}轮因内容过长而失败`,
+  }
+}
+
 const failedOnSize = rule<Advice & { turns: number; hostError: string }>({
   id: 'context-overflow/refused',
   effect: UNUSABLE,
   hostError: ({ hostError }) => hostError,
-  message: ({ turns, ...advice }) =>
-    withAdvice(
-      {
-        en: `The last ${turns === 1 ? 'turn' : `${grouped(turns)} turns`} failed on size`,
-        zh: `最近${turns === 1 ? '一' : ` ${grouped(turns)} `}轮因内容过长而失败`,
-      },
-      advice,
-    ),
+  message: ({ turns, ...advice }) => withAdvice(failedText(turns), advice),
+})
+
+const SWITCH_UPLOAD_OFF: Text = {
+  en: 'Unless it is off already, switch off "Upload Session Log" in the host\'s general settings (`enabled: false` for `session-log-deepseek`), and send a prompt again',
+  zh: '如果还没有关闭，请在宿主的通用设置中关闭“上传 Session Log”（即把 `session-log-deepseek` 设为 `enabled: false`），然后重新提问',
+}
+
+function uploadText(upload: number): Text {
+  return {
+    en: `With each request the host also uploads about ${plural(upload, 'character')} of raw log, which \`compact\` does not shorten. ${SWITCH_UPLOAD_OFF.en}`,
+    zh: `宿主每次请求还会上传约 ${grouped(upload)} 个字符的原始日志，\`compact\` 无法缩短这部分。${SWITCH_UPLOAD_OFF.zh}`,
+  }
+}
+
+const failedWithUpload = rule<Advice & { turns: number; hostError: string; upload: number }>({
+  id: 'context-overflow/upload',
+  // It is the same finding as any other refusal on size, with other advice.
+  variant: () => 'refused',
+  effect: UNUSABLE,
+  hostError: ({ hostError }) => hostError,
+  message({ turns, upload, heavy, trim, compact }) {
+    const [failed, uploaded] = [failedText(turns), uploadText(upload)]
+    const first = withAdvice({ en: `${failed.en} (HTTP 413)`, zh: `${failed.zh}（HTTP 413）` }, { heavy, trim })
+    const keep = compact && `\`compact --keep-turns ${compact.keepTurns}\``
+    return plainly({
+      en: `${first.en}. ${uploaded.en}${keep ? `. If it fails with the upload off, run ${keep}` : ''}`,
+      zh: `${first.zh}。${uploaded.zh}${keep ? `。如果关闭上传后仍然失败，再运行 ${keep}` : ''}`,
+    })
+  },
+})
+
+const uploadRemains = rule<{ upload: number }>({
+  id: 'context-overflow/upload-remains',
+  effect: WARNING,
+  message({ upload }) {
+    const { en, zh } = uploadText(upload)
+    return plainly({
+      en: `The conversation is shorter than when its last request was too large (HTTP 413), but the next may fail too. ${en}`,
+      zh: `对话已比上次请求过大（HTTP 413）时更短，但下一次请求仍可能失败。${zh}`,
+    })
+  },
 })
 
 const mayNotFit = rule<Advice & { characters: number; window: number }>({
@@ -141,12 +174,14 @@ export const contextOverflow = problem({
   remedy: {
     en:
       '`doctor` names the heavy message, and the `trim` or `compact` that makes the rest fit. Both keep the later ' +
-      'turns. `set-model` to a model with a larger window loses nothing. `repair` changes nothing.',
-    zh: '`doctor` 会指出过大的消息，并给出能让其余内容放得下的 `trim` 或 `compact` 命令，两者都会保留之后的各轮。用 `set-model` 换成上下文窗口更大的模型则不会丢失任何内容。`repair` 不会做任何改动。',
+      'turns. `set-model` to a model with a larger window loses nothing. For HTTP 413 the raw log that the host ' +
+      'uploads counts too, and `compact` does not shorten it: switch off "Upload Session Log" in the host\'s general settings. ' +
+      '`repair` changes nothing.',
+    zh: '`doctor` 会指出过大的消息，并给出能让其余内容放得下的 `trim` 或 `compact` 命令，两者都会保留之后的各轮。用 `set-model` 换成上下文窗口更大的模型则不会丢失任何内容。如果报错是 HTTP 413，宿主随请求上传的原始日志也计算在内，而 `compact` 无法缩短它：请在宿主的通用设置中关闭“上传 Session Log”。`repair` 不会做任何改动。',
   },
   hostErrors: TOO_LARGE,
   needsChoice: true,
-  watch({ replay }, report) {
+  watch({ replay, host }, report) {
     const { facts } = replay
     const weights = new Weights(replay)
     let window = Number.POSITIVE_INFINITY
@@ -155,6 +190,14 @@ export const contextOverflow = problem({
     let counted = { usage: undefined as unknown, weight: 0 }
     let addedBeforeTurn = 0
     let refusals: Refusals | undefined
+    const upload = new LogUpload(replay)
+    /** The last failure on the bytes of a request, if no answer came since. A shorter conversation does not clear it. */
+    let tooManyBytes: Failure | undefined
+
+    function isUploadHeavy(conversation: number, trimOver?: number): boolean {
+      if (!tooManyBytes || !uploadsLog(host.format, tooManyBytes.route)) return false
+      return upload.size(trimOver) > Math.max(SMALL_UPLOAD, conversation / 10)
+    }
 
     function reportRefusals({ count, last, first, firstIsHeavy }: Refusals): void {
       const [, ...stated] = STATED_LIMIT.exec(last.message) ?? []
@@ -164,7 +207,18 @@ export const contextOverflow = problem({
       const budget = known ? known.before + SUMMARY_CHARACTERS : budgetFor(weights, limit)
       const hostError = brief(last.code ? `${last.code}: ${last.message}` : last.message)
       const [advice, circumstances] = adviceFor(weights, budget, known?.seq)
-      report(failedOnSize, { ...advice, turns: count, hostError }, circumstances)
+      const args = { ...advice, turns: count, hostError }
+      if (!isUploadHeavy(weights.total)) {
+        report(failedOnSize, args, circumstances)
+        return
+      }
+      // A trim takes its words out of the log itself, so it may be enough. A compaction never is.
+      const trim = advice.trim && !isUploadHeavy(advice.trim.leaves, advice.trim.over) ? advice.trim : undefined
+      report(
+        failedWithUpload,
+        { ...args, trim, upload: upload.size() },
+        { ...circumstances, fix: trim && circumstances.fix },
+      )
     }
 
     function reportRisk(): void {
@@ -186,11 +240,12 @@ export const contextOverflow = problem({
     }
 
     return {
+      event: (event, row) => upload.see(event, row),
       surface(event, { seq }) {
         weights.advance(event, seq)
         if (event.type === 'assistant/message' && !replay.surface.replacement) {
           counted = { usage: dataOf(event).usage, weight: weights.total }
-          refusals = undefined
+          refusals = tooManyBytes = undefined
         } else if (refusals && weights.total < refusals.weight) refusals = undefined
       },
       on: {
@@ -208,7 +263,9 @@ export const contextOverflow = problem({
         },
         'turn/end'(event) {
           const last = failureOf(event, replay)
-          if (!last || !isAboutSize(last) || replay.turns.turn.label <= weights.trimmedAfter) return
+          if (!last || !isAboutSize(last)) return
+          tooManyBytes = isAboutBytes(last) ? last : undefined
+          if (replay.turns.turn.label <= weights.trimmedAfter) return
           const firstIsHeavy = weights.added - addedBeforeTurn > weights.total / 4
           const start = refusals ?? { count: 0, first: weights.starts.at(-1), firstIsHeavy }
           refusals = { ...start, count: start.count + 1, last, weight: weights.total }
@@ -219,6 +276,8 @@ export const contextOverflow = problem({
         const route = facts.pendingRoute ?? facts.lastRoute
         if (!takesPrompts(replay) || !sameRoute(route, refusals ? refusals.last.route : facts.lastRoute)) return
         if (refusals) reportRefusals(refusals)
+        else if (sameRoute(route, tooManyBytes?.route) && isUploadHeavy(weights.total))
+          report(uploadRemains, { upload: upload.size() }, { place: {} })
         else reportRisk()
       },
     }

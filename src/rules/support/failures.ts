@@ -28,6 +28,28 @@ export function failureOf(event: LogEvent, { facts }: Replay): Failure | undefin
   }
 }
 
+/** A server or proxy limits the bytes of a request, whatever the model could take. */
+const BODY_TOO_LARGE =
+  /(payload|request entity|request body) too large|request_too_large|request body: length limit exceeded|(request failed|API error) \((HTTP )?413\)/i
+
+/** The host gives most of these its own code. The rest, and all in older logs, keep the provider's words. */
+export const TOO_LARGE = [
+  /context[ _-](length|window|size)[ _-](limit[ _-])?(exceed|overflow)/i,
+  /max(imum)?( \w+)? (context|prompt) (length|window)/i,
+  /(prompt|input|request|messages?)( is| are)? too (long|large) for (this |the )?(model|context)|prompt is too long/i,
+  /(exceeds?|larger than|longer than) .{0,40}(context (length|window|size|limit)|model(.s)? context|number of tokens allowed)/i,
+  BODY_TOO_LARGE,
+]
+
+export function isAboutSize({ code, status, message }: Failure): boolean {
+  return code !== 'RATE_LIMIT' && (status === 413 || TOO_LARGE.some((words) => words.test(`${code} ${message}`)))
+}
+
+/** Whether the limit is on the bytes of the whole request, and not on the model's tokens. */
+export function isAboutBytes({ code, status, message }: Failure): boolean {
+  return code !== 'CONTEXT_WINDOW_EXCEEDED' && (status === 413 || BODY_TOO_LARGE.test(`${code} ${message}`))
+}
+
 const latest = new WeakMap<Replay, Failure | undefined>()
 
 /** The watcher of a problem whose `relate` asks for `lastFailure`. */
