@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { explain, problemCodes } from '../src/operations/explain.ts'
+import { cli, copyOfFixture, dsh, scratch } from './support/harness.ts'
 
 describe('errors as the Chinese app shows them', () => {
   test.each([
@@ -50,4 +51,40 @@ test('the answer is in the language that was asked for', () => {
   expect(explain('session-locked').title).toBe('Another process has the session open')
   expect(explain('session-locked', { lang: 'zh' }).title).toBe('会话正被另一个进程占用')
   for (const { title } of problemCodes({ lang: 'zh' })) expect(title).toMatch(/\p{Script=Han}/u)
+})
+
+test.each([
+  ['DeepSeek API stream from https://api.deepseek.com failed', 'stream-failed', 'doctor'],
+  ['本轮运行失败DeepSeek API stream failed\nTRANSPORT', 'stream-failed', 'doctor'],
+  ['token meter: assistant/message at seq 41 has no matching step/start event', 'turn-structure', 'repair --host v4'],
+  ['token meter: step/start at seq 9 arrived before turn 1/step 1 ended', 'turn-structure', 'repair --host v4'],
+  ['active Service "workspaceController" is unavailable', 'workspaces-unavailable', 'doctor'],
+  ['workspaceController is unavailable', 'workspaces-unavailable', 'doctor'],
+  ['working-directory: directory does not exist: "/old/shop"', 'missing-cwd', 'doctor'],
+  ['DeepSeek Messages request failed (413)', 'context-overflow', 'doctor'],
+  ['400 messages.1: `tool_use` ids were found without `tool_result` blocks', 'repeated-failure', 'doctor'],
+])('%s is %s', (text, code, fix) => {
+  expect(explain(text)).toMatchObject({ code, fix: `dsh-surgeon ${fix}` })
+})
+
+describe('a text that we do not know', () => {
+  test('is still a failure, which shows what doctor finds', async () => {
+    const home = copyOfFixture('demo')
+    const { exit: _exit, ...doctor } = await dsh(home, 'doctor')
+    expect(await dsh(home, 'explain', 'Something new')).toEqual({
+      exit: 2,
+      error: { code: 'not-found', message: expect.stringContaining('is not a problem code') },
+      doctor,
+    })
+    const { exit, stdout, stderr } = await cli(['explain', 'Something new', '--home', home])
+    expect([exit, stderr]).toEqual([2, expect.stringContaining('is not a problem code')])
+    expect(stdout).toContain((await cli(['doctor', '--home', home])).stdout)
+  })
+
+  test('needs no home', async () => {
+    expect(await dsh(`${scratch()}/absent`, 'explain', 'Something new')).toEqual({
+      exit: 2,
+      error: { code: 'not-found', message: expect.stringContaining('is not a problem code') },
+    })
+  })
 })

@@ -36,6 +36,7 @@ const DIAGNOSE_FIRST = [
   'missing-agent-preset',
   'missing-provider',
   'context-overflow',
+  'repeated-failure',
 ]
 /** The error of these names a bystander as often as the culprit. */
 const WHOLE_HOME = ['dual-format', 'misplaced-session', 'broken-store', 'frame-layout', 'unfinished-operation']

@@ -132,6 +132,37 @@ const NOT_DAMAGE: readonly NotDamage[] = [
     remedy: { en: 'Attach it again, or a smaller one.', zh: '请重新添加附件，或换一个小一些的。' },
   },
   {
+    name: 'stream-failed',
+    pattern: /DeepSeek API stream (from \S+ )?failed/,
+    title: {
+      en: 'A request to the model failed, and the host does not say why',
+      zh: '对模型的请求失败了，宿主没有说明原因',
+    },
+    cause: {
+      en: 'Hosts before 0.2 say this of any unexpected error in a request. Either the connection broke during the reply, or the host could not build the request from a malformed message or a damaged image.',
+      zh: '0.2 之前的宿主会把请求中的任何意外错误都报成这句话。可能是回复途中连接中断，也可能是某条消息格式有误或图片损坏，导致宿主无法构造请求。',
+    },
+    remedy: {
+      en: 'Try a new session. If that fails too, check the network and any proxy. If only this session fails, `doctor` looks for the message.',
+      zh: '请新建一个会话试试。如果同样失败，请检查网络和代理。如果只有这个会话失败，可以用 `doctor` 查找有问题的消息。',
+    },
+    mayHideDamage: true,
+  },
+  {
+    name: 'workspaces-unavailable',
+    pattern: /(workspace|session)Controller"? is unavailable/,
+    title: { en: "The host's service for workspaces did not start", zh: '宿主的工作区服务没有启动' },
+    cause: {
+      en: 'It waits for the registry of workspaces. That does not start if `storages/workspace.json` is damaged or inconsistent, or if one bad log or folder fails the list of sessions.',
+      zh: '该服务依赖工作区注册表。如果 `storages/workspace.json` 损坏或自相矛盾，或者某份日志、某个文件夹导致会话列表加载失败，注册表就无法启动。',
+    },
+    remedy: {
+      en: '`doctor` names the file. Stop the host, run the command that it gives, and start the host again. If it finds nothing, the first error that the host prints at its start has the cause.',
+      zh: '`doctor` 会指出是哪个文件。请先停止宿主，运行它给出的命令，再重新启动宿主。如果它没有发现问题，原因就在宿主启动时输出的第一条报错中。',
+    },
+    mayHideDamage: true,
+  },
+  {
     name: 'refused',
     pattern:
       /artifact remains unchanged|failed validation|stored log is corrupt|history (is )?unavailable|failed to project session|Failed to load history|历史加载失败|无法读取会话历史/,
@@ -203,7 +234,7 @@ const WORDINGS: [RegExp, string][] = [
   [/chunk provenance is not|to v2 refuses/, 'v2'],
   // Every host that migrates words these alike. A repair for the newest satisfies them all.
   [
-    /artifact remains unchanged|refuses this format|SessionFormat\w*Error|released (v\d|Session)|unsupported descriptor version/,
+    /artifact remains unchanged|refuses this format|SessionFormat\w*Error|released (v\d|Session)|unsupported descriptor version|token meter: /,
     'v4',
   ],
 ]

@@ -1,7 +1,9 @@
+import { SurgeonError } from '../../errors.ts'
 import type { Explanation } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
 import { printable } from '../../text/words.ts'
 import { type Call, command, show } from '../command.ts'
+import { doctorLines } from '../render/doctor.ts'
 import { padEnd } from '../render/width.ts'
 import type { Terminal } from '../terminal.ts'
 
@@ -37,6 +39,27 @@ async function inputOf({ args, terminal }: Call<unknown>): Promise<string> {
   return text
 }
 
+/** For a text that we do not know, the logs may still show the cause. It remains a failure, with its exit code. */
+async function showDiagnosis(call: Call<unknown>, unknown: SurgeonError): Promise<number> {
+  const { terminal, flags, options } = call
+  const operations = await import('../../index.ts')
+  const report = await operations.doctor([], options).catch((error) => {
+    // With no home to look at, the unknown text is still the news.
+    throw error instanceof SurgeonError && error.code === 'interrupted' ? error : unknown
+  })
+  const message = terminal.say(unknown.text)
+  if (!flags.json) terminal.warn(printable(message))
+  await show(call, { error: { code: unknown.code, message }, doctor: report }, () => [
+    terminal.say({
+      en: 'Here is what it finds, which may or may not be the cause:',
+      zh: '以下是它的检查结果，不一定就是这条报错的原因：',
+    }),
+    '',
+    ...doctorLines(report, terminal, { named: false, verbose: flags.verbose === true }),
+  ])
+  return unknown.exitCode
+}
+
 export const explain = command({
   usage: 'explain [text...]',
   summary: {
@@ -44,8 +67,8 @@ export const explain = command({
     zh: '解释问题代码或粘贴的宿主报错，并给出该运行的命令',
   },
   details: {
-    en: 'The error can come on standard input. With no text it lists the codes.',
-    zh: '报错也可以从标准输入读取。不给文本时列出所有问题代码。',
+    en: 'The error can come on standard input. With no text it lists the codes. For a text that it does not know, it shows what doctor finds, and exits with 2.',
+    zh: '报错也可以从标准输入读取。不给文本时列出所有问题代码。遇到不认识的文本时，会显示 doctor 的检查结果，并以 2 退出。',
   },
   examples: [
     'explain seq-gap',
@@ -55,11 +78,18 @@ export const explain = command({
   async run(call) {
     const operations = await import('../../index.ts')
     const text = await inputOf(call)
-    if (text.trim() !== '') await show(call, operations.explain(text, call.options), lines)
-    else
+    if (text.trim() === '') {
       await show(call, { schemaVersion: 1, codes: operations.problemCodes(call.options) }, ({ codes }) =>
         codes.map(({ code, title }) => code.padEnd(22) + title),
       )
-    return 0
+      return 0
+    }
+    try {
+      await show(call, operations.explain(text, call.options), lines)
+      return 0
+    } catch (error) {
+      if (error instanceof SurgeonError && error.code === 'not-found') return showDiagnosis(call, error)
+      throw error
+    }
   },
 })
