@@ -7,23 +7,8 @@ import { Random } from '../fixtures/builder/random.ts'
 import { richStory, Story } from '../fixtures/builder/story.ts'
 import { Secret } from '../src/edits/scrub/secret.ts'
 import { cli, codesOf, dsh, holdLock, scratch, snapshot } from './support/harness.ts'
+import { leaky, STARS, scrub } from './support/scrub.ts'
 import { holders, KEY } from './support/secrets.ts'
-
-const STARS = '*'.repeat(KEY.length)
-const leaky = (format: number, id = 'session-leak') =>
-  new Story(format, id)
-    .preset('workspace-write')
-    .turn(`Use ${KEY} for it`, `Your key is ${KEY}.`, { calls: [1], output: `KEY=${KEY}\n` })
-    .turn('Go on.', 'Done.')
-
-async function scrub(home: string, argv: string[] = [], input = KEY, temporary = scratch()) {
-  const { exit, stdout, stderr } = await cli(['scrub', '--stdin', '--yes', '--json', '--home', home, ...argv], {
-    input,
-    env: { TMPDIR: temporary },
-  })
-  expect(stdout + stderr).not.toContain(KEY.slice(3, 11))
-  return { exit, ...JSON.parse(stdout) }
-}
 
 test.each([0, 1, 2, 3, 4])(
   'no part of it stays in a v%i home, and earlier operations can still be undone',

@@ -71,7 +71,9 @@ function settingsInUse(settings: readonly Persistence[]): readonly Persistence[]
 
 /** Why a root that is in use cannot be trusted to show its sessions. */
 function doubtAbout(root: string, home: string): Unseen['reason'] | undefined {
-  if (!fs.existsSync(root)) return 'absent-root'
+  // A new home has no root yet, and no attachments either.
+  const isNew = root === defaultRoot(home) && !fs.existsSync(path.join(home, 'attachments'))
+  if (!fs.existsSync(root)) return isNew ? undefined : 'absent-root'
   const isOutside = !fs.realpathSync.native(root).startsWith(fs.realpathSync.native(home) + path.sep)
   return isOutside && orNothing(() => fs.readdirSync(root))?.length === 0 ? 'empty-root' : undefined
 }

@@ -27,6 +27,16 @@ export interface Unseen {
   reason: keyof typeof UNSEEN_REASONS
 }
 
+/** Whether sessions were at this place, by all signs, and are out of reach for now. */
+export function hidesSessions({ reason }: Unseen): boolean {
+  return ['absent-root', 'empty-root', 'dangling-link', 'placeholder'].includes(reason)
+}
+
+export function reasonFor({ reason }: Unseen): Text {
+  const { en, zh } = UNSEEN_REASONS[reason]
+  return { en: `${en}.`, zh: `${zh}。` }
+}
+
 export const unseenPhrase = phrase<Unseen>('inventory/unseen', ({ path, reason }) => ({
   en: `${path}: ${UNSEEN_REASONS[reason].en}.`,
   zh: `${path}：${UNSEEN_REASONS[reason].zh}。`,

@@ -9,7 +9,9 @@ import { spillFiles } from '../edits/scrub/spills.ts'
 import { failure, SurgeonError } from '../errors.ts'
 import { WORK } from '../home/journal.ts'
 import { withDescendants } from '../inventory/descendants.ts'
-import { allRootsOf, takeInventory } from '../inventory/inventory.ts'
+import { findEveryLog } from '../inventory/every-log.ts'
+import { allRootsOf, type HomeFile, takeInventory } from '../inventory/inventory.ts'
+import { hidesSessions, reasonFor } from '../inventory/unseen.ts'
 import { phrase } from '../text/phrase.ts'
 import { verbatim } from '../text/text.ts'
 import { plural } from '../text/words.ts'
@@ -48,6 +50,16 @@ const plainLines = phrase<{ count: number }>('scrub/plain-lines', ({ count }) =>
   zh: `输入中有 ${count} 行可能是普通文本，只在与其他行一起出现时才算数。如果其中某一行本身就是密钥，请单独清除它。`,
 }))
 
+const plainPasswords = phrase('scrub/plain-passwords', () => ({
+  en: 'A password in what you gave may be ordinary text, so it counted only inside a URL or a setting like yours. Look for other copies with `search`.',
+  zh: '输入中的某个密码可能是普通文本，因此只在同样的 URL 或设置项中才算数。其他位置的副本请用 `search` 查找。',
+}))
+
+const moved = phrase('scrub/attachments-moved', () => ({
+  en: 'A masked attachment is stored under a new hash, and the sessions that use it refer to that.',
+  zh: '清理后的附件以新的哈希值保存，使用它的会话也改为引用新的哈希值。',
+}))
+
 /** Removes a secret from every copy in the home. There is no undo. No report, error or record holds the secret. */
 export async function scrub(
   text: string,
@@ -80,13 +92,20 @@ export async function scrub(
       const spills = spillFiles(options.env?.TMPDIR ?? tmpdir(), context.home.base, ids)
       scrubbing = new Scrubbing(context, vault, secret, options.wipeUnreadable ?? false)
       for (const { path: folder, code } of unlistable) scrubbing.leave(folder, 'unreadable', verbatim(code))
+      const { unseen } = await findEveryLog(context)
+      for (const place of chosen ? [] : unseen.filter(hidesSessions))
+        scrubbing.leave(place.path, 'unreadable', reasonFor(place))
+      const isChosen = ({ session }: HomeFile): boolean => session === undefined || ids.has(session)
       const parts = await scrubbing.run(
-        [...files, ...spills].filter(({ session }) => session === undefined || ids.has(session)),
+        [...files, ...spills].filter(isChosen),
+        files.filter((file) => !isChosen(file)),
       )
       const count = scrubbing.cleaned.filter((file) => file.wiped).length
       const notes = [
         ...(count > 0 ? [wiped({ count })] : []),
         ...(secret.plainLines > 0 ? [plainLines({ count: secret.plainLines })] : []),
+        ...(secret.plainPasswords > 0 ? [plainPasswords()] : []),
+        ...(scrubbing.moves.size > 0 ? [moved()] : []),
         ...(chosen ? [othersUnread()] : []),
         revoke(),
       ]

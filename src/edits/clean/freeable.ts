@@ -12,7 +12,7 @@ import { attachmentUse } from '../../inventory/attachment-use.ts'
 import { findEveryLog } from '../../inventory/every-log.ts'
 import type { FileKind, HomeFile, Inventory } from '../../inventory/inventory.ts'
 import { isStartOf, Speech } from '../../inventory/speech.ts'
-import type { Unseen } from '../../inventory/unseen.ts'
+import { hidesSessions, type Unseen } from '../../inventory/unseen.ts'
 import { withLog } from '../../log/file.ts'
 import { replayLog } from '../../log/replay/index.ts'
 import type { Text } from '../../text/text.ts'
@@ -87,7 +87,7 @@ async function unusedAttachments(
   const use =
     candidates.length > 0
       ? await attachmentUse(context, { without: freed, extra })
-      : { namedBy: new Map<string, string[]>(), unseen: (await findEveryLog(context)).unseen }
+      : { namedBy: new Map<string, string[]>(), unseen: (await findEveryLog(context)).unseen.filter(hidesSessions) }
   const unlisted = unlistable
     .filter((folder) => !use.unseen.some((known) => known.path === folder.path))
     .map((folder): Unseen => ({ path: folder.path, reason: 'unlistable' }))

@@ -1,17 +1,18 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { inflateSync } from 'node:zlib'
 import type { SurgeonError } from '../../errors.ts'
-import { failure } from '../../errors.ts'
+import { failure, orNothing } from '../../errors.ts'
 import { ByteSource, MAX_SLICE } from '../../frames/source.ts'
 import { readJsonFile, unlessBad } from '../../home/side-file.ts'
 import { LIMITS } from '../../limits.ts'
 import { storedEncoding } from '../../log/file.ts'
 import type { Pace } from '../../pace.ts'
 import { copyVerified } from '../../write/commit/disk.ts'
-import { Masker } from './json.ts'
-import { findInLines, writeMasked } from './lines.ts'
+import { isTooDeep, Masker } from './json.ts'
+import { findInLines, type Masking, writeMasked } from './lines.ts'
+import { MASK } from './pieces.ts'
 import type { Secret, Span } from './secret.ts'
-import { MASK } from './spellings.ts'
 
 /** What scrubbing made of one file. */
 export interface Scrubbed {
@@ -24,9 +25,8 @@ export interface Scrubbed {
   obstacle?: 'unreadable' | 'vital' | 'binary' | undefined
 }
 
-export interface Job {
-  secret: Secret
-  /** The same, for raw bytes. */
+export interface Job extends Masking {
+  /** The secret, for raw bytes. */
   inBytes: Secret
   pace: Pace
   /** Left out where a file is only looked at. */
@@ -41,33 +41,30 @@ function notGone(): SurgeonError {
   return failure('verification-failed', { en: 'The secret was still in the new file.', zh: '新文件中仍然含有密钥。' })
 }
 
-async function scrubLines(
-  source: ByteSource,
-  name: string,
-  { secret, pace, scratchFile, wipes = false }: Job,
-): Promise<Scrubbed> {
+async function scrubLines(source: ByteSource, name: string, job: Job): Promise<Scrubbed> {
+  const { pace, scratchFile, wipes = false } = job
   const file = { source, encoding: storedEncoding(source, name), pace }
-  const findings = await findInLines(file, secret)
+  const findings = await findInLines(file, job)
   const { found, isVital } = findings.masker
   const isUnread = findings.unreadable > 0 || source.unreadable.length > 0
   const obstacle = isVital ? 'vital' : isUnread && !wipes ? 'unreadable' : undefined
   // A copy would turn a bad block into zeros for good, though the disk may yet give it back.
   const isFailing = source.unreadable.length > 0 && !wipes
-  if (!scratchFile || isFailing || (found === 0 && !(wipes && isUnread))) return { found, obstacle }
+  if (!scratchFile || isFailing || (findings.lines.size === 0 && !(wipes && isUnread))) return { found, obstacle }
   const staged = await scratchFile()
-  await writeMasked(file, secret, findings, staged, wipes)
+  await writeMasked(file, job, findings, staged, wipes)
   const copy = ByteSource.open(staged)
   try {
-    const again = await findInLines({ ...file, source: copy }, secret)
-    if (again.masker.found > 0 || again.count !== findings.count) throw notGone()
+    const again = await findInLines({ ...file, source: copy }, job)
+    if (again.lines.size > 0 || again.count !== findings.count) throw notGone()
   } finally {
     copy.close()
   }
   return { found, staged, obstacle, isWiped: wipes && isUnread }
 }
 
-async function scrubJson(document: unknown, { secret, scratchFile, amend }: Job): Promise<Scrubbed> {
-  const masker = new Masker(secret)
+async function scrubJson(document: unknown, { secret, moves, scratchFile, amend }: Job): Promise<Scrubbed> {
+  const masker = new Masker(secret, moves)
   const isChanged = [masker.mask(document), amend?.(document)].includes(true)
   const staged = isChanged ? await scratchFile?.() : undefined
   if (staged) fs.writeFileSync(staged, `${JSON.stringify(document, undefined, 2)}\n`, { mode: 0o600 })
@@ -99,6 +96,14 @@ async function scrubBytes(source: ByteSource, name: string, { inBytes, pace, scr
   return { found, staged }
 }
 
+/** Git compresses each object of a snapshot and names it by its hash, so one can be looked at but not changed. */
+export function lookInGitObject(file: string, { inBytes }: Job): Scrubbed {
+  const content = orNothing(() => inflateSync(fs.readFileSync(file), { maxOutputLength: LIMITS.storeBytes }))
+  if (!content) return { found: 0, obstacle: 'unreadable' }
+  const found = inBytes.spansIn(content.toString('latin1')).length
+  return { found, obstacle: found > 0 ? 'binary' : undefined }
+}
+
 /** Reads a file as what it is: JSON lines, one JSON document, or bytes. `asBytes` is for a file that is not the host's own. */
 export async function scrubFile(file: string, job: Job, asBytes: boolean): Promise<Scrubbed> {
   const source = ByteSource.open(file)
@@ -109,7 +114,9 @@ export async function scrubFile(file: string, job: Job, asBytes: boolean): Promi
       return await scrubLines(source, name, job)
     const document =
       !asBytes && name.includes('.json') ? unlessBad(() => readJsonFile(file, LIMITS.storeBytes)) : undefined
-    return await (typeof document === 'object' ? scrubJson(document, job) : scrubBytes(source, file, job))
+    return await (typeof document === 'object' && !isTooDeep(document)
+      ? scrubJson(document, job)
+      : scrubBytes(source, file, job))
   } finally {
     source.close()
   }

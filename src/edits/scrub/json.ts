@@ -1,6 +1,8 @@
 import { groupBy } from '../../group-by.ts'
 import type { Dict } from '../../json.ts'
 import { dict } from '../../json.ts'
+import { LIMITS } from '../../limits.ts'
+import { afterMoves, type Moves } from './attachments.ts'
 import type { Secret } from './secret.ts'
 
 /** The host acts on these members, so to change one could break the session or change its access. */
@@ -34,19 +36,37 @@ export function deltasIn(record: Readonly<Dict>): Delta[] {
 
 export const textAt = ({ holder, key }: Delta): string => (holder as Dict)[key] as string
 
-/** Masks parsed JSON in place, and counts what it finds. */
+/** Whether parsed JSON nests so deeply that a walk through it could overflow the stack. */
+export function isTooDeep(value: unknown): boolean {
+  let level = [value]
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > LIMITS.nesting) return true
+    level = level.flatMap((one) => (typeof one === 'object' && one !== null ? Object.values(one) : []))
+  }
+  return false
+}
+
+/** The name of an attached file is part of its path in the host's store, where an asterisk is not allowed. */
+const isFileReference = (value: object): boolean => 'attachmentId' in value && !('mediaType' in value)
+
+/** Masks parsed JSON in place, follows the attachments that move, and counts what it finds. */
 export class Masker {
   found = 0
   /** The whole secret is also in a member that cannot be changed. */
   isVital = false
 
-  constructor(private readonly secret: Secret) {}
+  private changes = 0
+
+  constructor(
+    private readonly secret: Secret,
+    private readonly moves: Moves,
+  ) {}
 
   /** True if the value was changed. The pieces in `streamed` are left to a later `maskStream`. */
   mask(value: unknown, streamed: readonly Delta[] = []): boolean {
-    const before = this.found
+    const before = this.changes
     this.walk(value, '', new Set(streamed.map(({ holder }) => holder)))
-    return this.found > before
+    return this.changes > before
   }
 
   /** Joins the pieces of each block, since the secret may lie across several. Returns those that it changed. */
@@ -70,15 +90,25 @@ export class Masker {
   masked(text: string, wholeOnly: boolean): string {
     const count = this.secret.spansIn(text, wholeOnly).length
     this.found += count
-    return count > 0 ? this.secret.masked(text, wholeOnly) : text
+    if (count > 0) this.changes++
+    return this.moved(count > 0 ? this.secret.masked(text, wholeOnly) : text)
+  }
+
+  private moved(text: string): string {
+    const result = afterMoves(text, this.moves)
+    if (result !== text) this.changes++
+    return result
+  }
+
+  private vital(text: string, name: string): string {
+    this.isVital ||= this.secret.spansIn(text, true).length > 0
+    // A backup of ours keeps its file name, though that may hold a digest.
+    return name === 'backup' ? text : this.moved(text)
   }
 
   private walk(value: unknown, name: string, skipped: Set<unknown>): unknown {
-    if (typeof value === 'string') {
-      if (!VITAL.test(name)) return this.masked(value, LABEL.test(name))
-      this.isVital ||= this.secret.spansIn(value, true).length > 0
-      return value
-    }
+    if (typeof value === 'string')
+      return VITAL.test(name) ? this.vital(value, name) : this.masked(value, LABEL.test(name))
     if (typeof value !== 'object' || value === null || skipped.has(value)) return value
     if (Array.isArray(value)) {
       const deltas = name === 'stream' ? value.flatMap((record) => deltasIn(dict(record))) : []
@@ -88,7 +118,8 @@ export class Masker {
       return value
     }
     for (const [key, member] of Object.entries(value)) {
-      const [newKey, newMember] = [this.masked(key, true), this.walk(member, key, skipped)]
+      const role = key === 'name' && isFileReference(value) ? 'attachmentId' : key
+      const [newKey, newMember] = [this.masked(key, true), this.walk(member, role, skipped)]
       if (newKey !== key) Reflect.deleteProperty(value, key)
       if (newKey !== key || newMember !== member)
         Object.defineProperty(value, newKey, { value: newMember, enumerable: true, writable: true, configurable: true })

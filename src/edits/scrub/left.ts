@@ -16,6 +16,14 @@ export const LEFT_REASONS = {
     en: 'It is in a file that is not text. Delete the file if you can spare it',
     zh: '密钥位于非文本文件中。如果不再需要，请删除该文件',
   },
+  'attachment-in-use': {
+    en: 'It is in an attachment that a session outside this scrub may use, and would lose',
+    zh: '密钥位于附件中，而本次清理范围之外的会话可能正在使用该附件，更改后会丢失它',
+  },
+  'damaged-attachment': {
+    en: 'It is in an attachment that no longer matches its hash. Delete the file if you can spare it',
+    zh: '密钥位于一个与其哈希值已不相符的附件中。如果不再需要，请删除该文件',
+  },
   settings: {
     en: 'It is in a file of your own, such as your settings. Put the new key there',
     zh: '密钥位于你自己的文件（如配置文件）中。请在那里换上新的密钥',

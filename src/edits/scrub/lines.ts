@@ -1,14 +1,17 @@
+import { SurgeonError } from '../../errors.ts'
 import { loadEncoder } from '../../frames/encode.ts'
 import { readPieces } from '../../frames/read.ts'
 import { FrameSink } from '../../frames/sink.ts'
 import type { ByteRange } from '../../frames/source.ts'
 import { ByteSource } from '../../frames/source.ts'
-import { dict, list, parseJson, valueAt } from '../../json.ts'
+import { dict, parseJson } from '../../json.ts'
 import type { LogFile } from '../../log/file.ts'
 import { PartialLine, parseLine } from '../../log/lines.ts'
 import { deltaTypeOf } from '../../log/packed.ts'
+import type { Moves } from './attachments.ts'
 import type { Delta } from './json.ts'
-import { deltasIn, Masker, textAt } from './json.ts'
+import { deltasIn, isTooDeep, Masker, textAt } from './json.ts'
+import { dropReplayState, signedPartOf } from './replay-state.ts'
 import type { Secret } from './secret.ts'
 
 // Scrubs a file of JSON lines, whole or damaged. Only the frames that hold the secret are written anew.
@@ -47,9 +50,18 @@ function* stepsOf({ source, encoding }: Lines): Generator<Step> {
   yield* rest(source.size)
 }
 
+/** `undefined` for a line that has to be masked as plain text: it is no JSON, or too large or deep to walk. */
 function parsed(text: string): object | undefined {
   const line = text.replace(/^\ufeff/, '')
-  return parseLine(line) ?? (/^[[{]/.test(line) ? (parseJson(line) as object | undefined) : undefined)
+  try {
+    const event = parseLine(line)
+    if (event || !/^[[{]/.test(line)) return event
+  } catch (error) {
+    if (error instanceof SurgeonError && error.code === 'limit') return undefined
+    throw error
+  }
+  const value = parseJson(line) as object | undefined
+  return isTooDeep(value) ? undefined : value
 }
 
 /** In v0 and v1 the pieces of a stream are rows of their own. */
@@ -58,9 +70,10 @@ function rowDeltas(value: object): Delta[] {
   return type === 'assistant/chunk' || deltaTypeOf(type) ? deltasIn(dict(data)) : []
 }
 
+const isFinishRow = (value: object): boolean => dict(dict(dict(value).data).chunk).type === 'finish'
+
 function endsStream(value: object): boolean {
-  const { type, data } = dict(value)
-  return /^(assistant\/message|step\/|llm\/retry)/.test(String(type)) || dict(dict(data).chunk).type === 'finish'
+  return /^(assistant\/message|step\/|llm\/retry)/.test(String(dict(value).type)) || isFinishRow(value)
 }
 
 /** A line that is no JSON may still hold the pieces of a stream. */
@@ -70,33 +83,29 @@ function maskedJunk(text: string, masker: Masker): string {
   return holder.join('","')
 }
 
-/** A provider that signs its reasoning refuses it once changed, and takes it without the signature. */
-function unsign(value: unknown, inState = false): void {
-  for (const [key, member] of typeof value === 'object' && value !== null ? Object.entries(value) : []) {
-    if (inState && /signature$/i.test(key)) Reflect.deleteProperty(value as object, key)
-    else unsign(member, inState || key === 'replayState')
-  }
-}
-
-function reasoningOf(value: object): string {
-  const blocks = list(valueAt(value, ['data', 'message', 'content'])).map(dict)
-  return 'stream' in dict(dict(value).data)
-    ? blocks.map(({ type, text }) => (type === 'reasoning' ? text : '')).join('')
-    : ''
-}
-
 export interface LineFindings {
   masker: Masker
   /** The numbers of the lines to change, each with the new pieces of a stream that it holds, by their position. */
   lines: Map<number, Map<number, string>>
+  /** The lines among them that lose their replay state. */
+  unsigned: Set<number>
   count: number
   /** Bytes that cannot be read. */
   unreadable: number
 }
 
-export async function findInLines(file: Lines, secret: Secret): Promise<LineFindings> {
-  const found: LineFindings = { masker: new Masker(secret), lines: new Map(), count: 0, unreadable: 0 }
-  const { masker, lines } = found
+/** What to take out of a file, and what to point elsewhere. */
+export interface Masking {
+  secret: Secret
+  moves: Moves
+}
+
+export async function findInLines(file: Lines, { secret, moves }: Masking): Promise<LineFindings> {
+  const masker = new Masker(secret, moves)
+  const found: LineFindings = { masker, lines: new Map(), unsigned: new Set(), count: 0, unreadable: 0 }
+  const { lines } = found
+  /** In v0 and v1, the row that ends the stream of the next reply. */
+  let finishRow: number | undefined
   let stream: (Delta & { line: number; position: number })[] = []
   function endStream(): void {
     for (const piece of masker.maskStream(stream))
@@ -113,7 +122,16 @@ export async function findInLines(file: Lines, secret: Secret): Promise<LineFind
     const value = parsed(text)
     const deltas = value ? rowDeltas(value) : []
     for (const [position, delta] of deltas.entries()) stream.push({ ...delta, line, position })
-    if (value ? masker.mask(value, deltas) : maskedJunk(text, masker) !== text) lines.set(line, new Map())
+    const signed = value ? signedPartOf(value) : ''
+    const isChanged = value ? masker.mask(value, deltas) : maskedJunk(text, masker) !== text
+    if (isChanged) lines.set(line, new Map())
+    if (value && isChanged && signedPartOf(value) !== signed) {
+      for (const holder of finishRow === undefined ? [line] : [finishRow, line]) {
+        found.unsigned.add(holder)
+        lines.set(holder, lines.get(holder) ?? new Map())
+      }
+    }
+    if (value && endsStream(value)) finishRow = isFinishRow(value) ? line : undefined
     if (value && stream.length > 0 && endsStream(value)) endStream()
   }
   endStream()
@@ -125,33 +143,37 @@ function isBlank(source: ByteSource, { start, end }: ByteRange): boolean {
   return true
 }
 
-function maskedLine(text: string, pieces: ReadonlyMap<number, string>, masker: Masker): string {
+function maskedLine(text: string, pieces: ReadonlyMap<number, string>, isUnsigned: boolean, masker: Masker): string {
   const value = parsed(text)
   if (!value) return maskedJunk(text, masker)
-  const [deltas, reasoning] = [rowDeltas(value), reasoningOf(value)]
+  const deltas = rowDeltas(value)
   masker.mask(value, deltas)
   for (const [position, { holder, key }] of deltas.entries())
     if (pieces.has(position)) Reflect.set(holder, key, pieces.get(position))
-  if (reasoningOf(value) !== reasoning) unsign(value)
+  if (isUnsigned) dropReplayState(value)
   return JSON.stringify(value)
 }
 
 /** Bytes that cannot be read are copied as they are, or with `wipes` as zeros. */
 export async function writeMasked(
   file: Lines,
-  secret: Secret,
-  { lines }: LineFindings,
+  { secret, moves }: Masking,
+  { lines, unsigned }: LineFindings,
   to: string,
   wipes: boolean,
 ): Promise<void> {
   const sink = new FrameSink(to, file.encoding === 'zstd' ? await loadEncoder() : undefined)
-  const masker = new Masker(secret)
+  const masker = new Masker(secret, moves)
   let [line, start, isIntact] = [0, 0, true]
   try {
     for (const step of stepsOf(file)) {
       if (step.kind === 'line') {
-        const pieces = lines.get(line++)
-        sink.line(pieces ? maskedLine(step.bytes.toString(), pieces, masker) : step.bytes, step.ended)
+        const pieces = lines.get(line)
+        sink.line(
+          pieces ? maskedLine(step.bytes.toString(), pieces, unsigned.has(line), masker) : step.bytes,
+          step.ended,
+        )
+        line++
         isIntact &&= !pieces
         continue
       }

@@ -6,8 +6,11 @@ import type { Content } from '../../home/file-state.ts'
 import { contentOf, currentRevision } from '../../home/file-state.ts'
 import type { Operation } from '../../home/journal.ts'
 import { FINISHED } from '../../home/journal.ts'
+import { type AttachmentUse, attachmentUse } from '../../inventory/attachment-use.ts'
 import type { FileKind, HomeFile } from '../../inventory/inventory.ts'
+import { unseenPhrase } from '../../inventory/unseen.ts'
 import { dict, isDict, list } from '../../json.ts'
+import { wordingOf } from '../../text/phrase.ts'
 import type { Text } from '../../text/text.ts'
 import { verbatim } from '../../text/text.ts'
 import type { WriteReport } from '../../write/outcome.ts'
@@ -15,11 +18,13 @@ import { outcomeFor } from '../../write/outcome.ts'
 import { removal } from '../../write/session-files.ts'
 import type { Vault } from '../../write/vault.ts'
 import type { Part } from '../../write/write.ts'
-import type { Job } from './file.ts'
-import { scrubFile } from './file.ts'
+import { attachmentsAmong, isImage, storing } from './attachments.ts'
+import type { Job, Scrubbed } from './file.ts'
+import { lookInGitObject, scrubFile } from './file.ts'
 import type { Left } from './left.ts'
 import { LEFT_REASONS } from './left.ts'
 import type { Secret } from './secret.ts'
+import { isGitObject } from './spills.ts'
 
 export interface Cleaned {
   /** Relative to the home. */
@@ -32,11 +37,20 @@ export interface Cleaned {
   session?: string
 }
 
+/** One file of an attachment that holds the secret, and its masked copy. */
+interface MaskedFile extends Scrubbed {
+  file: HomeFile
+  expected: string | undefined
+}
+
 /** Goes through the files, and gathers the changes and what is left. */
 export class Scrubbing {
   readonly cleaned: (Cleaned & { part: Part })[] = []
   readonly left: Left[] = []
+  /** The new digest of each masked attachment, by its old one. */
+  readonly moves = new Map<string, string>()
   private readonly parts = new Map<unknown, Part>()
+  private readonly partOfFile = new Map<string, Part>()
   /** What each changed file becomes, by its old hash. */
   private readonly successors = new Map<unknown, Content>()
   private readonly job: Job
@@ -47,26 +61,41 @@ export class Scrubbing {
     secret: Secret,
     private readonly wipes: boolean,
   ) {
-    this.job = { secret, inBytes: secret.inBytes(), pace: context.pace }
+    this.job = { secret, moves: this.moves, inBytes: secret.inBytes(), pace: context.pace }
   }
 
-  async run(files: readonly HomeFile[]): Promise<Part[]> {
+  /** `passedOver` are the files of the sessions that were not named. */
+  async run(files: readonly HomeFile[], passedOver: readonly HomeFile[]): Promise<Part[]> {
+    const attachments = attachmentsAmong(files, this.vault.home.vault)
+    const attached = new Set([...attachments.values()].flat())
+    const rest = files.filter((file) => !attached.has(file))
+    const editable = new Set(rest.filter((file) => !isUsersOwn(file)).map((file) => file.path))
+    // The attachments come first, since the logs need their new hashes.
+    const stored: Part = { changes: [], storeEdits: [] }
+    const moving: { copies: MaskedFile[]; users: string[] }[] = []
+    let use: AttachmentUse | undefined
+    for (const [digest, holders] of attachments) {
+      const copies = await this.maskAttachment(digest, holders)
+      if (copies.length === 0) continue
+      use ??= await attachmentUse(this.context, { extra: passedOver.map((file) => file.path) })
+      const users = use.namedBy.get(digest) ?? []
+      const [unseen, outsider] = [use.unseen[0], users.find((file) => !editable.has(file))]
+      const hindrance = unseen ? wordingOf(unseenPhrase(unseen)) : outsider && verbatim(outsider)
+      if (hindrance) {
+        for (const { file } of copies) this.leave(file.path, 'attachment-in-use', hindrance)
+        continue
+      }
+      this.moves.set(digest, contentOf(copies[0]?.staged as string).sha256 as string)
+      for (const { file, staged } of copies)
+        if (file.kind === 'attachments') stored.changes.push(...storing(file.path, staged as string, this.moves))
+      moving.push({ copies, users })
+    }
     const isJournal = (file: HomeFile): boolean => file.kind === 'backups' && path.basename(file.path) === FINISHED
     // A journal names the hashes of its backups and of the files that it left, so it comes last.
-    for (const file of [...files.filter((one) => !isJournal(one)), ...files.filter(isJournal)]) {
-      this.context.pace.label = this.job.secret.masked(this.vault.relative(file.path))
-      try {
-        await this.scrub(file, isJournal(file))
-      } catch (error) {
-        if (!isLocalFailure(error) || isWriteFailure(error)) throw error
-        this.leave(
-          file.path,
-          error instanceof SurgeonError && error.code !== 'limit' ? 'refused' : 'unreadable',
-          textOfError(error),
-        )
-      }
-    }
-    return [...this.parts.values()]
+    for (const file of [...rest.filter((one) => !isJournal(one)), ...rest.filter(isJournal)])
+      await this.attempt(file, () => this.scrub(file, isJournal(file)))
+    const retired = moving.flatMap(({ copies, users }) => this.retire(copies, users))
+    return [stored, ...this.parts.values(), ...retired]
   }
 
   /** A part that was refused has lost its changes, and its files hold the secret still. */
@@ -91,10 +120,69 @@ export class Scrubbing {
     this.left.push({ path: secret.masked(this.vault.relative(file)), reason, message: secret.masked(message) })
   }
 
+  /** A file that cannot be read or changed is listed, and the others go on. */
+  private async attempt<Result>(file: HomeFile, work: () => Promise<Result>): Promise<Result | undefined> {
+    this.context.pace.label = this.job.secret.masked(this.vault.relative(file.path))
+    try {
+      return await work()
+    } catch (error) {
+      if (!isLocalFailure(error) || isWriteFailure(error)) throw error
+      const isRefusal = error instanceof SurgeonError && error.code !== 'limit'
+      this.leave(file.path, isRefusal ? 'refused' : 'unreadable', textOfError(error))
+      return undefined
+    }
+  }
+
+  /** A masked copy of every file of the attachment. None if it lacks the secret, or cannot be changed. */
+  private async maskAttachment(digest: string, holders: readonly HomeFile[]): Promise<MaskedFile[]> {
+    const job = { ...this.job, scratchFile: () => this.vault.scratchFile() }
+    const isNamed = (file: HomeFile): boolean => job.secret.spansIn(file.path, true).length > 0
+    const copies: MaskedFile[] = []
+    for (const file of holders) {
+      const expected = currentRevision(file.path)
+      const scrubbed = await this.attempt(file, () => scrubFile(file.path, job, true))
+      if (scrubbed) copies.push({ ...scrubbed, file, expected })
+    }
+    const affected = copies.filter(({ found, obstacle, file }) => found > 0 || obstacle || isNamed(file))
+    const hindrance = (): Left['reason'] | undefined => {
+      if (holders.some(isNamed)) return 'vital'
+      const obstacle = holders.some(isImage) ? 'binary' : copies.find((copy) => copy.obstacle)?.obstacle
+      if (obstacle || copies.length < holders.length) return obstacle ?? 'refused'
+      // A new hash would hide the damage.
+      return holders.some((file) => contentOf(file.path).sha256 !== digest) ? 'damaged-attachment' : undefined
+    }
+    const reason = affected.length > 0 ? hindrance() : undefined
+    if (!reason) return affected
+    for (const { file } of affected) this.leave(file.path, reason)
+    return []
+  }
+
+  /** Removes the old files of an attachment, but only if every log that named it is changed along with them. */
+  private retire(copies: readonly MaskedFile[], users: readonly string[]): Part[] {
+    const owners = users.map((user) => this.partOfFile.get(user))
+    const unchanged = users.find((user) => !this.partOfFile.has(user))
+    if (unchanged !== undefined) {
+      for (const { file } of copies) this.leave(file.path, 'attachment-in-use', verbatim(unchanged))
+      return []
+    }
+    // Whatever makes one of those parts drop out, such as a host's lock, makes this one drop out too.
+    const reads = [...new Set(owners)].flatMap((owner) => owner?.changes ?? [])
+    const part: Part = { changes: [], storeEdits: [], reads: reads.map((change) => ({ ...change, staged: undefined })) }
+    for (const { file, expected, staged, found } of copies) {
+      part.changes.push({ path: file.path, expected, staged: file.kind === 'attachments' ? undefined : staged })
+      this.cleaned.push({ path: this.vault.relative(file.path), kind: file.kind, occurrences: found, part })
+    }
+    return [part]
+  }
+
   private async scrub(file: HomeFile, isJournal: boolean): Promise<void> {
     const { kind, entry, session } = file
-    const isOwn = kind === 'profiles' || kind === 'other'
+    const isOwn = isUsersOwn(file)
     if (this.job.secret.spansIn(file.path, true).length > 0) return this.leave(file.path, 'vital')
+    if (kind === 'spills' && isGitObject(file.path)) {
+      const { obstacle } = lookInGitObject(file.path, this.job)
+      return obstacle && this.leave(file.path, obstacle)
+    }
     const expected = currentRevision(file.path)
     const { found, staged, obstacle, isWiped } = await scrubFile(
       file.path,
@@ -113,6 +201,7 @@ export class Scrubbing {
     if (!staged) return
     this.successors.set(contentOf(file.path).sha256, contentOf(staged))
     const part = this.partFor(file)
+    this.partOfFile.set(file.path, part)
     part.changes.push({ ...(entry ? removal(entry, file.path) : { path: file.path, session }), expected, staged })
     this.cleaned.push({
       path: this.vault.relative(file.path),
@@ -140,6 +229,11 @@ export class Scrubbing {
     for (const state of changed) Object.assign(state, this.successors.get(state.sha256))
     return changed.length > 0
   }
+}
+
+/** Such a file is looked at, and never changed. */
+function isUsersOwn({ kind }: HomeFile): boolean {
+  return kind === 'profiles' || kind === 'other'
 }
 
 /** A full disk or another run ends the whole command, where a file that cannot be read is only listed. */

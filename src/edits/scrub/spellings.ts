@@ -1,20 +1,31 @@
 // From what the user gave to the texts that are looked for.
 import { failure } from '../../errors.ts'
 import { grouped } from '../../text/words.ts'
+import { formsAlone, isPlainLogin, type Password, passwordsIn } from './passwords.ts'
+import { isMixed, isWeak, randomCharactersIn, withoutHosts } from './pieces.ts'
 
-export const MASK = '*'
 const MAX_SECRET = 16_384
 
 export interface Spelling {
   text: string
-  /** What counts besides the whole: any long run of a `key`, either end of `words` where text was cut, nothing of a `wrapping`. */
-  kind: 'key' | 'words' | 'wrapping'
+  /**
+   * Which pieces can count besides the whole, if they are not ordinary text: any long run of a `key`, either end of
+   * `words` where text was cut, the start of a `password` behind the text that announces it, and nothing of a `wrapping`.
+   */
+  kind: 'key' | 'words' | 'password' | 'wrapping'
+  /** The part to mask, where the rest only shows the place. */
+  secretPart?: [first: number, last: number]
+}
+
+export interface Spellings {
+  spellings: Spelling[]
+  /** How many lines are looked for only together with the others, because they may be ordinary text. */
+  plainLines: number
+  /** How many passwords are looked for only in their URL or setting, for the same reason. */
+  plainPasswords: number
 }
 
 const isKey = (text: string): boolean => /^[\w+/=.-]+$/.test(text) && /\d|[a-z][A-Z]/.test(text)
-const isMixed = (text: string): boolean => /\d/.test(text) && /\p{L}/u.test(text)
-const isWeak = (text: string): boolean =>
-  text.length < (isMixed(text) ? 10 : 16) || new Set(text).size < 5 || text.includes(MASK.repeat(6))
 
 /** People copy a key with its line: `export API_KEY="…"`, `"token": "…",` or `Bearer …`. */
 function unwrapped(line: string): string {
@@ -58,29 +69,57 @@ function checked(given: string): string {
   return secret
 }
 
-/**
- * Lines count alone too, since a tool shows a file with a number before each, and a user may give several secrets.
- * `plainLines` is how many do not, because they may be ordinary text.
- */
-export function spellingsOf(given: string): { spellings: Spelling[]; plainLines: number } {
+function inItsPlace({ before, value, after }: Password): Spelling[] {
+  const [starts, ends] = [spelledOut(before), spelledOut(after)]
+  return spelledOut(value).map((text, index) => {
+    const start = starts[index] as string
+    return {
+      text: start + text + ends[index],
+      kind: 'password',
+      secretPart: [start.length, start.length + text.length],
+    }
+  })
+}
+
+/** A host name or a path is none, though it may have a digit. */
+function isLongKey(text: string): boolean {
+  return isKey(text) && !isWeak(text) && /[\w+-]{20}/.test(text)
+}
+
+function longKeysIn(line: string): string[] {
+  const keys = (withoutHosts(line).match(/[\w+/=.-]+/g) ?? []).filter(isLongKey)
+  // Beside a password, a long name made of words is that of a user or a database.
+  return passwordsIn(line).length > 0 ? keys.filter((key) => randomCharactersIn(key) > 0) : keys
+}
+
+/** For one line of several. */
+function looksSecret(line: string): boolean {
+  const rest = withoutHosts(line).trim()
+  return !/\s/.test(line) && !isWeak(rest) && isMixed(rest)
+}
+
+/** Lines count alone too, since a tool shows a file with a number before each, and a user may give several secrets. */
+export function spellingsOf(given: string): Spellings {
   const whole = checked(given)
   const lines = whole
     .split('\n')
     .map((line) => unwrapped(line.trim()))
     .filter((line) => /[\p{L}\d]/u.test(line) && !line.startsWith('-----'))
   const isAlone = !whole.includes('\n')
-  const secrets = lines.filter((line) => isAlone || (!isWeak(line) && isMixed(line) && !/\s/.test(line)))
-  const keys = lines.flatMap((line) => line.match(/[\w+/=.-]+/g) ?? []).filter(isLongKey)
-  const kinds = new Map<string, Spelling['kind']>()
-  for (const text of spelledOut(whole)) kinds.set(text, 'wrapping')
-  for (const text of [...secrets, ...keys].flatMap(spelledOut)) kinds.set(text, isKey(text) ? 'key' : 'words')
-  return {
-    spellings: Array.from(kinds, ([text, kind]) => ({ text, kind })),
-    plainLines: lines.filter((line) => !secrets.includes(line) && !keys.includes(line)).length,
-  }
-}
+  const passwords = lines.flatMap(passwordsIn)
+  const logins = lines.filter((line) => passwordsIn(line).length > 0)
+  const secrets = lines.filter((line) => !logins.includes(line) && (isAlone || looksSecret(line)))
+  const keys = lines.flatMap(longKeysIn)
+  const wrappings = isAlone && logins.some(isPlainLogin) ? [] : [whole]
 
-/** A host name or a path is none, though it may have a digit. */
-function isLongKey(text: string): boolean {
-  return isKey(text) && !isWeak(text) && /[\w+-]{20}/.test(text)
+  const byText = new Map<string, Spelling>()
+  for (const text of wrappings.flatMap(spelledOut)) byText.set(text, { text, kind: 'wrapping' })
+  for (const spelling of passwords.flatMap(inItsPlace)) byText.set(spelling.text, spelling)
+  for (const text of [...secrets, ...keys, ...passwords.flatMap(formsAlone)].flatMap(spelledOut))
+    byText.set(text, { text, kind: isKey(text) ? 'key' : 'words' })
+  return {
+    spellings: [...byText.values()],
+    plainLines: lines.filter((line) => ![secrets, keys, logins].some((counted) => counted.includes(line))).length,
+    plainPasswords: passwords.filter((password) => formsAlone(password).length === 0).length,
+  }
 }
