@@ -1,7 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { inflateSync } from 'node:zlib'
-import type { SurgeonError } from '../../errors.ts'
 import { failure, orNothing } from '../../errors.ts'
 import { ByteSource, MAX_SLICE } from '../../frames/source.ts'
 import { readJsonFile, unlessBad } from '../../home/side-file.ts'
@@ -37,8 +36,18 @@ export interface Job extends Masking {
   amend?: ((document: unknown) => boolean) | undefined
 }
 
-function notGone(): SurgeonError {
-  return failure('verification-failed', { en: 'The secret was still in the new file.', zh: '新文件中仍然含有密钥。' })
+/** Reads the new file back, since there is no undo. */
+async function verify(staged: string, isRight: (copy: ByteSource) => Promise<boolean>): Promise<void> {
+  const copy = ByteSource.open(staged)
+  try {
+    if (await isRight(copy)) return
+  } finally {
+    copy.close()
+  }
+  throw failure('verification-failed', {
+    en: 'The new file still held the secret, or had lost something else.',
+    zh: '新文件中仍然含有密钥，或丢失了其他内容。',
+  })
 }
 
 async function scrubLines(source: ByteSource, name: string, job: Job): Promise<Scrubbed> {
@@ -53,13 +62,10 @@ async function scrubLines(source: ByteSource, name: string, job: Job): Promise<S
   if (!scratchFile || isFailing || (findings.lines.size === 0 && !(wipes && isUnread))) return { found, obstacle }
   const staged = await scratchFile()
   await writeMasked(file, job, findings, staged, wipes)
-  const copy = ByteSource.open(staged)
-  try {
+  await verify(staged, async (copy) => {
     const again = await findInLines({ ...file, source: copy }, job)
-    if (again.lines.size > 0 || again.count !== findings.count) throw notGone()
-  } finally {
-    copy.close()
-  }
+    return again.lines.size === 0 && again.count === findings.count
+  })
   return { found, staged, obstacle, isWiped: wipes && isUnread }
 }
 
@@ -71,7 +77,7 @@ async function scrubJson(document: unknown, { secret, moves, scratchFile, amend 
   return { found: masker.found, staged, obstacle: masker.isVital ? 'vital' : undefined }
 }
 
-async function scrubBytes(source: ByteSource, name: string, { inBytes, pace, scratchFile }: Job): Promise<Scrubbed> {
+async function findInBytes(source: ByteSource, { inBytes, pace }: Job): Promise<Span[]> {
   const spans: Span[] = []
   const margin = inBytes.reach + 8
   for (let start = 0; start < source.size; start += MAX_SLICE / 2) {
@@ -81,6 +87,12 @@ async function scrubBytes(source: ByteSource, name: string, { inBytes, pace, scr
       if (from + first >= start && from + first < end) spans.push([from + first, from + last])
     if (pace.due()) await pace.breathe(start / source.size)
   }
+  return spans
+}
+
+async function scrubBytes(source: ByteSource, name: string, job: Job): Promise<Scrubbed> {
+  const { scratchFile } = job
+  const spans = await findInBytes(source, job)
   const found = spans.length
   if (source.unreadable.length > 0) return { found, obstacle: 'unreadable' }
   if (found > 0 && source.slice(0, 8192).includes(0)) return { found, obstacle: 'binary' }
@@ -93,6 +105,7 @@ async function scrubBytes(source: ByteSource, name: string, { inBytes, pace, scr
   } finally {
     fs.closeSync(fd)
   }
+  await verify(staged, async (copy) => copy.size === source.size && (await findInBytes(copy, job)).length === 0)
   return { found, staged }
 }
 
