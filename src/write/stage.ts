@@ -24,3 +24,20 @@ export async function stageCopy(
   const staged = await space.scratchFile()
   return { ...copyVerified(from, staged, limit), staged }
 }
+
+/** Copies a file, with every byte in `spans` set to the character `filler`. A span does not include its end. */
+export async function stageOverwritten(
+  space: ScratchSpace,
+  from: string,
+  spans: readonly (readonly [start: number, end: number])[],
+  filler: string,
+): Promise<string> {
+  const { staged } = await stageCopy(space, from)
+  const fd = fs.openSync(staged, 'r+')
+  try {
+    for (const [start, end] of spans) fs.writeSync(fd, filler.repeat(end - start), start)
+  } finally {
+    fs.closeSync(fd)
+  }
+  return staged
+}

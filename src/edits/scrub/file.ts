@@ -7,7 +7,7 @@ import { readJsonFile, unlessBad } from '../../home/side-file.ts'
 import { LIMITS } from '../../limits.ts'
 import { storedEncoding } from '../../log/file.ts'
 import type { Pace } from '../../pace.ts'
-import { copyVerified } from '../../write/commit/disk.ts'
+import { stageOverwritten, stageText } from '../../write/stage.ts'
 import { isTooDeep, Masker } from './json.ts'
 import { findInLines, type Masking, writeMasked } from './lines.ts'
 import { MASK } from './pieces.ts'
@@ -72,8 +72,10 @@ async function scrubLines(source: ByteSource, name: string, job: Job): Promise<S
 async function scrubJson(document: unknown, { secret, moves, scratchFile, amend }: Job): Promise<Scrubbed> {
   const masker = new Masker(secret, moves)
   const isChanged = [masker.mask(document), amend?.(document)].includes(true)
-  const staged = isChanged ? await scratchFile?.() : undefined
-  if (staged) fs.writeFileSync(staged, `${JSON.stringify(document, undefined, 2)}\n`, { mode: 0o600 })
+  const staged =
+    isChanged && scratchFile
+      ? await stageText({ scratchFile }, `${JSON.stringify(document, undefined, 2)}\n`)
+      : undefined
   return { found: masker.found, staged, obstacle: masker.isVital ? 'vital' : undefined }
 }
 
@@ -97,14 +99,7 @@ async function scrubBytes(source: ByteSource, name: string, job: Job): Promise<S
   if (source.unreadable.length > 0) return { found, obstacle: 'unreadable' }
   if (found > 0 && source.slice(0, 8192).includes(0)) return { found, obstacle: 'binary' }
   if (found === 0 || !scratchFile) return { found }
-  const staged = await scratchFile()
-  copyVerified(name, staged)
-  const fd = fs.openSync(staged, 'r+')
-  try {
-    for (const [start, end] of spans) fs.writeSync(fd, MASK.repeat(end - start), start)
-  } finally {
-    fs.closeSync(fd)
-  }
+  const staged = await stageOverwritten({ scratchFile }, name, spans, MASK)
   await verify(staged, async (copy) => copy.size === source.size && (await findInBytes(copy, job)).length === 0)
   return { found, staged }
 }
