@@ -103,7 +103,11 @@ class Sequence {
   }
 
   /** Keeps the list that `undo` draws from. */
-  private remember(command: Drawn, { exit, report = {} }: Result, facts: Pick<Operation, 'kind' | 'before' | 'after'>): void {
+  private remember(
+    command: Drawn,
+    { exit, report = {} }: Result,
+    facts: Pick<Operation, 'kind' | 'before' | 'after'>,
+  ): void {
     const { operation: id, sessions = [], pruned = [], irreversible = false } = report
     for (const operation of this.operations) {
       const isUndone = exit === 0 && operation === command.undoes && !command.argv.includes('--session')
