@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import zlib from 'node:zlib'
-import { markersIn } from './markers.ts'
+import { isDigest, markersIn } from './markers.ts'
 
 /** A marker in a message of the conversation. */
 export interface Word {
@@ -67,8 +67,10 @@ function readLog(file: string): StoredLog {
   for (const { type = '', seq = -1, data } of rows) {
     // Most events name their turn, which helps when its start is in a damaged frame.
     turn = data?.turn ?? turn
-    if (!MESSAGES.includes(type)) continue
-    for (const marker of new Set(markersIn(JSON.stringify(data)))) words.push({ marker, seq, turn })
+    const text = JSON.stringify(data)
+    // A quotation in a digest must not hide the loss of the message itself.
+    if (!MESSAGES.includes(type) || isDigest(text)) continue
+    for (const marker of new Set(markersIn(text))) words.push({ marker, seq, turn })
   }
   return {
     id: path.basename(path.dirname(file)),

@@ -215,10 +215,10 @@ export const COMMANDS: Record<string, CommandMove> = {
     draw: onSession('routes set', ({ random }) => random.shuffled(MODELS).slice(random.int(0, 1))),
   },
   'routes settings': {
-    weight: 1,
+    weight: 1.5,
     followedBy: ['install', 'routes settings'],
     draw({ random }) {
-      const action = random.pick(['enable', 'enable', 'allow', 'remove', 'disable'])
+      const action = random.pick(['enable', 'enable', 'enable', 'allow', 'remove', 'disable'])
       return { argv: ['routes', 'settings', action, ...(action === 'disable' ? [] : [random.pick(MODELS)])] }
     },
   },

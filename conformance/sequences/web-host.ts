@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { WEB_ARGS, WEB_OUTBOUND } from '../host-apps.ts'
 import { hostTool } from '../real-host.ts'
-import { marker, markersIn } from './markers.ts'
+import { isDigest, marker, markersIn } from './markers.ts'
 
 const { startHost, pluginRow, TEAM_ROWS } = await hostTool('host')
 const { startModel } = await hostTool('mock-model')
@@ -44,7 +44,8 @@ interface ModelRequest {
 }
 
 const TOOL_INPUTS = {
-  bash: (word: string) => ({ description: 'Print a word', command: `echo ${word}` }),
+  // The quotes split the second marker in the call, so that only the result holds it.
+  bash: (word: string) => ({ description: `For ${word}`, command: `echo ${marker(word).replace('mk', 'mk""')}` }),
   subagent: (word: string) => ({ description: 'Look into it', prompt: `Look into ${word}.` }),
   spawn_teammate: (word: string) => ({ name: 'reviewer', description: 'Reviews', prompt: `Review ${word}.` }),
 }
@@ -64,7 +65,7 @@ function reply({ tools, messages }: ModelRequest): object[] {
   const word = marker(markersIn(JSON.stringify(messages)).join())
   const tool = /Use the tool (\w+)\./.exec(latest)?.[1] as Tool | undefined
   // A digest that quotes an old prompt is no request for a tool.
-  const isAsked = tool && !latest.includes('"tool_result"') && !latest.includes('No model wrote this summary')
+  const isAsked = tool && !latest.includes('"tool_result"') && !isDigest(latest)
   return isAsked ? [{ tool, input: TOOL_INPUTS[tool](word) }] : [{ text: `I have noted it as ${word}.` }]
 }
 
