@@ -177,6 +177,7 @@ export const COMMANDS: Record<string, CommandMove> = {
       ageAttachments(here)
       return { argv: ['clean', '--yes'] }
     },
+    mayExit1: true,
   },
   'set-preset': {
     weight: 2,
