@@ -22,7 +22,7 @@ function endsProperly({ move, result: { exit, stdout, stderr, report } }: Played
   const isProper = exit !== null && allowed.includes(exit) && report && !/^\s+at .*:\d+/m.test(stderr)
   const said = report?.error ?? report?.sessions?.find(({ error }) => error)?.error ?? report?.notWritten
   if (isProper && said?.code !== 'internal') return []
-  return [`It ended with exit code ${exit}: ${said?.message ?? (stderr || stdout).slice(0, 600)}`]
+  return [`It ended with exit code ${exit}: ${said?.message ?? (stderr || stdout).replace(/\s+/g, ' ').slice(0, 600)}`]
 }
 
 function writesOnlyWhenItSays({ command, result, before, after, changedThere }: Played): string[] {

@@ -151,7 +151,7 @@ export const COMMANDS: Record<string, CommandMove> = {
   },
   import: {
     weight: 4,
-    followedBy: ['undo', 'turn'],
+    followedBy: ['undo', 'turn', 'turn', 'rewind', 'trim'],
     draw: drawImport,
     mayExit1: true,
     // A damaged session that this home does not have may come as it is.

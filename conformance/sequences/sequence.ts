@@ -67,7 +67,11 @@ class Sequence {
     for (; story.steps.filter(({ effect }) => effect).length < COMMANDS_IN_A_SEQUENCE; scene.step++) {
       // The host's logs differ a little from run to run. With a generator for each step, that cannot shift later draws.
       scene.random = new Random(story.seed * 1000 + scene.step)
+      const known = new Set(scene.state.logs.map(({ id }) => id))
       await this.move(nextKind(scene.random, story.steps.at(-1)))
+      // Work on a session that has just arrived is what an undo of its arrival must cope with.
+      const arrivals = scene.state.logs.filter(({ id }) => !known.has(id))
+      if (arrivals.length > 0 && scene.random.chance(0.5)) scene.focus = scene.random.pick(arrivals).id
     }
     // Every fault that is left comes from the sequence's own damage, or a command would have been blamed for it.
     if (scene.state.faults.size > 0) await this.command('repair', { argv: ['repair', '--yes'] })
