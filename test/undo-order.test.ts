@@ -120,3 +120,14 @@ test('and one that a session in quarantine uses', async () => {
   await done('undo', quarantine)
   expect(codesOf(await run('doctor'))).toEqual([])
 })
+
+test('--force takes back an import whose session has been rewound since, with the title that it brought', async () => {
+  const { home, there, done } = setUp()
+  writeLog(home, richStory(4))
+  writeLog(there, chat('/tmp'))
+  const before = snapshot(home)
+  const imported = await done('import', there)
+  await done('rewind', 'chat', '--to-turn', '1')
+  await done('undo', imported, '--force')
+  expect(snapshot(home)).toEqual(before)
+})

@@ -1,4 +1,4 @@
-// The gate's verdict on profiles: the host does not start one that names a package which is not there.
+// The gate's verdict on profiles: none may come to name a package that is not there.
 
 import fs from 'node:fs'
 import path from 'node:path'
@@ -48,8 +48,8 @@ export function profileHarms(home: string, outlook: Outlook, undoing: Undoing | 
       .map((bundle) => {
         const blamed = [...manifestsOf(profile, bundle), path.join(profile, 'package.json')]
         const error = failure('not-allowed', {
-          en: `The profile ${path.basename(profile)} would name the package ${brief(bundle)}, which would not be installed. The host does not start such a profile, so nothing was changed. \`install\` and \`uninstall\` set up both together.`,
-          zh: `profile ${path.basename(profile)} 会引用未安装的软件包 ${brief(bundle)}。宿主无法启动这样的 profile，因此未做任何更改。\`install\` 和 \`uninstall\` 会同时处理这两者。`,
+          en: `The profile ${path.basename(profile)} would name the package ${brief(bundle)}, which would not be installed. The host could not load it, so nothing was changed. \`install\` and \`uninstall\` set up both together.`,
+          zh: `profile ${path.basename(profile)} 会引用未安装的软件包 ${brief(bundle)}。宿主将无法加载它，因此未做任何更改。\`install\` 和 \`uninstall\` 会同时处理这两者。`,
         })
         return { change: blamed.map((file) => outlook.changeTo(file)).find(Boolean), error }
       })

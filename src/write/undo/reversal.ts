@@ -154,6 +154,9 @@ class Reversal {
         )
       }
     }
+    // A cache record that the operation created goes away whole, so there is nothing left of it to retire.
+    const replaced = new Set(part.changes.map((change) => change.path))
+    part.storeEdits = part.storeEdits.filter((edit) => !replaced.has(this.vault.absolute(edit.file)))
     if (session !== undefined) part.outcome = outcomeFor(session, { status: 'changed', applied: ['undo'], notes })
     return part
   }
