@@ -5,8 +5,9 @@ import { setFlagsFromString } from 'node:v8'
 import { Script } from 'node:vm'
 import { build } from 'esbuild'
 
-const BUNDLED = ['chalk', 'commander', 'image-meta', 'xxhash-wasm', 'zod', 'zstddec']
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+const { dependencies, dshSurgeon } = JSON.parse(readFileSync('package.json', 'utf8'))
+/** The list is in the manifest because `install` reads it too, and copies only the other libraries. */
+const BUNDLED = dshSurgeon.inlined
 
 /** `--help` must not wait for the library, and both halves must have the same error class. */
 const sharedFiles = {

@@ -1,5 +1,4 @@
-import fs from 'node:fs'
-import { copyPackage, installedFolder } from '../edits/install/package-copy.ts'
+import { planCopy, planCopyRemoval } from '../edits/install/package-copy.ts'
 import { planInstall, planUninstall } from '../edits/install/profiles.ts'
 import { failure } from '../errors.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
@@ -18,24 +17,16 @@ export function install(options: InstallOptions = {}): Promise<WriteReport> {
   return write({ command: 'install', repeatable: true }, options, async ({ context: { home, host } }, vault) => {
     if (host.format < NEWEST_FORMAT && host.origin !== 'guess')
       throw failure('unsupported', { en: 'The plugin needs a v4 host.', zh: '插件需要 v4 宿主。' })
-    const part = await planInstall(vault, home.base, options.profiles, options.commands ?? ['doctor', 'repair'])
-    if (!options.dryRun) copyPackage(home.base, await vault.scratchFile())
-    return { parts: [part] }
+    const profiles = await planInstall(vault, home.base, options.profiles, options.commands ?? ['doctor', 'repair'])
+    // The package comes first, so that no profile names it before it is there.
+    return { parts: [await planCopy(vault, home.base), profiles] }
   })
 }
 
 /** Takes the plugin, its commands and the copy of this package out of the home. */
-export async function uninstall(options: WriteOptions = {}): Promise<WriteReport> {
-  const folders: string[] = []
-  const report = await write(
-    { command: 'uninstall', repeatable: true },
-    options,
-    async ({ context: { home } }, vault) => {
-      const { part, launchers } = await planUninstall(vault, home.base)
-      folders.push(...launchers, installedFolder(home.base))
-      return { parts: [part] }
-    },
-  )
-  for (const folder of options.dryRun ? [] : folders) fs.rmSync(folder, { recursive: true, force: true })
-  return report
+export function uninstall(options: WriteOptions = {}): Promise<WriteReport> {
+  return write({ command: 'uninstall', repeatable: true }, options, async ({ context: { home } }, vault) => ({
+    // The package goes last, once no profile names it.
+    parts: [await planUninstall(vault, home.base), planCopyRemoval(home.base)],
+  }))
 }

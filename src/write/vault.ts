@@ -2,11 +2,12 @@ import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
 import { failure, ifPresent, type SurgeonError } from '../errors.ts'
+import { installedFolder } from '../home/bundles.ts'
 import type { Home } from '../home/home.ts'
-import { WORK } from '../home/journal.ts'
-import { loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
+import { operationFolder, WORK } from '../home/journal.ts'
+import { handToOwnerOf, loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
 import { requireRegular } from '../home/side-file.ts'
-import { discard, makeFolder } from './commit/disk.ts'
+import { clearRetiredProfile, discard, makeFolder, move, removeEmptyTree } from './commit/disk.ts'
 
 /** Lets other threads stage files under this run's lock: the length of the folder's name once it is open, then that name. */
 export type Loan = SharedArrayBuffer
@@ -17,6 +18,7 @@ const LOAN_BYTES = 16_384
 export class Vault {
   private readonly releases = new Map<string, Release>()
   private readonly last: string[] = []
+  private readonly retiredProfiles: string[] = []
   private work: string | undefined
   private files = 0
   readonly loan: Loan = new SharedArrayBuffer(LOAN_BYTES)
@@ -43,6 +45,8 @@ export class Vault {
     const work = path.join(this.home.vault, WORK)
     discard(work)
     fs.mkdirSync(work, { mode: 0o700 })
+    // A crash under sudo leaves this folder, and the user's next run must be able to clear it.
+    handToOwnerOf(this.home.vault, work)
     return this.workingIn(work)
   }
 
@@ -80,8 +84,20 @@ export class Vault {
     this.last.push(file)
   }
 
+  /** If this run removes the manifest of the profile in `dir`, what the host has generated there goes afterwards. */
+  retireProfileOnClose(dir: string): void {
+    this.retiredProfiles.push(dir)
+  }
+
+  /** Deletes an operation's journal and backups for good. */
+  async dropOperation(id: string): Promise<void> {
+    // One rename takes it away whole, and the next run clears what a crash leaves in the work folder.
+    move(operationFolder(this.home.vault, id), await this.scratchFile())
+  }
+
   close(): void {
     try {
+      if (this.work && !this.dryRun) this.tidy()
       if (this.work) discard(this.work)
       for (const file of this.last.splice(0)) discard(file)
     } finally {
@@ -89,6 +105,14 @@ export class Vault {
       this.releases.clear()
       this.work = undefined
     }
+  }
+
+  private tidy(): void {
+    const hasManifest = (dir: string): boolean => fs.existsSync(path.join(dir, 'package.json'))
+    for (const dir of this.retiredProfiles.splice(0)) if (!hasManifest(dir)) clearRetiredProfile(dir)
+    // Changes name only files, so an uninstall, an undo or a rollback leaves the folders of our package behind.
+    const installed = installedFolder(this.home.base)
+    if (!hasManifest(installed)) removeEmptyTree(installed)
   }
 
   private workingIn(folder: string): string {
@@ -120,7 +144,11 @@ export class BorrowedVault extends Vault {
   override async open(): Promise<string> {
     const length = Atomics.load(new Int32Array(this.borrowed), 0)
     if (length === 0) throw failure('locked', { en: 'The lock is not taken yet.', zh: '尚未获取锁。' })
-    this.folder ??= fs.mkdtempSync(path.join(Buffer.from(this.borrowed, 4, length).toString(), 'helper-'))
+    if (this.folder === undefined) {
+      const work = Buffer.from(this.borrowed, 4, length).toString()
+      this.folder = fs.mkdtempSync(path.join(work, 'helper-'))
+      handToOwnerOf(work, this.folder)
+    }
     return this.folder
   }
 }

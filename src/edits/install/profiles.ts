@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { failure } from '../../errors.ts'
+import { BUNDLE_LIST, OUR_PACKAGE } from '../../home/bundles.ts'
 import { currentRevision } from '../../home/file-state.ts'
 import { BASE_BUNDLE, PATCH_FILE, profileDirs } from '../../home/layers.ts'
 import { readJsonFile, readSideFile } from '../../home/side-file.ts'
@@ -10,10 +11,9 @@ import type { Change } from '../../write/commit/commit.ts'
 import { stageText } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import type { Part } from '../../write/write.ts'
-import { PACKAGE } from './package-copy.ts'
 
-const LAUNCHER = `${PACKAGE}/launcher`
-const BUNDLES = ['dsh', 'profile', 'bundles']
+const LAUNCHER = `${OUR_PACKAGE}/launcher`
+const LAUNCHER_FILES = ['package.json', PATCH_FILE]
 /** What the host writes for its own profiles on their first start. */
 const SHIPPED_APPS = ['web', 'sdk', 'headless', 'acp']
 
@@ -56,8 +56,14 @@ function isLauncher({ manifest }: Profile): boolean {
   return manifest?.dshSurgeonLauncher === 1
 }
 
+/** A profile of the user's may have a patch file before it has a manifest. */
+function isUsersOwn(profile: Profile): boolean {
+  if (profile.manifest) return !isLauncher(profile)
+  return fs.existsSync(path.join(path.dirname(profile.file), PATCH_FILE))
+}
+
 function bundlesOf({ manifest }: Profile): readonly unknown[] {
-  return list(valueAt(manifest, BUNDLES))
+  return list(valueAt(manifest, BUNDLE_LIST))
 }
 
 async function writing(vault: Vault, file: string, content: unknown): Promise<Change[]> {
@@ -72,9 +78,9 @@ function manifestFor(name: string, bundles: readonly unknown[]): Dict {
 
 function switchingOn(vault: Vault, profile: Profile): Promise<Change[]> | Change[] {
   const { name, file, manifest } = profile
-  if (bundlesOf(profile).includes(PACKAGE)) return []
-  if (Array.isArray(valueAt(manifest, BUNDLES)))
-    return writing(vault, file, patched(manifest, [{ path: BUNDLES, value: [...bundlesOf(profile), PACKAGE] }]))
+  if (bundlesOf(profile).includes(OUR_PACKAGE)) return []
+  if (Array.isArray(valueAt(manifest, BUNDLE_LIST)))
+    return writing(vault, file, patched(manifest, [{ path: BUNDLE_LIST, value: [...bundlesOf(profile), OUR_PACKAGE] }]))
   if (manifest || !SHIPPED_APPS.includes(name))
     throw failure('not-found', {
       en: `The profile ${name} has no list of bundles. Start it once first.`,
@@ -83,7 +89,7 @@ function switchingOn(vault: Vault, profile: Profile): Promise<Change[]> | Change
   return writing(
     vault,
     file,
-    manifestFor(name, [BASE_BUNDLE, `@deepseek-ai/dsh-${name === 'headless' ? name : `${name}-app`}`, PACKAGE]),
+    manifestFor(name, [BASE_BUNDLE, `@deepseek-ai/dsh-${name === 'headless' ? name : `${name}-app`}`, OUR_PACKAGE]),
   )
 }
 
@@ -119,29 +125,32 @@ export async function planInstall(
   }
   for (const profile of profiles) part.changes.push(...(await switchingOn(vault, profile)))
   for (const profile of commands.map(named)) {
-    if (profile.manifest && !isLauncher(profile)) part.notes.push(nameTaken({ name: profile.name }))
+    if (isUsersOwn(profile)) part.notes.push(nameTaken({ name: profile.name }))
     else part.changes.push(...(await addingLauncher(vault, profile)))
   }
   if (commands.length > 0) part.notes.push(launchersOn())
   return part
 }
 
-/** `launchers` are the folders that are left with nothing but what the host generates. */
-export async function planUninstall(vault: Vault, home: string): Promise<{ part: Part; launchers: string[] }> {
-  const profiles = profileDirs(home).map(profileAt)
+/** Only our own files go, and what the host generates. Anything else in the folder is the user's. */
+function removingLauncher(vault: Vault, dir: string): Change[] {
+  vault.retireProfileOnClose(dir)
+  return LAUNCHER_FILES.map((name) => path.join(dir, name))
+    .filter((file) => fs.existsSync(file))
+    .map((file) => ({ path: file, expected: currentRevision(file) }))
+}
+
+export async function planUninstall(vault: Vault, home: string): Promise<Part> {
   const changes: Change[] = []
-  for (const profile of profiles) {
+  for (const profile of profileDirs(home).map(profileAt)) {
     const { file, manifest } = profile
-    const files = isLauncher(profile)
-      ? [file, path.join(path.dirname(file), PATCH_FILE)].filter((own) => fs.existsSync(own))
-      : []
-    changes.push(...files.map((own) => ({ path: own, expected: currentRevision(own) })))
-    const others = bundlesOf(profile).filter((bundle) => bundle !== PACKAGE)
+    if (isLauncher(profile)) {
+      changes.push(...removingLauncher(vault, path.dirname(file)))
+      continue
+    }
+    const others = bundlesOf(profile).filter((bundle) => bundle !== OUR_PACKAGE)
     if (others.length < bundlesOf(profile).length)
-      changes.push(...(await writing(vault, file, patched(manifest, [{ path: BUNDLES, value: others }]))))
+      changes.push(...(await writing(vault, file, patched(manifest, [{ path: BUNDLE_LIST, value: others }]))))
   }
-  return {
-    part: { changes, storeEdits: [], notes: [removed()] },
-    launchers: profiles.filter(isLauncher).map(({ file }) => path.dirname(file)),
-  }
+  return { changes, storeEdits: [], notes: [removed()] }
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
-import { errno, failure, ifPresent, type SurgeonError } from '../../errors.ts'
+import { errno, failure, ifPresent, orNothing, type SurgeonError } from '../../errors.ts'
 import {
   type Attributes,
   attributesOf,
@@ -152,6 +152,29 @@ export function writeDurably(file: string, text: string): void {
   takeAttributes(temporary, undefined)
   move(temporary, file)
   syncFolder(path.dirname(file))
+}
+
+/** Removes the folder if it is empty. An empty folder does no harm, so one that cannot be removed is no failure. */
+function removeIfEmpty(dir: string): void {
+  orNothing(() => fs.rmdirSync(dir))
+}
+
+/** Removes the folders at and below `dir` that hold no file. It follows no link. */
+export function removeEmptyTree(dir: string): void {
+  if (!orNothing(() => fs.lstatSync(dir, { throwIfNoEntry: false }))?.isDirectory()) return
+  for (const entry of orNothing(() => fs.readdirSync(dir, { withFileTypes: true })) ?? [])
+    if (entry.isDirectory()) removeEmptyTree(path.join(dir, entry.name))
+  removeIfEmpty(dir)
+}
+
+/**
+ * Removes what hosts generate in a profile at each start, and then the folder unless the user has something in it.
+ * `cordis.yml` always holds the same empty list, and gets no backup: one that an undo put back would pass for a new start.
+ */
+export function clearRetiredProfile(dir: string): void {
+  orNothing(() => fs.unlinkSync(path.join(dir, 'cordis.yml')))
+  for (const folder of ['node_modules', '.dsh-module-fallback']) removeEmptyTree(path.join(dir, folder))
+  removeIfEmpty(dir)
 }
 
 /** Removes the folders below `root` that a move has left with nothing but a lock file. */

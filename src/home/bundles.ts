@@ -1,0 +1,47 @@
+// The packages that a profile needs in order to start, and where the host looks for them.
+
+import { createRequire } from 'node:module'
+import path from 'node:path'
+import { dict, list, name, parseJson, valueAt } from '../json.ts'
+
+export const OUR_PACKAGE = 'dsh-surgeon'
+
+/** Where a profile's manifest lists its bundles. */
+export const BUNDLE_LIST = ['dsh', 'profile', 'bundles']
+
+export interface NamedBundle {
+  name: string
+  /**
+   * The host takes the first of these folders that holds a `package.json`. Before them it looks in its own installation,
+   * which the home does not show.
+   */
+  folders: string[]
+  /** The profile runs one of our commands. It loads our launcher from its patch file, and does not load the plugin. */
+  isForLauncher: boolean
+}
+
+/** Where `install` puts its copy of this package, so that every profile of the home finds it by name. */
+export function installedFolder(home: string): string {
+  return path.join(home, 'profiles', 'node_modules', OUR_PACKAGE)
+}
+
+/** The folders in which Node looks for a package on behalf of the files in `dir`, the nearest first. */
+export function packageFolders(dir: string, packageName: string): string[] {
+  const places = createRequire(path.resolve(dir, 'package.json')).resolve.paths(OUR_PACKAGE) ?? []
+  return places.map((place) => path.join(place, packageName))
+}
+
+/** The bundles that the manifest of the profile in `profileDir` names. It reads no file, so the text may be a planned one. */
+export function bundlesNamedIn(manifestText: string, profileDir: string): NamedBundle[] {
+  const manifest = dict(parseJson(manifestText))
+  const named = (bundle: string, isForLauncher: boolean): NamedBundle => ({
+    name: bundle,
+    folders: packageFolders(profileDir, bundle),
+    isForLauncher,
+  })
+  const listed = list(valueAt(manifest, BUNDLE_LIST)).flatMap((item) => name(item) ?? [])
+  return [
+    ...listed.map((bundle) => named(bundle, false)),
+    ...(manifest.dshSurgeonLauncher === 1 ? [named(OUR_PACKAGE, true)] : []),
+  ]
+}
