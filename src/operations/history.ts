@@ -51,6 +51,8 @@ export interface HistoryOptions extends Options {
   /** Prune quarantined sessions too. */
   force?: boolean | undefined
   dryRun?: boolean | undefined
+  /** Asked once with the plan, before anything is pruned. Without it the pruning goes ahead. */
+  confirm?: ((plan: HistoryReport) => Promise<boolean>) | undefined
 }
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 }
@@ -95,22 +97,37 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
   const spared = options.force ? [] : old.filter(({ command, state }) => command === 'quarantine' && state === 'done')
   const pruned = old.filter((entry) => !spared.includes(entry))
   const isLeft = options.prune !== undefined && fs.existsSync(path.join(home.vault, WORK))
-  if ((pruned.length > 0 || isLeft) && !dryRun) await prune(new Vault(home, false), pruned)
-  return {
+  const report: HistoryReport = {
     schemaVersion: 1,
     operations: all.filter((entry) => !pruned.includes(entry)).reverse(),
     pruned,
     spared: spared.map(({ id }) => id),
     dryRun,
   }
+  if (dryRun) return report
+  if (pruned.length > 0 && options.confirm && !(await options.confirm({ ...report, dryRun: true }))) {
+    throw failure('confirmation-required', {
+      en: 'You did not agree, so nothing was changed.',
+      zh: '你没有同意，因此未做任何更改。',
+    })
+  }
+  if (pruned.length > 0 || isLeft) await prune(new Vault(home, false), pruned, finished)
+  return report
 }
 
 /** Oldest first, so that an undo never goes before the operation that it reverted. */
-async function prune(vault: Vault, entries: readonly HistoryEntry[]): Promise<void> {
+async function prune(vault: Vault, entries: readonly HistoryEntry[], known: readonly Operation[]): Promise<void> {
   try {
     await vault.open()
-    // One rename takes an operation away whole, and the next run clears what a crash leaves in the work folder.
-    for (const { folder } of entries) fs.renameSync(folder, await vault.scratchFile())
+    // An undo that ran while the question waited can make an old backup the only copy of a session again.
+    const idsOf = (operations: readonly Operation[]): string => operations.map(({ id }) => id).join()
+    if (idsOf(readOperations(vault.home.vault)) !== idsOf(known)) {
+      throw failure('changed', {
+        en: 'Another command has written to this home meanwhile, so nothing was deleted. Run this again.',
+        zh: '在此期间有另一条命令写入了这个主目录，因此没有删除任何内容。请重新运行。',
+      })
+    }
+    for (const { id } of entries) await vault.dropOperation(id)
   } catch (error) {
     throw asSurgeonError(error)
   } finally {

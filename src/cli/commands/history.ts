@@ -1,5 +1,6 @@
+import type { HistoryReport } from '../../index.ts'
 import { command, show } from '../command.ts'
-import { historyLines, operationLines } from '../render/history.ts'
+import { historyLines, operationLines, pruneWarningLines } from '../render/history.ts'
 
 export const history = command<{ prune?: string }>({
   usage: 'history [operation]',
@@ -9,13 +10,14 @@ export const history = command<{ prune?: string }>({
   },
   examples: ['history', 'history 3fa2', 'history --prune 30d'],
   writes: true,
+  asks: true,
   flags: (parsed, say) =>
     parsed
       .option(
         '--prune <age>',
         say({
-          en: 'delete operations older than this (30d, 12h, 2w), which can then not be undone',
-          zh: '删除早于此时长（30d、12h、2w）的操作，之后无法再撤销它们',
+          en: 'delete operations older than this (30d, 12h, 2w), which can then not be undone; asks first on a terminal',
+          zh: '删除早于此时长（30d、12h、2w）的操作，之后无法再撤销它们；在终端中会先询问',
         }),
       )
       .option(
@@ -30,7 +32,14 @@ export const history = command<{ prune?: string }>({
       flags,
     } = call
     const operations = await import('../../index.ts')
-    const report = await operations.history({ ...options, operation })
+    const ask = async (plan: HistoryReport): Promise<boolean> => {
+      // Beside the question, so that it is seen wherever the output goes.
+      terminal.warn((await pruneWarningLines(plan, terminal)).join('\n'))
+      return terminal.confirm({ en: 'Delete them for good?', zh: '是否永久删除？' })
+    }
+    // Unlike the other commands that ask, this one goes ahead where there is no terminal: scripts rely on that.
+    const confirm = terminal.isInteractive && !flags.yes ? ask : undefined
+    const report = await operations.history({ ...options, operation, confirm })
     const one = operation === undefined ? undefined : report.operations[0]
     await show(call, report, one ? () => operationLines(one, terminal, flags.verbose === true) : historyLines)
     return 0

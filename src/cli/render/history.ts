@@ -29,26 +29,49 @@ const CHANGES: Record<EventChange['change'] | FileChange['change'], Text> = {
   rewritten: { en: 'rewritten', zh: '重写' },
 }
 
-export async function historyLines(
-  { operations, pruned, spared, dryRun }: HistoryReport,
-  terminal: Terminal,
-): Promise<string[]> {
+function operationTable(entries: readonly HistoryEntry[], terminal: Terminal): Promise<string[]> {
   const { say } = terminal
   const row = ({ id, command, undoes, sessions, state, backupBytes }: HistoryEntry): string[] => {
     const which = sessions.length === 1 ? (sessions[0]?.id as string) : say(counted(sessions.length, 'session'))
     return [id, undoes ? `${command} ${undoes}` : command, which, say(STATES[state]), byteSize(backupBytes)]
   }
+  return table(HEAD, entries.map(row), terminal)
+}
+
+async function prunedLines({ pruned, dryRun }: HistoryReport, terminal: Terminal): Promise<string[]> {
   const freed = byteSize(pruned.reduce((sum, { backupBytes }) => sum + backupBytes, 0))
   const deleted = {
     en: `${dryRun ? 'Would delete' : 'Deleted'} ${plural(pruned.length, 'operation')} with ${freed} of backups:`,
     zh: `${dryRun ? '将删除' : '已删除'} ${grouped(pruned.length)} 个操作及其 ${freed} 备份：`,
   }
+  return [terminal.say(deleted), ...(await operationTable(pruned, terminal))]
+}
+
+/** All that a pruning would delete, for the question before it. */
+export async function pruneWarningLines(plan: HistoryReport, terminal: Terminal): Promise<string[]> {
+  const { say } = terminal
+  const quarantined = plan.pruned
+    .filter(({ command, state }) => command === 'quarantine' && state === 'done')
+    .flatMap(({ sessions }) => sessions)
+  const onlyCopies = {
+    en: 'They hold the only copy of these quarantined sessions, which would be lost:',
+    zh: '其中保存着以下被隔离会话的唯一副本，这些会话将会丢失：',
+  }
   return [
-    ...(pruned.length > 0
-      ? [say(deleted), ...(await table(HEAD, pruned.map(row), terminal)), '', say({ en: 'Left:', zh: '剩余：' })]
-      : []),
+    ...(await prunedLines(plan, terminal)),
+    say({ en: 'None of them can be undone afterwards.', zh: '此后这些操作都无法再撤销。' }),
+    ...(quarantined.length > 0 ? [say(onlyCopies)] : []),
+    ...quarantined.map(({ id, title }) => printable(`  ${id}  ${clipped(title ?? '', 60)}`.trimEnd())),
+  ]
+}
+
+export async function historyLines(report: HistoryReport, terminal: Terminal): Promise<string[]> {
+  const { operations, pruned, spared } = report
+  const { say } = terminal
+  return [
+    ...(pruned.length > 0 ? [...(await prunedLines(report, terminal)), '', say({ en: 'Left:', zh: '剩余：' })] : []),
     ...(operations.length > 0
-      ? await table(HEAD, operations.map(row), terminal)
+      ? await operationTable(operations, terminal)
       : [say({ en: 'No operations.', zh: '没有任何操作。' })]),
     ...spared.map((id) =>
       say({
