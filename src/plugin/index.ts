@@ -11,6 +11,14 @@ export const name = 'dsh-surgeon'
 
 /** Each feature waits for the services that it needs, so a profile that lacks one loses only that feature. */
 export function apply(ctx: HostContext, config: unknown): void {
+  // Hosts before v4 lack this service, and do not start if a plugin throws. Every feature needs the home that it names.
+  // `dshSurgeon.idlesOnOlderHosts` in package.json tells `doctor` that an installed copy has this check.
+  if (!ctx.get('profileContext')) {
+    ctx.logger.warn(
+      'dsh-surgeon: the plugin needs a v4 host, so it is off here. The dsh-surgeon command still works. (插件需要 v4 宿主，已在此停用；dsh-surgeon 命令仍可使用。)',
+    )
+    return
+  }
   const surgeon = new Surgeon(ctx, parseConfig(config))
   const overrides = new Overrides(surgeon)
   overrides.listen()
