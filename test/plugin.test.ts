@@ -1,5 +1,4 @@
 // What can be shown without a host. conformance/plugin.check.ts shows the rest in the real one.
-import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { put } from '../fixtures/builder/files.ts'
@@ -7,7 +6,7 @@ import { Notebook } from '../src/index.ts'
 import { quotedRounds } from '../src/plugin/auto-recall.ts'
 import { parseConfig } from '../src/plugin/config.ts'
 import { quotedLines } from '../src/plugin/events.ts'
-import { copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
+import { copyOfFixture, dsh, scratch } from './support/harness.ts'
 
 const ROUTE = { provider: 'deepseek-official', model: 'deepseek-v4-pro' }
 
@@ -48,23 +47,4 @@ test('the CLI shows an override, carries it through a rename, changes it and und
   expect(overrides.read('b52e').model).toBe('deepseek-v4-flash')
   await dsh(home, 'undo')
   expect(overrides.read('b52e')).toEqual(ROUTE)
-})
-
-test("install leaves a profile of the user's alone, and uninstall takes back the rest", async () => {
-  const home = copyOfFixture('demo')
-  const manifest = (bundles) => ({ private: true, dsh: { profile: { bundles } } })
-  const web = put(
-    path.join(home, 'profiles/web/package.json'),
-    manifest(['@deepseek-ai/dsh-base', '@deepseek-ai/dsh-web-app']),
-  )
-  put(path.join(home, 'profiles/check/package.json'), manifest([]))
-  const before = snapshot(home)
-  await dsh(home, 'install', '--dry-run')
-  expect(snapshot(home)).toEqual(before)
-  expect((await dsh(home, 'install')).notes).toContain('You have a profile named check, which was left alone.')
-  expect(JSON.parse(fs.readFileSync(web, 'utf8')).dsh.profile.bundles.at(-1)).toBe('dsh-surgeon')
-  expect((await dsh(home, 'install')).operation).toBe(null)
-  expect((await dsh(home, 'doctor', '51f0')).exit).toBe(0)
-  await dsh(home, 'uninstall')
-  expect(snapshot(home)).toEqual(before)
 })

@@ -25,9 +25,10 @@ const SENDABLE = {
   user: ['text', 'reasoning', 'tool-call', 'image', 'file'],
   assistant: ['text', 'reasoning', 'tool-call', 'file'],
   system: ['text'],
+  developer: ['text', 'tool-addition', 'tool-removal'],
 } satisfies Record<string, string[]>
 
-export type Role = keyof typeof SENDABLE | 'developer'
+export type Role = keyof typeof SENDABLE
 
 /** A tool result follows the rules of a user message. */
 export function roleOf(type: string): Role {
@@ -48,8 +49,6 @@ export function isUnmeasurable(block: unknown): boolean {
 
 export function isSendable(block: unknown, role: Role): boolean {
   const { type, text, attachment } = dict(block)
-  // The host leaves the rest of a developer message out of a request.
-  if (role === 'developer') return !isUnmeasurable(block)
   if (!SENDABLE[role].includes(type as string)) return false
   if (type === 'text' || type === 'reasoning') return typeof text === 'string'
   if (type === 'image' || type === 'file') return isDict(attachment)

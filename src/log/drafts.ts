@@ -26,6 +26,8 @@ const OUTCOME_UNKNOWN_TEXT =
   'No result of this tool call was found in the session log, so its outcome is unknown. ' +
   'It may have run. Check for its effects before you repeat it.'
 
+export const LOST_QUEUED_TEXT = '(A queued message was lost.)'
+
 export function draft(type: string, data: Dict, envelope: Dict = {}): Draft {
   return { event: { type, data, ...envelope } }
 }

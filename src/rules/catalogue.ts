@@ -35,6 +35,7 @@ import { newerFormat } from './problems/newer-format.ts'
 import { newerSyntax } from './problems/newer-syntax.ts'
 import { notStartedResult } from './problems/not-started-result.ts'
 import { oldDescriptor } from './problems/old-descriptor.ts'
+import { outdatedPlugin } from './problems/outdated-plugin.ts'
 import { outsideTurn } from './problems/outside-turn.ts'
 import { poisonedTurn } from './problems/poisoned-turn.ts'
 import { repeatedCallId } from './problems/repeated-call-id.ts'
@@ -48,6 +49,7 @@ import { sourceKind } from './problems/source-kind.ts'
 import { sourceMembers } from './problems/source-members.ts'
 import { splitPair } from './problems/split-pair.ts'
 import { staleCache } from './problems/stale-cache.ts'
+import { strandedInstruction } from './problems/stranded-instruction.ts'
 import { streamMismatch } from './problems/stream-mismatch.ts'
 import { systemHead } from './problems/system-head.ts'
 import { titleCitation } from './problems/title-citation.ts'
@@ -62,6 +64,8 @@ import { unsendableContent } from './problems/unsendable-content.ts'
 
 /** Specific problems come before general ones: the first to claim a payload fault or to match a host error has it. */
 const PROBLEMS = [
+  strandedInstruction,
+  outdatedPlugin,
   dualFormat,
   frameLayout,
   misplacedSession,

@@ -1,4 +1,4 @@
-import { type Dict, dict, isCount, list, sameJson } from '../../json.ts'
+import { type Dict, dict, isCount, isDict, list, sameJson } from '../../json.ts'
 import { dataOf, type LogEvent } from '../events.ts'
 
 export interface Queued {
@@ -48,8 +48,10 @@ export class Inbox {
     let at = start
     for (const [position, message] of list(data.inserted).entries()) {
       const { id } = dict(message)
-      if (id !== undefined && this.pending.has(id)) repeats.push(position)
-      if (repeats.at(-1) === position && sameJson(this.pending.get(id), message)) copies.push(position)
+      // To the host, two messages with no id have the same one.
+      const isRepeat = isDict(message) && this.pending.has(id)
+      if (isRepeat) repeats.push(position)
+      if (isRepeat && id !== undefined && sameJson(this.pending.get(id), message)) copies.push(position)
       else queue.splice(at++, 0, { id, seq, message })
       this.pending.set(id, message)
     }

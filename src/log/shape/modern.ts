@@ -166,7 +166,9 @@ export function v4Schemas(format: number): Schemas {
     },
     'assistant/attempt': () => open(stream()),
     'agent/inbox/spliced': () => {
-      const splice = open({ inserted: arrayOf(message) })
+      // The reader looks into the content of a queued message only if it is a list.
+      const ifList = choose((_, value) => (Array.isArray(value) ? content : anything))
+      const splice = open({ inserted: arrayOf(native ? open({ source }, { role, content: ifList }) : message) })
       // The reader passes over data that is no object, and the replay of the inbox then fails on it.
       return choose((_, value) => (isDict(value) || !native ? splice : anything))
     },

@@ -26,6 +26,13 @@ const otherSession = markerRule(
   () => 'current-generation delivery marker names the wrong Session',
 )
 
+const noFormat = rule({
+  id: 'delivery-marker/no-format',
+  effect: refusedWhenStrict,
+  hostError: 'delivery sessionFormatVersion must be a non-negative safe integer',
+  message: () => ({ en: 'An upload marker names no valid format', zh: '有一个上传标记没有写明有效的格式版本' }),
+})
+
 export const deliveryMarker = problem({
   code: 'delivery-marker',
   title: { en: 'An upload marker belongs to another session or format', zh: '日志中的上传标记属于另一个会话或格式' },
@@ -41,7 +48,7 @@ export const deliveryMarker = problem({
     en: '`repair` drops the marker. Giving it the new id would claim an upload that never happened.',
     zh: '`repair` 会删除该标记。如果给它换上新 ID，就等于声称发生过一次并不存在的上传。',
   },
-  hostErrors: [/delivery marker|delivery throughSeq|delivery requires/],
+  hostErrors: [/delivery marker|delivery throughSeq|delivery requires|delivery sessionFormatVersion/],
   stage: 'references',
   watch({ replay: { header, facts }, format }, report) {
     const foreign: Place[] = []
@@ -50,7 +57,10 @@ export const deliveryMarker = problem({
     return {
       on: {
         [DELIVERY_MARKER](event, row) {
-          const { sessionId, throughSeq } = dataOf(event)
+          const { sessionId, throughSeq, sessionFormatVersion } = dataOf(event)
+          // In older formats the schemas of the migration refuse it.
+          if (format >= 3 && sessionFormatVersion !== undefined && !isCount(sessionFormatVersion))
+            raise(noFormat, placeOf(row))
           const claimed = markerFormat(event)
           if (claimed === format + 1 && format >= 2) raise(nextFormat, placeOf(row))
           if (claimed !== format) return

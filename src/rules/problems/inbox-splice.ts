@@ -1,5 +1,5 @@
-import { dict, list } from '../../json.ts'
-import { cancelInbox, draft, ourMessage } from '../../log/drafts.ts'
+import { dict, list, name } from '../../json.ts'
+import { cancelInbox, draft, LOST_QUEUED_TEXT, OUR_NAME, ourMessage } from '../../log/drafts.ts'
 import { dataOf, type LogEvent } from '../../log/events.ts'
 import type { BadSplice } from '../../log/replay/inbox.ts'
 import type { Row } from '../../log/rows.ts'
@@ -69,14 +69,16 @@ function mending(bad: BadSplice, event: LogEvent, { row, seq }: Row, { replay, f
   const { target, shortfall } = bad
   if (replay.breakInTurn && replay.holes.length > 0 && start === 0 && shortfall > 0 && shortfall <= MAX_STAND_INS) {
     const standIns = Array.from({ length: shortfall }, (_, index) =>
-      ourMessage(format, `queued-${seq}-${index}`, '(A queued message was lost.)'),
+      ourMessage(format, `queued-${seq}-${index}`, LOST_QUEUED_TEXT),
     )
     return [insert(replay.afterHole, draft('agent/inbox/spliced', { target, start: 0, inserted: standIns }))]
   }
   const [repeats, copies] = [new Set(bad.repeats), new Set(bad.copies)]
   const distinct = list(inserted).flatMap((message, at) => {
     if (copies.has(at)) return []
-    return [repeats.has(at) ? { ...dict(message), id: `${dict(message).id}_${seq}` } : message]
+    if (!repeats.has(at)) return [message]
+    const id = name(dict(message).id)
+    return [{ ...dict(message), id: id === undefined ? `${OUR_NAME}-${seq}-${at}` : `${id}_${seq}` }]
   })
   return [
     patchData(row, {

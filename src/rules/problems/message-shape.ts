@@ -18,6 +18,7 @@ import { type Check, problem } from '../problem.ts'
 import { rule } from '../rule.ts'
 import { asBlocks } from '../support/legalise.ts'
 import { watchSlips } from '../support/slips.ts'
+import { watchWaitingMessages } from '../support/waiting-messages.ts'
 
 const flatReplayState = rule({
   id: 'message-shape/flat-replay-state',
@@ -118,9 +119,16 @@ export const messageShape = problem({
   },
   watch(check, report) {
     const { replay, format } = check
+    const slips = watchSlips('message-shape', check, report)
+    const waiting = watchWaitingMessages(check, report)
     return {
-      ...watchSlips('message-shape', check, report),
+      ...slips,
+      end() {
+        slips.end?.()
+        waiting.end()
+      },
       on: {
+        'agent/inbox/spliced': waiting.spliced,
         'assistant/message'(event, { row }) {
           const { replayState } = dict(messageOf(event).source)
           const finish = replay.calls.message?.stream.finish

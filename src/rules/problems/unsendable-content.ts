@@ -5,6 +5,7 @@ import { type Edit, patch } from '../../plan/edits.ts'
 import { phrase } from '../../text/phrase.ts'
 import { problem } from '../problem.ts'
 import { rule } from '../rule.ts'
+import { DeveloperMessages } from '../support/developer-messages.ts'
 import { SentMessages } from '../support/sent-messages.ts'
 
 const unsendable = rule<{ type: string; blockType: string | undefined; hostError: string | undefined }>({
@@ -83,21 +84,24 @@ export const unsendableContent = problem({
     if (format <= 2) return undefined
     const isBad = (block: unknown, role: Role): boolean => !isSendable(block, role) && !isRefusedOnRead(block, format)
     const messages = new SentMessages(replay, isBad)
+    const developers = new DeveloperMessages()
     const streams = new Map<number, Edit[]>()
     return {
-      on: { 'agent/inbox/spliced': (event, row) => void messages.see(event, row) },
+      on: { ...developers.on, 'agent/inbox/spliced': (event, row) => void messages.see(event, row) },
       surface(event, row) {
         const content = messages.see(event, row)
         if (content && event.type === 'assistant/message')
           streams.set(row.row, streamEdits(list(dataOf(event).stream), row.row))
       },
       end() {
+        const sentDevelopers = developers.sent(replay.surface.nodes)
         for (const { copies, isSent } of messages.all()) {
           const [{ place, turn, type, blocks }] = copies
           const role = roleOf(type)
           const bad = blocks.filter((block) => isBad(block, role))
           const fatal = bad.findIndex(isUnmeasurable)
-          if (!isSent && fatal < 0) continue
+          const reachesModel = role === 'developer' ? sentDevelopers.has(place.seq) : isSent
+          if (!reachesModel && fatal < 0) continue
           const block = bad[Math.max(fatal, 0)]
           const kind = name(dict(block).type)
           report(

@@ -1,5 +1,5 @@
-import { dict, isDict, list, name, type Patch, type Path, patched, startsWith, valueAt } from '../../json.ts'
-import { OUR_NAME, pluginSource, textBlocks } from '../../log/drafts.ts'
+import { type Dict, dict, isDict, list, name, type Patch, type Path, patched, startsWith, valueAt } from '../../json.ts'
+import { LOST_QUEUED_TEXT, OUR_NAME, pluginSource, textBlocks } from '../../log/drafts.ts'
 import { dataOf, isSurfaceType, type LogEvent, NEWEST_FORMAT } from '../../log/events.ts'
 import { type ShapeIssue, Shapes } from '../../log/shape/index.ts'
 import { SYSTEM_PROMPT_PLUGIN } from '../../log/vocabulary.ts'
@@ -54,6 +54,24 @@ function messageFrom(event: LogEvent, stored: unknown): unknown {
   return { content: asBlocks(stored ?? dataOf(event).content ?? dataOf(event).text) }
 }
 
+/**
+ * A message that the host can take from the inbox and send, with all that `stored` has. It is built whole, since the
+ * schemas accept far less in a queue than they do once the message is taken.
+ */
+export function queuedMessageFrom(stored: unknown, spareId: string, format: number): Dict {
+  const isMessage = isDict(stored) && ['id', 'role', 'content', 'source'].some((member) => member in stored)
+  const message = isMessage ? stored : { content: stored }
+  const blocks = asBlocks(message.content ?? message.text)
+  return {
+    ...message,
+    id: name(message.id) ?? spareId,
+    role: 'user',
+    // A turn that starts with an empty message would ask the model to go on from its own last reply.
+    content: blocks.length > 0 ? blocks : textBlocks(LOST_QUEUED_TEXT),
+    source: message.source ?? pluginSource(format, 'unknown'),
+  }
+}
+
 /** Replacements that say something true about this member, best first. `undefined` removes it. */
 function fitting(path: Path, stored: unknown, event: LogEvent, check: Check): unknown[] {
   const key = path.at(-1)
@@ -64,7 +82,8 @@ function fitting(path: Path, stored: unknown, event: LogEvent, check: Check): un
       return typeof stored === 'string'
         ? [{ name: stored, description: '', parameters: { type: 'object' } }]
         : [undefined]
-    if (parent === 'inserted' || parent === 'messages') return [messageFrom(event, stored)]
+    if (parent === 'inserted') return [queuedMessageFrom(stored, `${OUR_NAME}-${seq}-${key}`, check.format)]
+    if (parent === 'messages') return [messageFrom(event, stored)]
     return parent === 'content' || parent === 'summary' || parent === 'rawOutput' ? [asBlock(stored)] : [undefined]
   }
   const { provider = 'unknown', model = 'unknown' } = check.replay.facts.lastRoute ?? {}
@@ -75,6 +94,8 @@ function fitting(path: Path, stored: unknown, event: LogEvent, check: Check): un
       return [messageFrom(event, stored), 'unknown']
     case 'content':
       return [asBlocks(stored ?? (path.length === 2 ? (dataOf(event).message ?? dataOf(event).text) : undefined)), '']
+    case 'inserted':
+      return [isDict(stored) || name(stored) ? [queuedMessageFrom(stored, `${OUR_NAME}-${seq}-0`, check.format)] : []]
     case 'block':
       return [asBlock(stored)]
     case 'source':
@@ -124,7 +145,7 @@ function candidates(path: Path, allowed: readonly unknown[], event: LogEvent, ch
   const known = fitting(path, stored, event, check)
   const holdsWords =
     ['data', 'message', 'content', 'inserted'].includes(String(path.at(-1))) || typeof path.at(-1) === 'number'
-  if (holdsWords) return path.at(-1) === 'inserted' ? [isDict(stored) ? [stored] : []] : known
+  if (holdsWords) return known
   const respelled =
     typeof stored === 'string'
       ? [Number(stored)]
