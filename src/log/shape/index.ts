@@ -151,7 +151,7 @@ function issuesUnder({ rule, since, atResume = false, schemaFor }: Contract, eve
 /** The issue as the host would print it. */
 export function hostWording(issue: ShapeIssue, event: LogEvent, seq: number): string {
   const { rule, path, kind, text } = issue
-  if (/^(format v|cannot safely|Cannot read|tool-removal|with the unsupported)/.test(text)) return text
+  if (/^(format v|cannot safely|Cannot read|tool-removal|with the unsupported|agent\/inbox)/.test(text)) return text
   if (text.startsWith('requires toolCallId')) return `format v4 tool/result at seq ${seq} ${text}`
   if (text === 'message must have role "tool"')
     return `format v4 tool/result at seq ${seq} requires a tool-role message`

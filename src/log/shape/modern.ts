@@ -168,7 +168,10 @@ export function v4Schemas(format: number): Schemas {
     'agent/inbox/spliced': () => {
       // The reader looks into the content of a queued message only if it is a list.
       const ifList = choose((_, value) => (Array.isArray(value) ? content : anything))
-      const splice = open({ inserted: arrayOf(native ? open({ source }, { role, content: ifList }) : message) })
+      const queued = native ? open({ source }, { role, content: ifList }) : message
+      const noMessage = z.never('agent/inbox/spliced requires message objects')
+      const entry = choose((_, value) => (isDict(value) ? queued : noMessage))
+      const splice = open({ inserted: z.array(entry, 'agent/inbox/spliced requires message array') })
       // The reader passes over data that is no object, and the replay of the inbox then fails on it.
       return choose((_, value) => (isDict(value) || !native ? splice : anything))
     },

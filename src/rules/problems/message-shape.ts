@@ -105,7 +105,7 @@ export const messageShape = problem({
     /lacks an identified message|message must have (role|model source|system-prompt source)|message has invalid (source|content)/,
     /must contain (exactly )?one tool-result block|mismatched tool call ids|invalid settlement fields|tool-result wrapper|nested tool-result/,
     /requires a nonempty toolName|system message requires|message" carries non-JSON|header tools\[\d+\]|unclassified message content kind|replayState|format v4 (tool\/result at|system|developer)|non-error tool result/,
-    /(user|assistant)\/message \d+ .*(lacks required|must be)|assistant\/message data lacks/,
+    /(user|assistant)\/message \d+ .*(lacks required|must be)|assistant\/message data lacks|inbox\/spliced requires message/,
   ],
   shape: {
     claims: (issue, { type }) =>
