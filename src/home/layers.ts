@@ -80,7 +80,7 @@ async function readPatch(file: string, errors: Phrase[]): Promise<PatchRow[] | u
 }
 
 /** The folders in which the host looks for a bundle of a profile, in its order. */
-export function bundleFolders(profile: string, bundle: string): string[] {
+function bundleFolders(profile: string, bundle: string): string[] {
   return [profile, path.dirname(profile)].map((anchor) => path.join(anchor, 'node_modules', bundle))
 }
 

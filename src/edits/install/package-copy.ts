@@ -10,7 +10,7 @@ import { readJsonFile } from '../../home/side-file.ts'
 import { type Dict, dict, list } from '../../json.ts'
 import { phrase } from '../../text/phrase.ts'
 import type { Change } from '../../write/commit/commit.ts'
-import { copyVerified } from '../../write/commit/disk.ts'
+import { stageCopy } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import type { Part } from '../../write/write.ts'
 
@@ -98,8 +98,7 @@ export async function planCopy(vault: Vault, home: string): Promise<Part> {
   for (const [file, original] of wanted) {
     const expected = currentRevision(file)
     if (expected !== undefined && compare(file, contentOf(original)) === 'same') continue
-    const staged = await vault.scratchFile()
-    copyVerified(original, staged)
+    const { staged } = await stageCopy(vault, original)
     const mode = attributesOf(original).mode & 0o100 ? 0o755 : 0o644
     changes.push({ path: file, expected, staged, attributes: { mode, uid, gid } })
   }
