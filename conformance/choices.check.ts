@@ -1,18 +1,16 @@
 // Sessions that need a choice of the user's, before and after it, on the real host.
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
 import fs from 'node:fs'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import path from 'node:path'
-import { buffer } from 'node:stream/consumers'
 import { type TestContext, test } from 'node:test'
 import { emitting, GONE, onRoute, talk, writeOwnRows } from '../fixtures/builder/choice-cases.ts'
 import { writeLog } from '../fixtures/builder/files.ts'
 import { ROUTE } from '../fixtures/builder/story.ts'
 import { dsh } from '../test/support/run.ts'
 import { copyOf, emptyHome } from './host.ts'
-import { hostTool, judgeHome } from './real-host.ts'
+import { judgeHome } from './real-host.ts'
+import { driveHost } from './tools/drive.ts'
+import { startModel } from './tools/mock-model.ts'
 
 const CHOICES = ['--agent-preset', 'standard', '--model', 'deepseek-official/deepseek-flash']
 const LIMIT = 600_000
@@ -20,21 +18,13 @@ const doctor = async (home: string): Promise<any[]> => (await dsh(home, 'doctor'
 
 /** The scripted model, behind a limit on the size of a request. Resolves to its address. */
 async function limitedModel(t: TestContext): Promise<string> {
-  const model = await (await hostTool('mock-model')).startModel()
-  const server = createServer(async (request, response) => {
-    const body = await buffer(request)
-    const { messages = [] } = body.length > 0 ? JSON.parse(String(body)) : {}
-    if (JSON.stringify(messages).length > LIMIT) {
-      const error = { type: 'invalid_request_error', message: 'The input exceeds the context window.' }
-      response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error }))
-      return
-    }
-    const answer = await fetch(model.url + request.url?.split('?')[0], { method: 'POST', body })
-    response.writeHead(answer.status, { 'content-type': 'text/event-stream' }).end(await answer.text())
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.after(() => [server.close().closeAllConnections(), model.close()])
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  const model = await startModel(({ messages }) =>
+    JSON.stringify(messages).length > LIMIT
+      ? { status: 400, message: 'The input exceeds the context window.' }
+      : [{ text: 'Noted.' }],
+  )
+  t.after(() => model.close())
+  return model.url
 }
 
 /** As the web app, with the home's own patch file. */
@@ -100,7 +90,6 @@ for (const [folder, code] of [
 test('what the host cannot compact is an error, and the command on offer makes it fit with its later turns', async (t) => {
   const home = copyOf('stuck/context-overflow')
   const modelUrl = await limitedModel(t)
-  const { driveHost } = await hostTool('drive')
   const overflows = async () =>
     (await doctor(home)).flatMap(({ id, findings }) =>
       findings.filter(({ code }) => code === 'context-overflow').map((finding) => ({ id, ...finding })),

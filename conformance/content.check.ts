@@ -7,10 +7,10 @@ import { cli, dsh, snapshot } from '../test/support/run.ts'
 import { holders, KEY } from '../test/support/secrets.ts'
 import { CORPUS, copyOf, emptyHome, logsIn } from './host.ts'
 import { insideWeb, promptWeb } from './host-apps.ts'
-import { hostTool, type JudgeOptions, judgeHome } from './real-host.ts'
+import { type JudgeOptions, judgeHome } from './real-host.ts'
+import { driveHost } from './tools/drive.ts'
+import { startModel } from './tools/mock-model.ts'
 
-const { driveHost } = await hostTool('drive')
-const { startModel } = await hostTool('mock-model')
 const IDS = JSON.parse(fs.readFileSync(path.join(CORPUS, 'host-v4/ids.json'), 'utf8'))
 
 async function run(home: string, ...argv: string[]): Promise<any> {

@@ -5,17 +5,14 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
-import { hostTool } from './real-host.ts'
+import { driveHost } from './tools/drive.ts'
+import { disabledRows, pluginRow, startHost, WEB_ARGS, WEB_OUTBOUND } from './tools/host.ts'
+import { startModel } from './tools/mock-model.ts'
 
-const { startHost, pluginRow } = await hostTool('host')
-const { driveHost } = await hostTool('drive')
-const { startModel } = await hostTool('mock-model')
+export { WEB_ARGS, WEB_OUTBOUND }
 
 /** A host that hangs must fail its check, not hold up the run. */
 const PATIENCE_MS = 120_000
-export const WEB_ARGS = ['--host', '127.0.0.1', '--port', '0', '--no-open']
-/** Rows of the web profile that would reach beyond the scripted model. */
-export const WEB_OUTBOUND = ['desktop-product-telemetry', 'product-analytics', 'account-controller']
 
 export interface Launch {
   home: string
@@ -130,7 +127,7 @@ export function insideWeb(
   return withModel(async (modelUrl) => {
     const out = path.join(launch.home, 'seen.json')
     const plugin = pluginRow(launch.home, fileURLToPath(new URL(name, import.meta.url)), { ...config, out })
-    const allRows = [...WEB_OUTBOUND.map((id) => ({ id, disabled: true })), ...rows, plugin]
+    const allRows = [...disabledRows(WEB_OUTBOUND), ...rows, plugin]
     const stderr = await stderrAtExit(startHost({ ...launch, modelUrl, args: WEB_ARGS, rows: allRows }))
     const { error, ...seen } = fs.existsSync(out)
       ? JSON.parse(fs.readFileSync(out, 'utf8'))

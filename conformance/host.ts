@@ -2,13 +2,15 @@
 import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
-import { pathToFileURL } from 'node:url'
+import { fileURLToPath } from 'node:url'
 import { unpacked } from '../fixtures/builder/files.ts'
 import type { Log } from '../fixtures/builder/story.ts'
+import * as judge from './tools/packages.ts'
+import { newestLogs } from './tools/session-folders.ts'
 
 export const CORPUS = path.resolve(process.env.CORPUS as string)
-export const WITH_FAULTS = path.resolve(process.env.WITH_FAULTS as string)
-export const judge = await import(pathToFileURL(path.resolve(process.env.JUDGE as string, 'verdict.mjs')).href)
+export const WITH_FAULTS = fileURLToPath(new URL('tools/with-faults', import.meta.url))
+export { judge }
 
 /** How many cases a seeded check runs, and which. `CASES=5 FIRST=812` runs five from a failing one. */
 export function caseNumbers(usual: number): number[] {
@@ -42,17 +44,7 @@ export function copyOf(source: string, home = emptyHome()): string {
 }
 
 /** The newest generation of each session. */
-export function logsIn(home: string): Map<string, string> {
-  const newest = (dir: string) =>
-    fs
-      .readdirSync(dir)
-      .filter((name) => /\.jsonl(\.zstd)?$/.test(name))
-      .sort()
-      .at(-1) as string
-  return new Map(
-    Array.from(judge.findSessions(path.join(home, 'sessions')), ([id, dir]: any) => [id, path.join(dir, newest(dir))]),
-  )
-}
+export const logsIn = (home: string): Map<string, string> => newestLogs(path.join(home, 'sessions'))
 
 export function readWithHost(file: string): Log {
   const [header, ...rows] = judge.readRows(file)

@@ -5,12 +5,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
-import { WEB_ARGS, WEB_OUTBOUND } from './host-apps.ts'
-import { hostTool } from './real-host.ts'
-
-const { startHost, pluginRow, TEAM_ROWS } = await hostTool('host')
-const { driveHost } = await hostTool('drive')
-const { startModel } = await hostTool('mock-model')
+import { driveHost } from './tools/drive.ts'
+import { pluginRow, startHost, TEAM_ROWS, WEB_ARGS, WEB_OUTBOUND } from './tools/host.ts'
+import { startModel } from './tools/mock-model.ts'
 
 const blocksOf = ({ content }: any): any[] => (typeof content === 'string' ? [{ text: content }] : content)
 const textsOf = (message: any): string[] => blocksOf(message).flatMap(({ text }) => text ?? [])

@@ -7,13 +7,13 @@ import { fileURLToPath } from 'node:url'
 import { writeLog } from '../fixtures/builder/files.ts'
 import type { Log } from '../fixtures/builder/story.ts'
 import { emptyHome } from './host.ts'
-import { hostTool } from './real-host.ts'
+import { pluginRow, startHost } from './tools/host.ts'
+import { startModel } from './tools/mock-model.ts'
 
 export type Obstacle = 'drops events' | 'descriptor' | 'stream' | null
 
 /** By session id, for logs that the host opens. */
 export async function secondLook(logs: Log[]): Promise<Record<string, Obstacle>> {
-  const { startHost, pluginRow } = await hostTool('host')
   const home = emptyHome('second-look')
   const out = path.join(home, 'found.json')
   const sessions = logs.map((log) => {
@@ -26,7 +26,7 @@ export async function secondLook(logs: Log[]): Promise<Record<string, Obstacle>>
       stored: { times: events.map(({ time }) => time), turnEnds },
     }
   })
-  const model = await (await hostTool('mock-model')).startModel()
+  const model = await startModel()
   const plugin = fileURLToPath(new URL('second-look-plugin.mjs', import.meta.url))
   const host = startHost({ home, modelUrl: model.url, rows: [pluginRow(home, plugin, { out, sessions })] })
   const watchdog = setTimeout(() => host.kill('SIGKILL'), 120_000)

@@ -17,18 +17,16 @@ need_node24() {
   NODE24=$CACHE/node24/bin/node
 }
 
-# The host's published packages, from the folder that pins them.
+# The published packages of the older hosts, as tools/packages.json pins them.
 need_judge() {
   need_node24
-  export JUDGE=$CACHE/judge
-  if [ ! -d "$SHARED/tools/host-judge" ]; then
-    echo "This needs the host judge in $SHARED/tools/host-judge. Name the shared folder with SHARED." >&2
-    return 1
-  fi
-  cmp -s "$SHARED/tools/host-judge/package.json" "$JUDGE/installed.json" || rm -rf "$JUDGE"
-  mkdir -p "$JUDGE"
-  install -m 644 "$SHARED"/tools/host-judge/{package.json,verdict.mjs} "$JUDGE"
-  if [ ! -e "$JUDGE/installed.json" ]; then
-    (cd "$JUDGE" && PATH=$CACHE/node24/bin:$PATH npm run --silent setup >/dev/null && cp package.json installed.json)
-  fi
+  local judge=$CACHE/judge
+  cmp -s conformance/tools/packages.json "$judge/installed.json" && return
+  rm -rf "$judge" && mkdir -p "$judge"
+  cp conformance/tools/packages.json "$judge/package.json"
+  (
+    cd "$judge"
+    PATH=$CACHE/node24/bin:$PATH npm install --silent --legacy-peer-deps --ignore-scripts --no-audit --no-fund --no-package-lock
+    cp package.json installed.json
+  )
 }

@@ -3,30 +3,22 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { after, test } from 'node:test'
-import { pathToFileURL } from 'node:url'
 import { writeLog, writeWorkspace } from '../fixtures/builder/files.ts'
 import { Story } from '../fixtures/builder/story.ts'
 import { dsh, snapshot } from '../test/support/run.ts'
 import { emptyHome } from './host.ts'
 import { until } from './live-host.ts'
-import { hostTool } from './real-host.ts'
+import { RELEASES, startHost } from './tools/host.ts'
+import { startModel } from './tools/mock-model.ts'
 
-const RELEASES = { v0: '0.1.2rc1', v3: '0.1.5rc1', v4: '0.2.1rc2' }
 type Format = keyof typeof RELEASES
 
-const model = await (await hostTool('mock-model')).startModel()
+const model = await startModel()
 after(() => model.close())
-
-/** The script reads its release as it loads, so each release gets its own instance. */
-async function starterOf(format: Format) {
-  process.env.DSH_HOST_RELEASE = RELEASES[format]
-  const script = pathToFileURL(path.resolve(process.env.HOST_V4 as string, 'host.mjs'))
-  return (await import(`${script.href}?${format}`)).startHost
-}
 
 /** Runs `work` beside a host that has written the session `id`, if one is given. */
 async function beside(home: string, format: Format, id: string | undefined, work: () => Promise<void>) {
-  const host = (await starterOf(format))({ home, modelUrl: model.url })
+  const host = startHost({ home, modelUrl: model.url, release: RELEASES[format] })
   let said = ''
   for (const stream of [host.stdout, host.stderr]) stream.on('data', (chunk: Buffer) => (said += chunk))
   const call = (method: string, params: object, answer: string) => {
