@@ -2,13 +2,14 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { hostFrame } from '../conformance/frames.ts'
+import { newestLogs } from '../conformance/tools/session-folders.ts'
 import { linesOf, logPath } from '../fixtures/builder/files.ts'
 import { loadCodecs } from '../src/frames/load.ts'
 import { readPieces } from '../src/frames/read.ts'
 import { ByteSource } from '../src/frames/source.ts'
 
-const CORPUS = path.join(process.env.CORPUS as string, 'host-v4')
-const IDS = JSON.parse(fs.readFileSync(path.join(CORPUS, 'ids.json'), 'utf8'))
+const SOURCE = process.env.BENCH_SOURCE as string
+const IDS = JSON.parse(fs.readFileSync(path.join(SOURCE, 'ids.json'), 'utf8'))
 const OWN_ID = /\b(call_|bash-)?[0-9a-f]{8}(?=(-[0-9a-f]{4}){3}-|[0-9a-f]{8}"|")/g
 
 await loadCodecs()
@@ -18,9 +19,9 @@ export interface Source {
   batches: any[][]
 }
 
-/** One of the corpus's sessions, by its name in `ids.json`. Its project folder becomes one that exists. */
+/** A session that the host wrote, by its name in `ids.json`. Its project folder becomes one that exists. */
 export function hostWritten(name: string): Source {
-  const source = ByteSource.open(path.join(CORPUS, 'sessions/--tmp-demo-project--', IDS[name], 'session.v4.jsonl.zstd'))
+  const source = ByteSource.open(newestLogs(path.join(SOURCE, 'sessions')).get(IDS[name]) as string)
   const [first, ...batches] = Array.from(readPieces(source, 'zstd', { start: 0, end: source.size }), (piece: any) =>
     piece.bytes
       .toString()

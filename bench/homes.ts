@@ -59,9 +59,10 @@ const HOMES: Record<string, () => unknown> = {
       .bytes(0.75 * size * MB)
       .toString('base64')
       .replace(/.{79}/g, '$&\n')
+    const { seq } = coding.batches.flat().find(({ type }) => type === 'tool/result')
     const edit = (row: any): void => {
       fault(row)
-      if (row.seq === 18) row.data.message.content[0].text = text
+      if (row.seq === seq) row.data.message.content[0].text = text
     }
     grow(home, 'session-large', coding, { edit })
   },

@@ -5,10 +5,11 @@ import path from 'node:path'
 import { type TestContext, test } from 'node:test'
 import { emitting, GONE, onRoute, talk, writeOwnRows } from '../fixtures/builder/choice-cases.ts'
 import { writeLog } from '../fixtures/builder/files.ts'
-import { ROUTE } from '../fixtures/builder/story.ts'
+import { ROUTE, Story } from '../fixtures/builder/story.ts'
 import { dsh } from '../test/support/run.ts'
 import { copyOf, emptyHome } from './host.ts'
 import { judgeHome } from './real-host.ts'
+import { folderOf, testOn } from './real-logs.ts'
 import { driveHost } from './tools/drive.ts'
 import { startModel } from './tools/mock-model.ts'
 
@@ -73,12 +74,12 @@ test("doctor's error is the host's, and each session goes on after the choice", 
     assert.deepEqual([continues, replayed], [true, 0], `${id}: ${error}`)
 })
 
-for (const [folder, code] of [
-  ['agent-preset-gone', 'missing-agent-preset'],
-  ['provider-gone', 'missing-provider'],
-]) {
-  test(`stuck/${folder} goes on after the choice`, async () => {
-    const home = copyOf(`stuck/${folder}`)
+for (const [name, code] of [
+  ['corpus/stuck/agent-preset-gone', 'missing-agent-preset'],
+  ['corpus/stuck/provider-gone', 'missing-provider'],
+] as const) {
+  testOn([name], `${name} goes on after the choice`, async () => {
+    const home = copyOf(folderOf(name))
     const [{ id, findings }] = await doctor(home)
     assert.ok(findings.some((finding) => finding.code === code && finding.severity === 'error'))
     assert.equal((await dsh(home, 'repair', '--yes', '--host', 'v4', ...CHOICES)).exit, 0)
@@ -87,8 +88,8 @@ for (const [folder, code] of [
   })
 }
 
-test('what the host cannot compact is an error, and the command on offer makes it fit with its later turns', async (t) => {
-  const home = copyOf('stuck/context-overflow')
+/** `home` holds one session that is too large, whose project folder is `/tmp/demo-project`. */
+async function makeItFit(t: TestContext, home: string): Promise<void> {
   const modelUrl = await limitedModel(t)
   const overflows = async () =>
     (await doctor(home)).flatMap(({ id, findings }) =>
@@ -152,4 +153,15 @@ test('what the host cannot compact is an error, and the command on offer makes i
     const { user, assistant } = (await dsh(home, 'recall', id)).rounds.at(-1)
     assert.deepEqual([user, assistant], ['Are you there?', 'Noted.'], id)
   }
+}
+
+test('what the host cannot compact is an error, and the command on offer makes it fit with its later turns', (t) => {
+  const home = emptyHome()
+  const story = new Story(4, 'session-heavy', { cwd: '/tmp/demo-project' }).preset('workspace-write')
+  for (const part of [1, 2, 3]) story.turn(`Part ${part}: ${'word '.repeat(66_000)}`, 'I have read it.')
+  writeLog(home, story)
+  return makeItFit(t, home)
 })
+
+const REPORTED = 'corpus/stuck/context-overflow'
+testOn([REPORTED], `${REPORTED} fits after the command on offer`, (t) => makeItFit(t, copyOf(folderOf(REPORTED))))

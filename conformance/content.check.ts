@@ -5,13 +5,15 @@ import path from 'node:path'
 import { test } from 'node:test'
 import { cli, dsh, snapshot } from '../test/support/run.ts'
 import { holders, KEY } from '../test/support/secrets.ts'
-import { CORPUS, copyOf, emptyHome, logsIn } from './host.ts'
+import { copyOf, emptyHome, logsIn } from './host.ts'
 import { insideWeb, promptWeb } from './host-apps.ts'
 import { type JudgeOptions, judgeHome } from './real-host.ts'
+import { folderOf, recordingOf, testOn } from './real-logs.ts'
 import { driveHost } from './tools/drive.ts'
 import { startModel } from './tools/mock-model.ts'
 
-const IDS = JSON.parse(fs.readFileSync(path.join(CORPUS, 'host-v4/ids.json'), 'utf8'))
+const V4_HOMES = ['recorded/v4', 'corpus/host-v4'] as const
+const V0_HOMES = ['recorded/v0', 'corpus/host-v0']
 
 async function run(home: string, ...argv: string[]): Promise<any> {
   // Other checks run hosts of their own, on other homes.
@@ -52,15 +54,15 @@ async function keepsLastTurn(home: string, id: string, requests: Map<string, str
   assert.deepEqual(now, old, id)
 }
 
-async function corpusHome(name: string): Promise<{ home: string; sessions: any[] }> {
-  const home = copyOf(name, emptyHome(name))
+async function repairedCopy(name: string): Promise<{ home: string; sessions: any[] }> {
+  const home = copyOf(folderOf(name), emptyHome('repaired'))
   await run(home, 'repair', '--yes')
   return { home, sessions: (await run(home, 'doctor')).sessions }
 }
 
-for (const name of ['host-v0', 'host-v3', 'host-v4']) {
-  test(`${name}: after trim the model gets stand-ins and the later turns`, async () => {
-    const { home, sessions } = await corpusHome(name)
+for (const name of [...V0_HOMES, 'recorded/v3', 'corpus/host-v3', ...V4_HOMES]) {
+  testOn([name], `${name}: after trim the model gets stand-ins and the later turns`, async () => {
+    const { home, sessions } = await repairedCopy(name)
     const before = await sent(home)
     const changed: string[] = []
     for (const { id } of sessions) if ((await run(home, 'trim', id, '--turn', '1')).operation) changed.push(id)
@@ -74,8 +76,8 @@ for (const name of ['host-v0', 'host-v3', 'host-v4']) {
     }
   })
 
-  test(`${name}: after compact the model gets the excerpts and the last turn`, async () => {
-    const { home, sessions } = await corpusHome(name)
+  testOn([name], `${name}: after compact the model gets the excerpts and the last turn`, async () => {
+    const { home, sessions } = await repairedCopy(name)
     const before = await sent(home)
     const changed: string[] = []
     for (const { id, turns } of sessions) {
@@ -96,18 +98,20 @@ for (const name of ['host-v0', 'host-v3', 'host-v4']) {
   })
 }
 
-test('an image is trimmed, and the page opens after trim and compact', async () => {
-  const { home } = await corpusHome('host-v4')
-  const [pictured, long, compacted] = [IDS['jobs-image-move'], IDS['long-coding'], IDS.compaction]
-  const { events } = await run(home, 'show', pictured, '--type', 'tool/result')
-  const { seq } = events.find((event) => JSON.stringify(event).includes('attachmentId'))
-  assert.equal((await run(home, 'trim', pictured, '--seq', String(seq))).trimmed[0].attachments, 1)
-  fs.rmSync(path.join(home, 'attachments'), { recursive: true })
-  await run(home, 'trim', long, '--over', '1000')
-  for (const id of [long, compacted]) await run(home, 'compact', id, '--keep-turns', '0')
-  const after = await sent(home, { web: true, ids: [pictured, long, compacted] })
-  assert.match(after.get(pictured) as string, /removed an image/)
-})
+for (const name of V4_HOMES)
+  testOn([name], `${name}: an image is trimmed, and the page opens after trim and compact`, async () => {
+    const { home } = await repairedCopy(name)
+    const { ids } = recordingOf(name)
+    const [pictured, long, compacted] = [ids['jobs-image-move'], ids['long-coding'], ids.compaction]
+    const { events } = await run(home, 'show', pictured, '--type', 'tool/result')
+    const { seq } = events.find((event) => JSON.stringify(event).includes('attachmentId'))
+    assert.equal((await run(home, 'trim', pictured, '--seq', String(seq))).trimmed[0].attachments, 1)
+    fs.rmSync(path.join(home, 'attachments'), { recursive: true })
+    await run(home, 'trim', long, '--over', '1000')
+    for (const id of [long, compacted]) await run(home, 'compact', id, '--keep-turns', '0')
+    const after = await sent(home, { web: true, ids: [pictured, long, compacted] })
+    assert.match(after.get(pictured) as string, /removed an image/)
+  })
 
 test('a key that went through the real host is in no file and no request after scrub', async (t) => {
   const [home, temporary, project] = ['leak', 'temporary', 'project'].map((name) => emptyHome(name)) as [
@@ -158,53 +162,65 @@ test('a key that went through the real host is in no file and no request after s
   )
 })
 
-test('imported sessions are listed with titles in their workspace, and go on; so do a longer and a diverged copy', async () => {
-  const [here, shop, mine] = ['here', 'shop', 'mine'].map((name) => emptyHome(name)) as [string, string, string]
-  assert.equal(
-    (await promptWeb({ home: here, profile: 'web', prompt: 'Hello' }, [{ id: 'session-mine', folder: mine }])).error,
-    undefined,
+for (const source of V4_HOMES)
+  testOn(
+    [source],
+    `${source}: imported sessions are listed with titles in their workspace, and go on; so do a longer and a diverged copy`,
+    async () => {
+      const { ids, project } = recordingOf(source)
+      const [here, shop, mine] = ['here', 'shop', 'mine'].map((name) => emptyHome(name)) as [string, string, string]
+      assert.equal(
+        (await promptWeb({ home: here, profile: 'web', prompt: 'Hello' }, [{ id: 'session-mine', folder: mine }]))
+          .error,
+        undefined,
+      )
+      const there = copyOf(folderOf(source), emptyHome('there'))
+      const untouched = snapshot(there)
+      const { imported, sessions } = await run(here, 'import', there, '--map', `${project}=${shop}`)
+      assert.deepEqual(snapshot(there), untouched)
+      const value = { enabled: true, allowedModels: [{ provider: 'deepseek-official', model: 'saved' }] }
+      const { error, seen } = await insideWeb({ home: here, profile: 'web' }, 'web-after-plugin.mjs', { value })
+      assert.equal(error, undefined)
+      assert.deepEqual(seen.workspaces[shop].toSorted(), Object.values(ids).toSorted())
+      for (const { id, title } of sessions) assert.equal(seen.titles[id], title)
+      assert.equal((await sent(here)).size, imported.length + 1)
+
+      // Both machines go on with some sessions.
+      const [grown, own] = [emptyHome('grown'), emptyHome('own')]
+      const diverging = [ids.children, ids['killed-in-tool']]
+      await judgeHome(there, { keep: grown, ids: [ids.chat] })
+      const model = await startModel(() => [{ text: 'Said over there.' }])
+      const host = await driveHost({ home: grown, modelUrl: model.url, cwd: own })
+      try {
+        await host.call('session/resume', { sessionId: ids.chat })
+        await host.say(ids.chat, 'Only there.')
+      } finally {
+        await host.stop()
+        model.close()
+      }
+      for (const id of diverging) await run(here, 'trim', id, '--turn', '1')
+      const second = await run(here, 'import', grown, '--map', `${project}=${shop}`)
+      const forks = second.imported.filter(({ result }) => result === 'beside')
+      assert.deepEqual(forks.map(({ source: id }) => id).toSorted(), diverging.toSorted())
+      const after = await sent(here, { web: true, ids: [ids.chat, ...diverging, ...forks.map(({ id }) => id)] })
+      assert.match(after.get(ids.chat) as string, /Only there.*Said over there/)
+      for (const { id } of forks) assert.doesNotMatch(after.get(id) as string, /dsh-surgeon removed/)
+    },
   )
-  const there = copyOf('host-v4', emptyHome('there'))
-  const source = snapshot(there)
-  const { imported, sessions } = await run(here, 'import', there, '--map', `/tmp/demo-project=${shop}`)
-  assert.deepEqual(snapshot(there), source)
-  const value = { enabled: true, allowedModels: [{ provider: 'deepseek-official', model: 'saved' }] }
-  const { error, seen } = await insideWeb({ home: here, profile: 'web' }, 'web-after-plugin.mjs', { value })
-  assert.equal(error, undefined)
-  assert.deepEqual(seen.workspaces[shop].toSorted(), Object.values(IDS).toSorted())
-  for (const { id, title } of sessions) assert.equal(seen.titles[id], title)
-  assert.equal((await sent(here)).size, imported.length + 1)
 
-  // Both machines go on with some sessions.
-  const [grown, own] = [emptyHome('grown'), emptyHome('own')]
-  const diverging = [IDS.children, IDS['killed-in-tool']]
-  await judgeHome(there, { keep: grown, ids: [IDS.chat] })
-  const model = await startModel(() => [{ text: 'Said over there.' }])
-  const host = await driveHost({ home: grown, modelUrl: model.url, cwd: own })
-  try {
-    await host.call('session/resume', { sessionId: IDS.chat })
-    await host.say(IDS.chat, 'Only there.')
-  } finally {
-    await host.stop()
-    model.close()
-  }
-  for (const id of diverging) await run(here, 'trim', id, '--turn', '1')
-  const second = await run(here, 'import', grown, '--map', `/tmp/demo-project=${shop}`)
-  const forks = second.imported.filter(({ result }) => result === 'beside')
-  assert.deepEqual(forks.map(({ source: id }) => id).toSorted(), diverging.toSorted())
-  const after = await sent(here, { web: true, ids: [IDS.chat, ...diverging, ...forks.map(({ id }) => id)] })
-  assert.match(after.get(IDS.chat) as string, /Only there.*Said over there/)
-  for (const { id } of forks) assert.doesNotMatch(after.get(id) as string, /dsh-surgeon removed/)
-})
-
-test('after the host has upgraded a home, clean frees the old generations and the model gets the same', async (t) => {
-  const { home: old } = await corpusHome('host-v0')
-  const home = emptyHome('upgraded')
-  await judgeHome(old, { keep: home })
-  const before = await sent(home)
-  const { bytes } = await run(home, 'usage')
-  const { freed, kept } = await run(home, 'clean', '--yes')
-  assert.deepEqual([freed.length, kept, logsIn(home).size], [before.size, [], before.size])
-  t.diagnostic(`${bytes} bytes became ${(await run(home, 'usage')).bytes}`)
-  assert.deepEqual(await sent(home), before)
-})
+for (const name of V0_HOMES)
+  testOn(
+    [name],
+    `${name}: after the host has upgraded a home, clean frees the old generations and the model gets the same`,
+    async (t) => {
+      const { home: old } = await repairedCopy(name)
+      const home = emptyHome('upgraded')
+      await judgeHome(old, { keep: home })
+      const before = await sent(home)
+      const { bytes } = await run(home, 'usage')
+      const { freed, kept } = await run(home, 'clean', '--yes')
+      assert.deepEqual([freed.length, kept, logsIn(home).size], [before.size, [], before.size])
+      t.diagnostic(`${bytes} bytes became ${(await run(home, 'usage')).bytes}`)
+      assert.deepEqual(await sent(home), before)
+    },
+  )

@@ -1,4 +1,4 @@
-// The host's published packages as the judge. `run` says where they and the corpus are.
+// Scratch homes, and the host's published packages as their judge.
 import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
@@ -8,7 +8,8 @@ import type { Log } from '../fixtures/builder/story.ts'
 import * as judge from './tools/packages.ts'
 import { newestLogs } from './tools/session-folders.ts'
 
-export const CORPUS = path.resolve(process.env.CORPUS as string)
+/** `run` says where it is. It need not exist: see real-logs.ts. */
+export const CORPUS = path.resolve(process.env.CORPUS ?? '../shared/corpus')
 export const WITH_FAULTS = fileURLToPath(new URL('tools/with-faults', import.meta.url))
 export { judge }
 
@@ -31,12 +32,12 @@ export function emptyHome(name = 'home'): string {
   return home
 }
 
-/** A writable copy. */
+/** A writable copy of a folder. */
 export function copyOf(source: string, home = emptyHome()): string {
-  for (const entry of fs.readdirSync(path.resolve(CORPUS, source), { recursive: true, withFileTypes: true })) {
+  for (const entry of fs.readdirSync(source, { recursive: true, withFileTypes: true })) {
     if (!entry.isFile()) continue
     const file = path.join(entry.parentPath, entry.name)
-    const copy = path.join(home, path.relative(path.resolve(CORPUS, source), file))
+    const copy = path.join(home, path.relative(source, file))
     fs.mkdirSync(path.dirname(copy), { recursive: true })
     fs.writeFileSync(copy, fs.readFileSync(file))
   }
@@ -49,10 +50,6 @@ export const logsIn = (home: string): Map<string, string> => newestLogs(path.joi
 export function readWithHost(file: string): Log {
   const [header, ...rows] = judge.readRows(file)
   return { header, events: unpacked(rows) }
-}
-
-export function corpusLogs(...homes: string[]): Log[] {
-  return homes.flatMap((home) => [...logsIn(path.join(CORPUS, home)).values()].map(readWithHost))
 }
 
 /** `undefined` if the work succeeds, else the host's error. */
@@ -88,17 +85,3 @@ export async function refusalsIn(home: string, { migrate = true } = {}): Promise
 }
 
 export const PRESETS = ['read-only', 'workspace-write', 'danger-full-access', 'auto']
-export const HEALTHY = fs.readdirSync(CORPUS).filter((name) => fs.existsSync(path.join(CORPUS, name, 'sessions')))
-
-/** The damaged homes, with the code and the host's error that the corpus lists for each. */
-export const DAMAGED = Array.from(
-  fs
-    .readFileSync(path.join(CORPUS, 'damaged/README.md'), 'utf8')
-    .matchAll(/^\| `(.+?)` \| `(.+?)` \| v\d \| `(.+)` \|$/gm),
-  ([, name, code, error]) => ({ name: name as string, code, error: error as string }),
-)
-if (DAMAGED.length !== fs.readdirSync(path.join(CORPUS, 'damaged')).length - 1)
-  throw new Error('A damaged home is not in the list.')
-
-/** The published v3 rules refuse these, but the real v4 host mends them as it migrates, so they are only warnings. */
-export const HOST_MENDS = ['unclosed-turn']

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict'
-import { test } from 'node:test'
+import { type TestContext, test } from 'node:test'
 import { FAULTS, withFault, withFaults } from '../fixtures/builder/faults.ts'
 import { wordsOf, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, richStory } from '../fixtures/builder/story.ts'
 import { doctor, hasErrors, repair } from '../src/index.ts'
-import { caseNumbers, corpusLogs, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
+import { caseNumbers, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
+import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, smallLogsOf, testOn } from './real-logs.ts'
 
 const FORMATS = [0, 1, 2, 3, 4]
 
@@ -51,13 +52,11 @@ test('each fault, in each format where it occurs, gets its code alone and is men
   assert.deepEqual(failures, [])
 })
 
-test('one to five faults at random places are mended by one repair, with every word kept', async (t) => {
-  const recorded = corpusLogs('host-v0', 'host-v1', 'host-v2', 'host-v3', 'recorded-v2-v4').filter(
-    ({ events }) => events.length < 700,
-  )
+/** Every third seed takes a real log, and the others a built one. */
+async function mendFaults(t: TestContext, homes: string[], seeds: number[]): Promise<void> {
+  const recorded = homes.flatMap(smallLogsOf)
   const failures: string[] = []
   let faultCount = 0
-  const seeds = caseNumbers(1000)
   for (const seed of seeds) {
     const random = new Random(seed)
     const healthy = seed % 3 === 0 ? random.pick(recorded) : randomStory(random, random.pick(FORMATS))
@@ -68,4 +67,14 @@ test('one to five faults at random places are mended by one repair, with every w
   }
   t.diagnostic(`${seeds.length} logs, ${faultCount} faults`)
   assert.deepEqual(failures, [])
-})
+}
+
+const TITLE = 'one to five faults at random places are mended by one repair, with every word kept'
+test(TITLE, (t) => mendFaults(t, FOR_THE_PACKAGES, caseNumbers(1000)))
+testOn(CORPUS_FOR_THE_PACKAGES, `corpus: ${TITLE}`, (t) =>
+  mendFaults(
+    t,
+    CORPUS_FOR_THE_PACKAGES,
+    caseNumbers(1000).filter((seed) => seed % 3 === 0),
+  ),
+)

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { test } from 'node:test'
+import { type TestContext, test } from 'node:test'
 import { isDeepStrictEqual } from 'node:util'
 import { withBadSectors } from '../fixtures/builder/bad-sector.ts'
 import { linesOf, unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
@@ -7,7 +7,8 @@ import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, Story } from '../fixtures/builder/story.ts'
 import { hasErrors, type Outcome, repair } from '../src/index.ts'
 import { hostFrame, hostFrames } from './frames.ts'
-import { caseNumbers, corpusLogs, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
+import { caseNumbers, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
+import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, smallLogsOf, testOn } from './real-logs.ts'
 import { randomWounds, type Wound, wounded } from './wounds.ts'
 
 /** A disk fails a page at a time, so we do not probe for good bytes between two bad ranges that are closer than that. */
@@ -85,13 +86,11 @@ test('a flipped bit anywhere in a frame of up to 2 KB costs nothing', async (t) 
   t.diagnostic(`${flips.length} flips; the largest frame has ${frames[4]?.length} bytes`)
 })
 
-test('salvage keeps every message in an intact frame, and reports exactly what was lost', async (t) => {
-  const recorded = corpusLogs('host-v0', 'host-v1', 'host-v2', 'host-v3', 'recorded-v2-v4').filter(
-    ({ events, header }) => events.length < 700 && !(header.version === 0 && header.origin),
-  )
+/** Every third seed takes a real log, and the others a built one. */
+async function salvageWounds(t: TestContext, homes: string[], seeds: number[]): Promise<void> {
+  const recorded = homes.flatMap(smallLogsOf).filter(({ header }) => !(header.version === 0 && header.origin))
   const failures: string[] = []
   const messages = { all: 0, salvage: 0, truncation: 0 }
-  const seeds = caseNumbers(300)
   for (const seed of seeds) {
     const random = new Random(seed)
     const healthy = seed % 3 === 0 ? random.pick(recorded) : randomStory(random, random.int(0, 4), random.int(4, 30))
@@ -146,4 +145,14 @@ test('salvage keeps every message in an intact frame, and reports exactly what w
     `${seeds.length} logs, ${messages.all} messages: salvage keeps ${share(messages.salvage)}, truncation ${share(messages.truncation)}`,
   )
   assert.deepEqual(failures, [])
-})
+}
+
+const TITLE = 'salvage keeps every message in an intact frame, and reports exactly what was lost'
+test(TITLE, (t) => salvageWounds(t, FOR_THE_PACKAGES, caseNumbers(300)))
+testOn(CORPUS_FOR_THE_PACKAGES, `corpus: ${TITLE}`, (t) =>
+  salvageWounds(
+    t,
+    CORPUS_FOR_THE_PACKAGES,
+    caseNumbers(150).filter((seed) => seed % 3 === 0),
+  ),
+)

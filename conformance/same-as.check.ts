@@ -1,18 +1,19 @@
 // Shows that a change moved code and nothing else: another checkout gives the same JSON and writes the same bytes.
-// usage: OTHER=../before conformance/run ../shared/corpus same-as
+// usage: OTHER=../before conformance/run same-as
 import assert from 'node:assert/strict'
 import crypto from 'node:crypto'
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import path from 'node:path'
-import { mock, test } from 'node:test'
+import { mock, type TestContext, test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { logPath, put } from '../fixtures/builder/files.ts'
 import { mutant } from '../fixtures/builder/fuzz.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import * as ours from '../src/index.ts'
 import { ROOT, snapshot } from '../test/support/run.ts'
-import { CORPUS, caseNumbers, copyOf, emptyHome, HEALTHY } from './host.ts'
+import { caseNumbers, copyOf, emptyHome } from './host.ts'
+import { folderOf, HEALTHY_IN_CORPUS, RECORDED, testOn } from './real-logs.ts'
 
 const theirs: typeof ours = await import(pathToFileURL(path.resolve(process.env.OTHER as string, 'src/index.ts')).href)
 
@@ -51,9 +52,7 @@ async function compare(label: string, build: () => string, options: object): Pro
 const inside = (dir: string) =>
   fs.readdirSync(dir, { withFileTypes: true }).flatMap((item) => (item.isDirectory() ? path.join(dir, item.name) : []))
 
-test('every fixture and every home of the corpus', async (t) => {
-  const groups = [path.join(ROOT, 'fixtures/cases'), path.join(CORPUS, 'damaged'), path.join(CORPUS, 'stuck')]
-  const homes = [...groups.flatMap(inside), path.join(ROOT, 'fixtures/demo'), ...HEALTHY]
+async function compareHomes(t: TestContext, homes: string[]): Promise<void> {
   const found: string[] = []
   for (const home of homes) {
     for (const options of [{}, { host: 'v4' }, { host: 'v3', truncateFrames: true }])
@@ -61,7 +60,19 @@ test('every fixture and every home of the corpus', async (t) => {
   }
   t.diagnostic(`${homes.length} homes`)
   assert.deepEqual(found, [])
-})
+}
+
+test('every fixture and every recorded home', (t) =>
+  compareHomes(t, [
+    ...inside(path.join(ROOT, 'fixtures/cases')),
+    path.join(ROOT, 'fixtures/demo'),
+    ...RECORDED.map(folderOf),
+  ]))
+
+const GROUPS = ['corpus/damaged', 'corpus/stuck']
+testOn([...GROUPS, ...HEALTHY_IN_CORPUS], 'every home of the corpus', (t) =>
+  compareHomes(t, [...GROUPS.map(folderOf).flatMap(inside), ...HEALTHY_IN_CORPUS.map(folderOf)]),
+)
 
 test('fuzzed logs', async (t) => {
   const seeds = caseNumbers(2000)

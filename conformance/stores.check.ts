@@ -7,9 +7,11 @@ import { put } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { editedStore } from '../fixtures/builder/store-edits.ts'
 import { doctor, explain, hasErrors, repair } from '../src/index.ts'
+import { ROOT } from '../test/support/run.ts'
 import { caseNumbers, copyOf, emptyHome } from './host.ts'
 import { promptWeb } from './host-apps.ts'
 import { judgeHome } from './real-host.ts'
+import { folderOf, testOn } from './real-logs.ts'
 
 const STORE = 'storages/workspace.json'
 const PROMPT = 'Are you still there?'
@@ -73,13 +75,19 @@ test('doctor has an error exactly when an edited workspace.json stops the app, a
   assert.deepEqual(failures, [])
 })
 
-test('a session that two workspaces list goes on after a repair', async () => {
-  const home = copyOf('stuck/session-in-two-workspaces')
+async function goesOnAfterRepair(source: string): Promise<void> {
+  const home = copyOf(source)
   const goesOn = async () => (await judgeHome(home, { web: true })).sessions.some(({ continues }) => continues)
   assert.equal(await goesOn(), false)
   await repair([], { home, host: 'v4', hostStopped: true })
   assert.equal(await goesOn(), true)
-})
+}
+
+test('a session that two workspaces list goes on after a repair', () =>
+  goesOnAfterRepair(path.join(ROOT, 'fixtures/cases/session-in-two-workspaces')))
+
+const REPORTED = 'corpus/stuck/session-in-two-workspaces'
+testOn([REPORTED], `${REPORTED} goes on after a repair`, () => goesOnAfterRepair(folderOf(REPORTED)))
 
 test('the app goes on without a broken cache or schedule', async () => {
   const home = copyOf(written)

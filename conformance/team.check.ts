@@ -4,6 +4,7 @@ import { writeLog } from '../fixtures/builder/files.ts'
 import { Story, text } from '../fixtures/builder/story.ts'
 import { dsh, snapshot } from '../test/support/run.ts'
 import { copyOf, emptyHome, judge, logsIn, readWithHost, restoreOnNewest } from './host.ts'
+import { folderOf, testOn } from './real-logs.ts'
 
 const PRO = 'deepseek-official/deepseek-v4-pro'
 
@@ -11,7 +12,7 @@ const PRO = 'deepseek-official/deepseek-v4-pro'
 const COMMANDS: [argv: string[], roster: string[]][] = [
   [['set-preset', 'LEAD', 'read-only', '--members'], ['reviewer']],
   [['routes', 'set', 'LEAD', PRO], ['reviewer']],
-  [['set-model', 'LEAD', PRO, '--member', 'reviewer', '--effort', 'high'], ['reviewer']],
+  [['set-model', 'LEAD', PRO, '--member', 'reviewer', '--effort', 'low'], ['reviewer']],
   [['set-model', 'LEAD', '--members', '--follow-lead'], ['reviewer']],
   [['set-model', 'LEAD', 'other/model/x', '--force'], ['reviewer']],
   [
@@ -52,7 +53,11 @@ async function runAll(home: string, lead: string): Promise<void> {
   assert.deepEqual(snapshot(home), before)
 }
 
-test('the recorded Team', () => runAll(copyOf('recorded-v2-v4'), 'session-44850e1a-ac19-4dd3-a865-16e7151e3322'))
+for (const [home, lead] of [
+  ['recorded/v4', 'session-team'],
+  ['corpus/recorded-v2-v4', 'session-44850e1a-ac19-4dd3-a865-16e7151e3322'],
+] as const)
+  testOn([home], `${home}: a Team that the host wrote`, () => runAll(copyOf(folderOf(home)), lead))
 
 const MEMBERS: Record<string, (member: Story) => unknown> = {
   'a title that cites messages': () => {},

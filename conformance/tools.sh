@@ -30,3 +30,9 @@ need_judge() {
     cp package.json installed.json
   )
 }
+
+# Logs that the real hosts wrote against the scripted model, in .cache/recorded.
+need_recordings() {
+  need_judge
+  "$NODE24" --no-warnings conformance/tools/cli.ts record
+}

@@ -3,11 +3,14 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import zlib from 'node:zlib'
+import { writeLog } from '../fixtures/builder/files.ts'
 import { NOT_STARTED_TEXT } from '../src/log/drafts.ts'
 import { HOST_TYPES } from '../src/log/vocabulary.ts'
 import { KEYS, WORDS } from '../src/transcript/redact/allow-list.ts'
 import { codesOf, dsh } from '../test/support/run.ts'
-import { CORPUS, DAMAGED, emptyHome, HEALTHY, logsIn } from './host.ts'
+import { damagedHomes, damagedRecordings } from './damaged.ts'
+import { emptyHome } from './host.ts'
+import { folderOf, HEALTHY, logsOf, testOn } from './real-logs.ts'
 
 /** The names and the text of all files, with every frame that decodes decoded. */
 function textIn(home: string): string {
@@ -32,32 +35,47 @@ const OURS = wordsIn(
   `${[...KEYS, ...WORDS, ...HOST_TYPES].join(' ')} ${NOT_STARTED_TEXT} true false null sessions jsonl zstd forked`,
 )
 
-for (const { name } of DAMAGED) {
-  test(`damaged/${name} has the same codes after redact, and none of its words`, async () => {
-    const home = path.join(CORPUS, 'damaged', name)
-    const out = emptyHome()
-    const diagnosis = await dsh(home, 'doctor', '--host', 'v4')
-    assert.equal((await dsh(home, 'redact', diagnosis.sessions[0].id, '--out', out)).exit, 0)
-    assert.deepEqual(codesOf(await dsh(out, 'doctor', '--host', 'v4')), codesOf(diagnosis))
-    const left = wordsIn(textIn(path.join(out, 'sessions')))
-    const source = [...wordsIn(textIn(home))].filter((word) => !OURS.has(word))
-    assert.ok(source.length > 20)
-    assert.deepEqual(
-      source.filter((word) => left.has(word)),
-      [],
-    )
-  })
+async function keepsCodesAndNoWords(home: string): Promise<void> {
+  const out = emptyHome()
+  const diagnosis = await dsh(home, 'doctor', '--host', 'v4')
+  assert.equal((await dsh(home, 'redact', diagnosis.sessions[0].id, '--out', out)).exit, 0)
+  assert.deepEqual(codesOf(await dsh(out, 'doctor', '--host', 'v4')), codesOf(diagnosis))
+  const left = wordsIn(textIn(path.join(out, 'sessions')))
+  const source = [...wordsIn(textIn(home))].filter((word) => !OURS.has(word))
+  assert.ok(source.length > 20)
+  assert.deepEqual(
+    source.filter((word) => left.has(word)),
+    [],
+  )
 }
 
+test('each fault in a recorded log has the same codes after redact, and none of its words', async (t) => {
+  for (const { name, log } of damagedRecordings()) {
+    const home = emptyHome('damaged')
+    writeLog(home, log)
+    await t.test(name, () => keepsCodesAndNoWords(home))
+  }
+})
+
+testOn(
+  ['corpus/damaged'],
+  'corpus/damaged: each home has the same codes after redact, and none of its words',
+  async (t) => {
+    for (const { name, folder } of damagedHomes()) await t.test(name, () => keepsCodesAndNoWords(folder))
+  },
+)
+
 for (const name of HEALTHY) {
-  test(`every session of ${name} has the same findings after redact`, async () => {
-    const home = path.join(CORPUS, name)
+  testOn([name], `${name}: every session has the same findings after redact`, async () => {
+    const home = folderOf(name)
     const findings = ({ findings: all }: any) =>
       // A redacted home has no images.
       all
         .filter(({ code }) => code !== 'broken-attachment')
         .map(({ code, severity, seq, count }) => ({ code, severity, seq, count }))
-    for (const session of (await dsh(home, 'doctor', '--host', 'v4')).sessions) {
+    const { sessions: originals } = await dsh(home, 'doctor', '--host', 'v4')
+    assert.ok(originals.length > 0)
+    for (const session of originals) {
       const out = emptyHome()
       const { sessions } = await dsh(home, 'redact', session.path, '--out', out)
       const [after] = (await dsh(out, 'doctor', sessions[0].redactedId, '--host', 'v4')).sessions
@@ -66,14 +84,22 @@ for (const name of HEALTHY) {
   })
 }
 
-test('recall and export give the same conversation in host-v0, host-v2 and host-v3', async () => {
-  for (const id of logsIn(path.join(CORPUS, 'host-v3')).keys()) {
-    const read = async (name: string) => {
-      const home = path.join(CORPUS, name)
-      return [(await dsh(home, 'recall', id, '--rounds', '99')).rounds, (await dsh(home, 'export', id)).content]
-    }
-    const oldest = await read('host-v0')
-    assert.ok(oldest[0].length > 0 && oldest[1].includes('### User'))
-    for (const name of ['host-v2', 'host-v3']) assert.deepEqual(await read(name), oldest, `${id} in ${name}`)
-  }
-})
+for (const [first, middle, last] of [
+  ['recorded/v0', 'recorded/v1', 'recorded/v2'],
+  ['corpus/host-v0', 'corpus/host-v2', 'corpus/host-v3'],
+] as const)
+  testOn(
+    [first, middle, last],
+    `recall and export give the same conversation in ${first}, ${middle} and ${last}`,
+    async () => {
+      for (const { id } of logsOf(last).map(({ header }) => header)) {
+        const read = async (name: string) => {
+          const home = folderOf(name)
+          return [(await dsh(home, 'recall', id, '--rounds', '99')).rounds, (await dsh(home, 'export', id)).content]
+        }
+        const oldest = await read(first)
+        assert.ok(oldest[0].length > 0 && oldest[1].includes('### User'))
+        for (const name of [middle, last]) assert.deepEqual(await read(name), oldest, `${id} in ${name}`)
+      }
+    },
+  )

@@ -2,8 +2,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { doctor, type Finding, repair, type SessionReport } from '../src/index.ts'
-import { CORPUS, emptyHome } from './host.ts'
+import { copyOf, emptyHome } from './host.ts'
 import { judgeHome, type Verdict } from './real-host.ts'
+import { folderOf } from './real-logs.ts'
 
 export interface Case {
   id: string
@@ -35,7 +36,8 @@ async function verdicts(home: string, ids: string[]): Promise<Map<string, Verdic
 
 async function tryBatch(cases: Case[]): Promise<Trial[]> {
   const home = emptyHome()
-  fs.cpSync(path.join(CORPUS, 'host-v4/attachments'), path.join(home, 'attachments'), { recursive: true })
+  for (const store of ['recorded/v4/attachments', 'corpus/host-v4/attachments'].map(folderOf))
+    if (fs.existsSync(store)) copyOf(store, path.join(home, 'attachments'))
   for (const { write } of cases) write(home)
   const ids = cases.map(({ id }) => id)
   const options = { home, host: 'v4' }

@@ -1,16 +1,17 @@
 import assert from 'node:assert/strict'
-import { test } from 'node:test'
 import { editLog } from '../fixtures/builder/edits.ts'
 import { writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import type { Log } from '../fixtures/builder/story.ts'
 import { doctor, type Finding } from '../src/index.ts'
-import { caseNumbers, corpusLogs, emptyHome, judge, loadOnV0, refusal } from './host.ts'
+import { caseNumbers, emptyHome, judge, loadOnV0, refusal } from './host.ts'
+import { smallLogsOf, testOn } from './real-logs.ts'
 
 interface Judge {
   name: string
   host: string
-  homes: string[]
+  recorded: string[]
+  corpus: string[]
   formats: number[]
   ask(home: string, file: string, log: Log): Promise<string | undefined>
 }
@@ -19,21 +20,24 @@ const JUDGES: Judge[] = [
   {
     name: 'v0 logs on the v0 storage layer',
     host: 'v0',
-    homes: ['host-v0', 'recorded-v0'],
+    recorded: ['v0-early'],
+    corpus: ['host-v0', 'recorded-v0'],
     formats: [0],
     ask: (home, _, log) => loadOnV0(home, log.header.id),
   },
   {
     name: 'v0 to v2 logs through the migrations to v3',
     host: 'v3',
-    homes: ['host-v0', 'host-v1', 'host-v2', 'recorded-v0', 'recorded-v2-v4'],
+    recorded: ['v0', 'v0-early', 'v1', 'v2'],
+    corpus: ['host-v0', 'host-v1', 'host-v2', 'recorded-v0', 'recorded-v2-v4'],
     formats: [0, 1, 2],
     ask: (_, file) => refusal(async () => judge.toV3(await judge.toV2(judge.readRows(file)))),
   },
   {
     name: 'stored v3 logs on the v3 relationship rules',
     host: 'v4',
-    homes: ['host-v3', 'recorded-v2-v4'],
+    recorded: ['v3'],
+    corpus: ['host-v3', 'recorded-v2-v4'],
     formats: [3],
     ask: (_, file) => refusal(() => judge.restoreV3(judge.readRows(file))),
   },
@@ -67,14 +71,17 @@ const DELIBERATE: { reason: string; holds(host: string, ours: Finding[], theirs:
   },
 ]
 
-for (const { name, host, homes, formats, ask } of JUDGES) {
-  test(`opens is the host's verdict on randomly edited ${name}`, async (t) => {
-    const logs = corpusLogs(...homes).filter(
-      ({ header, events }) => formats.includes(header.version) && events.length < 700,
-    )
+const RUNS = JUDGES.flatMap((one) => [
+  { ...one, source: 'recorded', homes: one.recorded.map((name) => `recorded/${name}`), usualCount: 1000 },
+  { ...one, source: 'corpus', homes: one.corpus.map((name) => `corpus/${name}`), usualCount: 500 },
+])
+
+for (const { name, host, source, homes, usualCount, formats, ask } of RUNS) {
+  testOn(homes, `${source}: opens is the host's verdict on randomly edited ${name}`, async (t) => {
+    const logs = homes.flatMap(smallLogsOf).filter(({ header }) => formats.includes(header.version))
     const tally = new Map<string, number>()
     const failures: string[] = []
-    for (const seed of caseNumbers(1000)) {
+    for (const seed of caseNumbers(usualCount)) {
       const random = new Random(seed)
       const log = structuredClone(random.pick(logs))
       const edit = editLog(log, random)

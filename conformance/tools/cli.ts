@@ -2,6 +2,8 @@
 import path from 'node:path'
 import { parseArgs } from 'node:util'
 import { judgeHome, type Rung } from './judge.ts'
+import { readRows, restoreAny } from './packages.ts'
+import { record } from './record/record.ts'
 import { newestLogs } from './session-folders.ts'
 import { unpackHost } from './unpack.ts'
 
@@ -10,6 +12,8 @@ const USAGE = `usage:
       How far the real v4 host takes each session, as JSON lines. It exits 1 unless all reach the top rung.
   conformance/tool packages <home>
       Whether the published packages of the older hosts accept each log, as JSON lines. It exits 1 unless all do.
+  conformance/tool record
+      Records real logs into .cache/recorded, unless they are there already.
   conformance/tool unpack <folder>
       Copies the host's own JavaScript out of its executable, to read.`
 const RUNGS: Rung[] = ['opens', 'resumes', 'continues']
@@ -23,7 +27,6 @@ const OPTIONS = {
 const print = (line: object): void => console.log(JSON.stringify(line))
 
 async function askPackages(home: string): Promise<boolean> {
-  const { readRows, restoreAny } = await import('./packages.ts')
   let allAccepted = true
   for (const [id, file] of newestLogs(path.join(home, 'sessions'))) {
     try {
@@ -40,6 +43,7 @@ async function main(): Promise<boolean> {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: OPTIONS })
   const [command, folder, ...ids] = positionals
   const upTo = RUNGS.find((rung) => rung === values['up-to'])
+  if (command === 'record') return record().then(() => true)
   if (!folder || !upTo) throw new Error(USAGE)
   if (command === 'packages') return askPackages(folder)
   if (command === 'unpack') return unpackHost(folder).then(() => true)

@@ -132,6 +132,12 @@ export async function toV2(
   return header?.version === 2 ? restoreReleasedV2Artifact(artifact, KNOWN_SESSION_EVENT_TYPES) : artifact
 }
 
+/** The rows that a v2 host stores. */
+export function encodeV2({ header, inheritedEventCount, events }: Artifact): Row[] {
+  const rows = events.map((event) => sessionFormatCatalog.encodeCurrentEvent(event))
+  return [sessionFormatCatalog.encodeCurrentHeader(header, inheritedEventCount), ...rows]
+}
+
 /** The chain of 0.1.3 cannot hold the step to v3, so its stage is driven directly. */
 export async function toV3(v2: Artifact): Promise<Artifact> {
   const header = sessionFormatV2ToV3.migrateHeader(v2.header)
