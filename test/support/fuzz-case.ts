@@ -5,7 +5,7 @@ import { mutant } from '../../fixtures/builder/fuzz.ts'
 import { Random } from '../../fixtures/builder/random.ts'
 import { readPieces } from '../../src/frames/read.ts'
 import { ByteSource } from '../../src/frames/source.ts'
-import { doctor, exportSession, recall, repair, SurgeonError, undo } from '../../src/index.ts'
+import { doctor, exportSession, type Outcome, recall, repair, SurgeonError, undo } from '../../src/index.ts'
 import { problemFor } from '../../src/rules/catalogue.ts'
 import { snapshot } from './run.ts'
 
@@ -33,10 +33,24 @@ const saidIn = (events: any[]) =>
     ),
   )
 
+/** Whatever was said in these events is still in the log or in a branch that was split off, or the report names its event as lost or dropped. */
+function checkWords(events: any[], files: string[], { lost, dropped }: Outcome): void {
+  const kept = JSON.stringify(files.map((file) => readLog(file).events))
+  const announced = [...lost, ...dropped]
+  for (const event of events) {
+    const isAnnounced = announced.some(([first, last]) => event?.seq >= first && event.seq <= (last ?? event.seq))
+    for (const words of isAnnounced ? [] : saidIn([event]))
+      assert.ok(
+        kept.includes(JSON.stringify(words).slice(1, -1)),
+        `"${words}" is kept, or seq ${event.seq} is announced`,
+      )
+  }
+}
+
 /** Puts one mutated log through the frame walker, the readers and `repair`. Returns what became of it. */
 export async function fuzzCase(seed: number, home: string): Promise<'unchanged' | 'mended' | 'improved' | 'refused'> {
   const random = new Random(seed)
-  const { header, bytes, plain, log } = mutant(random)
+  const { header, bytes, plain, intact } = mutant(random)
   if (!plain) checkWalker(bytes)
   fs.rmSync(home, { recursive: true, force: true })
   const file = put(logPath(home, header, plain), bytes)
@@ -62,17 +76,11 @@ export async function fuzzCase(seed: number, home: string): Promise<'unchanged' 
     [],
     'no error is added',
   )
-  if (
-    log &&
-    !repairing.truncateFrames &&
-    !errors(before).includes('seq-gap') &&
-    !errors(before).includes('bad-row') &&
-    fs.existsSync(file)
-  ) {
-    const kept = JSON.stringify(readLog(file).events)
-    for (const words of saidIn(log.events))
-      assert.ok(kept.includes(JSON.stringify(words).slice(1, -1)), `"${words}" is kept`)
-  }
+  checkWords(
+    intact,
+    sessions.map(({ path }) => path),
+    report.sessions[0] as Outcome,
+  )
   await undo(undefined, options)
   assert.deepEqual(snapshot(home), original)
   return left.length === 0 ? 'mended' : 'improved'
