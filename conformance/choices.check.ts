@@ -159,7 +159,7 @@ test('what the host cannot compact is an error, and the command on offer makes i
   const home = emptyHome()
   const story = new Story(4, 'session-heavy', { cwd: '/tmp/demo-project' }).preset('workspace-write')
   for (const part of [1, 2, 3]) story.turn(`Part ${part}: ${'word '.repeat(66_000)}`, 'I have read it.')
-  writeLog(home, story)
+  writeLog(home, onRoute(story, ROUTE, 900_000))
   return makeItFit(t, home)
 })
 

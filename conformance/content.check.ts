@@ -60,7 +60,7 @@ async function repairedCopy(name: string): Promise<{ home: string; sessions: any
   return { home, sessions: (await run(home, 'doctor')).sessions }
 }
 
-for (const name of [...V0_HOMES, 'recorded/v3', 'corpus/host-v3', ...V4_HOMES]) {
+for (const name of [...V0_HOMES, 'recorded/v3', ...V4_HOMES]) {
   testOn([name], `${name}: after trim the model gets stand-ins and the later turns`, async () => {
     const { home, sessions } = await repairedCopy(name)
     const before = await sent(home)

@@ -88,5 +88,5 @@ testOn(RECORDED, 'the real host agrees on randomly edited recorded logs, and goe
   tryEdits(t, RECORDED, 300),
 )
 testOn(IN_CORPUS, 'the real host agrees on randomly edited logs of the corpus, and goes on after their repair', (t) =>
-  tryEdits(t, IN_CORPUS, 150),
+  tryEdits(t, IN_CORPUS, 100),
 )

@@ -5,7 +5,7 @@ import path from 'node:path'
 import { FAULTS, withFault } from '../fixtures/builder/faults.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import type { Log } from '../fixtures/builder/story.ts'
-import { FOR_THE_PACKAGES, folderOf, smallLogsOf } from './real-logs.ts'
+import { FOR_THE_PACKAGES, folderOf, logsForThePackages } from './real-logs.ts'
 
 export interface DamagedLog {
   name: string
@@ -19,7 +19,7 @@ const NO_PLACE = ['repeated-sub-call-id', 'retired-source']
 /** Each log has an id of its own, so that all can share a home. */
 export function damagedRecordings(): DamagedLog[] {
   // A parent would miss its children.
-  const logs = FOR_THE_PACKAGES.flatMap(smallLogsOf).filter(
+  const logs = logsForThePackages(FOR_THE_PACKAGES).filter(
     ({ events }) => !events.some(({ type }) => type === 'subagent/catalog' || type === 'team/member'),
   )
   return FAULTS.filter(({ name }) => !NO_PLACE.includes(name)).map((fault, seed) => {

@@ -45,6 +45,15 @@ export function logsOf(home: string): Log[] {
 /** Those that are small enough to be edited by the thousand. */
 export const smallLogsOf = (home: string): Log[] => logsOf(home).filter(({ events }) => events.length < 700)
 
+/**
+ * Logs that the published packages can judge in a home of their own. They read v4 in the spelling of v3, which has no message
+ * from the developer; and a log with an image would miss its file.
+ */
+export function logsForThePackages(homes: string[]): Log[] {
+  const isOutOfReach = (log: Log) => /"type":"developer\/message"|"attachmentId":/.test(JSON.stringify(log.events))
+  return homes.flatMap((home) => smallLogsOf(home).filter((log) => isExtra(home) || !isOutOfReach(log)))
+}
+
 /** Which session of a v4 home is which, and the folder that they worked in. */
 export function recordingOf(home: string): { ids: Record<string, string>; project: string } {
   const ids = JSON.parse(fs.readFileSync(path.join(folderOf(home), 'ids.json'), 'utf8'))

@@ -6,7 +6,7 @@ import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, richStory } from '../fixtures/builder/story.ts'
 import { doctor, hasErrors, repair } from '../src/index.ts'
 import { caseNumbers, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
-import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, smallLogsOf, testOn } from './real-logs.ts'
+import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, logsForThePackages, testOn } from './real-logs.ts'
 
 const FORMATS = [0, 1, 2, 3, 4]
 
@@ -54,7 +54,7 @@ test('each fault, in each format where it occurs, gets its code alone and is men
 
 /** Every third seed takes a real log, and the others a built one. */
 async function mendFaults(t: TestContext, homes: string[], seeds: number[]): Promise<void> {
-  const recorded = homes.flatMap(smallLogsOf)
+  const recorded = logsForThePackages(homes)
   const failures: string[] = []
   let faultCount = 0
   for (const seed of seeds) {

@@ -8,7 +8,7 @@ import { type Log, randomStory, Story } from '../fixtures/builder/story.ts'
 import { hasErrors, type Outcome, repair } from '../src/index.ts'
 import { hostFrame, hostFrames } from './frames.ts'
 import { caseNumbers, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
-import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, smallLogsOf, testOn } from './real-logs.ts'
+import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, logsForThePackages, testOn } from './real-logs.ts'
 import { randomWounds, type Wound, wounded } from './wounds.ts'
 
 /** A disk fails a page at a time, so we do not probe for good bytes between two bad ranges that are closer than that. */
@@ -88,7 +88,7 @@ test('a flipped bit anywhere in a frame of up to 2 KB costs nothing', async (t) 
 
 /** Every third seed takes a real log, and the others a built one. */
 async function salvageWounds(t: TestContext, homes: string[], seeds: number[]): Promise<void> {
-  const recorded = homes.flatMap(smallLogsOf).filter(({ header }) => !(header.version === 0 && header.origin))
+  const recorded = logsForThePackages(homes).filter(({ header }) => !(header.version === 0 && header.origin))
   const failures: string[] = []
   const messages = { all: 0, salvage: 0, truncation: 0 }
   for (const seed of seeds) {

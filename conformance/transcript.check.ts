@@ -31,8 +31,9 @@ function textIn(home: string): string {
 }
 
 const wordsIn = (text: string) => new Set(text.match(/\p{Script=Han}|\p{L}[\p{L}\p{N}]{3,}/gu))
+/** A lone surrogate is a fault, so `redact` keeps its escape. */
 const OURS = wordsIn(
-  `${[...KEYS, ...WORDS, ...HOST_TYPES].join(' ')} ${NOT_STARTED_TEXT} true false null sessions jsonl zstd forked`,
+  `${[...KEYS, ...WORDS, ...HOST_TYPES].join(' ')} ${NOT_STARTED_TEXT} true false null sessions jsonl zstd forked ud83d`,
 )
 
 async function keepsCodesAndNoWords(home: string): Promise<void> {

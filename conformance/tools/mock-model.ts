@@ -135,7 +135,7 @@ export async function startModel(
 ): Promise<Model> {
   const requests: ModelRequest[] = []
   const server = createServer(async (incoming, response) => {
-    const protocol = Object.entries(PROTOCOLS).find(([ending]) => incoming.url?.endsWith(ending))?.[1]
+    const protocol = Object.entries(PROTOCOLS).find(([ending]) => incoming.url?.split('?')[0]?.endsWith(ending))?.[1]
     // A host that is stopped may leave a request half sent.
     const request = (await json(incoming).catch(() => undefined)) as ModelRequest | undefined
     if (!protocol || !request) return void response.writeHead(404).end()
