@@ -158,7 +158,11 @@ async function makeItFit(t: TestContext, home: string): Promise<void> {
 test('what the host cannot compact is an error, and the command on offer makes it fit with its later turns', (t) => {
   const home = emptyHome()
   const story = new Story(4, 'session-heavy', { cwd: '/tmp/demo-project' }).preset('workspace-write')
-  for (const part of [1, 2, 3]) story.turn(`Part ${part}: ${'word '.repeat(66_000)}`, 'I have read it.')
+  for (const part of [1, 2, 3]) story.turn(`Read part ${part} of the dump below.`, 'I have read it.')
+  for (const { type, data } of story.events) {
+    if (type === 'user/message' && data.source.kind === 'user')
+      data.content = [...data.content, { type: 'text', text: 'word '.repeat(66_000) }]
+  }
   writeLog(home, onRoute(story, ROUTE, 900_000))
   return makeItFit(t, home)
 })
