@@ -11,6 +11,9 @@ import { dsh, ROOT, snapshot } from '../test/support/run.ts'
 import { emptyHome, logsIn, readWithHost } from './host.ts'
 import { calling, type LiveHost, liveHost, type Setting, textIn, until } from './live-host.ts'
 import { hostTool, judgeHome } from './real-host.ts'
+import { driveHost } from './tools/drive.ts'
+import { RELEASES } from './tools/host.ts'
+import { startModel } from './tools/mock-model.ts'
 
 const PROVIDER = 'deepseek-official'
 const [FLASH, PRO] = ['deepseek-flash', 'deepseek-v4-pro']
@@ -74,19 +77,16 @@ const memberRequests = (requests: any[], task: string) =>
       textIn({ messages }).includes('delegated subagent'),
   )
 
-test('the 0.1.5 host starts and takes a prompt with the plugin installed', async () => {
+test('the 0.1.5 host starts and takes a prompt with the plugin installed', async (t) => {
   const home = installedHome()
-  // The tools read the release when they are loaded, so the older host needs a process of its own.
-  const script = `
-    const { driveHost } = await import(process.env.HOST_V4 + '/drive.mjs')
-    const model = await (await import(process.env.HOST_V4 + '/mock-model.mjs')).startModel()
-    const host = await driveHost({ home: process.argv[1], modelUrl: model.url })
+  const model = await startModel()
+  t.after(() => model.close())
+  const host = await driveHost({ home, modelUrl: model.url, release: RELEASES.v3 })
+  try {
     await host.call('session/prompt', { sessionId: 'old', contentBlocks: [{ type: 'text', text: 'Hello' }] })
+  } finally {
     await host.stop()
-    process.exit(0)`
-  const env = { ...process.env, HOST_V4: path.resolve(process.env.HOST_V4 as string), DSH_HOST_RELEASE: '0.1.5rc1' }
-  const run = spawnSync(process.execPath, ['--input-type=module', '-e', script, home], { env, timeout: 240_000 })
-  assert.equal(run.status, 0, String(run.stderr))
+  }
   const { hostRelease, findings } = await dsh(home, 'doctor')
   assert.deepEqual([hostRelease, findings], ['0.1.5-rc.1', []])
 })
