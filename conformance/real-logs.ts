@@ -11,11 +11,8 @@ import { CACHE } from './tools/host.ts'
 const inside = (source: string, names: string): string[] => names.split(' ').map((name) => `${source}/${name}`)
 
 export const RECORDED = inside('recorded', 'v0 v0-early v1 v2 v3 v4')
-/** The healthy homes that the corpus is known to have. */
-export const HEALTHY_IN_CORPUS = inside(
-  'corpus',
-  'host-v0 host-v1 host-v2 host-v3 host-v4 recorded-v0 recorded-v2-v4 newer',
-)
+/** The healthy homes of the corpus. Its `newer` is not among them, since we do not yet know the events of hosts after 0.2.1. */
+export const HEALTHY_IN_CORPUS = inside('corpus', 'host-v0 host-v1 host-v2 host-v3 host-v4 recorded-v0 recorded-v2-v4')
 export const HEALTHY = [...RECORDED, ...HEALTHY_IN_CORPUS]
 /** The storage layer of 0.1.0-rc.8, which judges v0 logs, cannot load what the later v0 host writes. */
 export const FOR_THE_PACKAGES = RECORDED.filter((home) => home !== 'recorded/v0')
