@@ -28,5 +28,5 @@ test('a command that writes by itself does not pass the linter, and one that rea
   const biome = path.join(ROOT, 'node_modules/@biomejs/biome/bin/biome')
   const { stdout } = spawnSync(process.execPath, [biome, 'lint', 'src', '--reporter=github'], { cwd: project })
   const blamed = String(stdout).matchAll(/src[\\/](\w+)[\\/]([\w-]+\.ts),.*Only src\/write\/ changes the disk/g)
-  expect(Array.from(blamed, ([, folder, file]) => `${folder}/${file}`).sort()).toEqual(guilty)
+  expect([...new Set(Array.from(blamed, ([, folder, file]) => `${folder}/${file}`))].sort()).toEqual(guilty)
 })

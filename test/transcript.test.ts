@@ -208,7 +208,8 @@ describe('export', () => {
   })
 })
 
-test.each(CASES.filter(({ name }) => name !== 'invalid-setting'))(
+// A redacted home has no settings and no packages.
+test.each(CASES.filter(({ name }) => name !== 'invalid-setting' && name !== 'outdated-plugin'))(
   'redact keeps the findings of $name, and none of its words',
   async ({ name, codes, host = 'v4' }) => {
     const home = copyOfFixture(`cases/${name}`)
