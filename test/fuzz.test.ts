@@ -23,3 +23,7 @@ test('the commands on content make none of 60 mutated logs worse', async () => {
     )
   expect(new Set(wrote)).toEqual(new Set(['trim', 'compact', 'import', 'scrub']))
 })
+
+test.each([791, 971, 1217, 1889])('case %i: a cut at a wild seq names the readable events behind it', async (seed) => {
+  expect(await fuzzCase(seed, path.join(scratch(), 'home'))).toBe('mended')
+})

@@ -4,15 +4,19 @@ import type { Layout } from '../log/layout.ts'
 import type { Place } from '../log/rows.ts'
 import type { StagedLog } from '../write/staged-log.ts'
 
-/** Seqs below the highest that no readable row has. A single row with a wild seq makes no hole. */
+/** The seqs that a run of rows stands for. A single row with a wild seq stands for the one that was due. */
+function seqsOf(runs: Layout['runs'], index: number): SeqRange {
+  const run = runs[index] as Layout['runs'][number]
+  const due = runs[index - 1]?.endSeq ?? 0
+  // Taken first, since a sum with a wild seq can pass the largest exact integer.
+  const count = run.endSeq - run.seq
+  const isMistyped = run.endRow === run.row + 1 && runs[index + 1]?.seq === due + count
+  return isMistyped ? [due, due + count - 1] : [run.seq, run.endSeq - 1]
+}
+
+/** Seqs below the highest that no readable row has. */
 export function holesIn({ runs }: Layout): SeqRange[] {
-  const present = mergedRanges(
-    runs.map((run, index): SeqRange => {
-      const due = runs[index - 1]?.endSeq ?? 0
-      const mistyped = run.endRow === run.row + 1 && runs[index + 1]?.seq === due + run.endSeq - run.seq
-      return mistyped ? [due, due + run.endSeq - run.seq - 1] : [run.seq, run.endSeq - 1]
-    }),
-  )
+  const present = mergedRanges(runs.map((_, index) => seqsOf(runs, index)))
   return present.flatMap(([first], index): SeqRange[] => {
     const from = (present[index - 1]?.[1] ?? -1) + 1
     return from < first ? [[from, first - 1]] : []
@@ -43,9 +47,13 @@ export async function truncate(log: StagedLog, layout: Layout, cut: Place): Prom
     { edits: [{ kind: 'cut', offset: cut.offset }], keepSeqs: true },
     log.file.encoding,
   )
-  const behind = layout.runs.filter((run) => run.endRow > cut.row && run.endSeq > cut.seq)
+  // Rows say what lies behind the cut. Its seq comes from the row before it, which may be a wild one.
+  const behind = layout.runs.flatMap((run, index): SeqRange[] => {
+    if (run.endRow <= cut.row) return []
+    return [run.row >= cut.row ? seqsOf(layout.runs, index) : [cut.seq, run.endSeq - 1]]
+  })
   return kept.recording({
-    dropped: mergedRanges(behind.map((run) => [Math.max(run.seq, cut.seq), run.endSeq - 1])),
+    dropped: mergedRanges(behind),
     lost: holesIn(layout),
     lostFrom: endsInDamage(layout) ? (layout.runs.at(-1)?.endSeq ?? 0) : undefined,
   })

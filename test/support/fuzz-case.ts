@@ -77,10 +77,8 @@ export async function fuzzCase(seed: number, home: string): Promise<'unchanged' 
     'no error is added',
   )
   const outcome = report.sessions[0] as Outcome
-  // A known fault, which docs/safety.md states: a cut at a row with a wild seq does not name the readable events behind it.
-  const isCutAtWildSeq = repairing.truncateFrames && outcome.lost.some(([, last]) => Number(last) > 2 ** 52)
   const files = sessions.map(({ path }) => path)
-  if (!isCutAtWildSeq) checkWords(intact, files, outcome)
+  checkWords(intact, files, outcome)
   await undo(undefined, options)
   assert.deepEqual(snapshot(home), original)
   return left.length === 0 ? 'mended' : 'improved'
