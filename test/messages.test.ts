@@ -1,7 +1,7 @@
 // What a repair makes of a message that the host could not take from its inbox, or could not send.
 import { expect, test } from 'vitest'
 import { readLog, writeLog } from '../fixtures/builder/files.ts'
-import { type Story, text } from '../fixtures/builder/story.ts'
+import { Story, text } from '../fixtures/builder/story.ts'
 import { addTool, hide, reply } from '../fixtures/builder/stuck.ts'
 import { APPEND, developer, editedStory, type Last, user } from '../fixtures/builder/v4-rules.ts'
 import { codesOf, dsh, scratch } from './support/harness.ts'
@@ -77,4 +77,14 @@ test('a repair that builds a developer message from a bare string also gives it 
     reply(s)
   })
   expect(outcome.applied.toSorted()).toEqual(['message-shape', 'stranded-instruction'])
+})
+
+test('a reply that is a bare list of texts becomes a message with those words', async () => {
+  const home = scratch()
+  const story = new Story(4, 'session-a').turn('One.', 'Yes.').turn('Two.', 'No.')
+  story.events.find(({ type }) => type === 'assistant/message').data.message = ['Only this.']
+  const file = writeLog(home, story)
+  expect(await dsh(home, 'repair', 'a')).toMatchObject({ exit: 0, sessions: [{ status: 'changed', findings: [] }] })
+  const { message } = readLog(file).events.find(({ type }) => type === 'assistant/message').data
+  expect(message).toMatchObject({ role: 'assistant', content: [{ type: 'text', text: 'Only this.' }] })
 })

@@ -51,7 +51,8 @@ function sourcesFor(event: LogEvent, stored: unknown, { replay, format }: Check)
 
 /** A message rebuilt around whatever content there is. Its other members follow in later passes. */
 function messageFrom(event: LogEvent, stored: unknown): unknown {
-  return { content: asBlocks(stored ?? dataOf(event).content ?? dataOf(event).text) }
+  const blocks = asBlocks(stored ?? dataOf(event).content ?? dataOf(event).text)
+  return { content: blocks.map((block) => (isDict(block) ? block : asBlock(block))) }
 }
 
 /**
