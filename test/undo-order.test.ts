@@ -131,3 +131,14 @@ test('--force takes back an import whose session has been rewound since, with th
   await done('undo', imported, '--force')
   expect(snapshot(home)).toEqual(before)
 })
+
+test('a quarantined session stays away from its import even after that has been pruned from the history', async () => {
+  const { home, there, done, refused, run } = setUp()
+  const [old, now] = [scratch(), scratch()]
+  for (const dir of [home, there]) writeLog(dir, chat(old))
+  const quarantine = await done('quarantine', 'chat')
+  await done('import', there, '--map', `${old}=${now}`)
+  await new Promise((resolve) => setTimeout(resolve, 5))
+  expect((await run('history', '--prune', '0s')).operations).toHaveLength(1)
+  expect(await refused('undo', quarantine)).toContain('two folders')
+})

@@ -8,6 +8,7 @@ import { type Context, isLocalFailure } from '../../context/context.ts'
 import { failure, type SurgeonError } from '../../errors.ts'
 import { groupBy } from '../../group-by.ts'
 import { Attachments } from '../../home/attachments.ts'
+import { statOf } from '../../home/host-traces.ts'
 import { discoverSessions, type SessionEntry } from '../../home/sessions.ts'
 import { joined, type Text } from '../../text/text.ts'
 import type { Change } from '../commit/commit.ts'
@@ -160,8 +161,11 @@ export class SessionJudge {
   /** Whether the operation that is being undone took `entry` away from beside `other`. */
   private wasThereTogether(entry: SessionEntry, other: SessionEntry): boolean {
     const { undoing } = this.terms
-    const arrivedSince = undoing?.laterOperation((file, { before }) => file === other.log.path && !before)
-    return undoing?.removed(entry.log.path) === true && !arrivedSince
+    if (!undoing?.removed(entry.log.path)) return false
+    if (undoing.removed(other.log.path)) return true
+    // Later operations can be pruned, and a folder can be copied by hand, so the journal alone does not tell.
+    const isYounger = (statOf(other.dir)?.birthtimeMs ?? 0) > Date.parse(undoing.operation.time)
+    return !isYounger && !undoing.laterOperation((file, { before }) => file === other.log.path && !before)
   }
 
   private refusal(entry: SessionEntry, hit: Hit): SurgeonError {
