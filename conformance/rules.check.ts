@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { writeLog } from '../fixtures/builder/files.ts'
-import { writeImage } from '../fixtures/builder/image.ts'
+import { withOwnImage } from '../fixtures/builder/image.ts'
 import { BAD_PAGES, STUCK } from '../fixtures/builder/stuck.ts'
 import { editedStory, RULES } from '../fixtures/builder/v4-rules.ts'
 import { repair } from '../src/index.ts'
@@ -23,13 +23,11 @@ test('the real host goes on where a rule is kept, stops where it is broken, and 
   const trials = await tryCases(twins, ({ rule: [name, , format, edit], keeps, id }) => ({
     id,
     label: `${name}, ${keeps ? 'kept' : 'broken'}`,
-    write: (home) => [
-      writeLog(
-        home,
-        editedStory(format, (story, last) => edit(story, keeps, last), id),
-      ),
-      writeImage(home),
-    ],
+    write(home) {
+      const { header, events } = editedStory(format, (story, last) => edit(story, keeps, last), id)
+      // Sessions that ask for one image at the same moment share the host's reading of it, and so its verdict.
+      writeLog(home, withOwnImage(home, { header, events }, Number(id.slice('session-'.length))))
+    },
   }))
   const isRight = ({ before, after, ours }: Trial, index: number) =>
     Boolean(before.continues) === twins[index]?.keeps &&
