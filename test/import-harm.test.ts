@@ -132,3 +132,13 @@ test('one named session is not blamed for what lies elsewhere in its home', asyn
   writeLog(there, chat())
   expect(await run('import', path.dirname(logPath(there, chat().header)))).toMatchObject({ exit: 0, skipped: [] })
 })
+
+test('a new session whose image is described wrongly comes too, with its finding', async () => {
+  const { there, run, bring } = homes()
+  const story = chat()
+  const wrong = { ...IMAGE, attachment: { ...IMAGE.attachment, width: 999 } }
+  story.events.findLast(({ type }) => type === 'user/message').data.content.push(wrong)
+  writeLog(there, story)
+  writeImage(there)
+  expect([(await bring()).exit, codesOf(await run('doctor'))]).toEqual([0, ['broken-attachment']])
+})

@@ -2,8 +2,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { broken } from '../fixtures/builder/cases.ts'
-import { logPath, writeLog } from '../fixtures/builder/files.ts'
+import { broken, team } from '../fixtures/builder/cases.ts'
+import { bytesOf, logPath, plainOf, put, writeLog } from '../fixtures/builder/files.ts'
 import { IMAGE, writeImage } from '../fixtures/builder/image.ts'
 import { richStory, Story } from '../fixtures/builder/story.ts'
 import { codesOf, dsh, scratch, snapshot } from './support/harness.ts'
@@ -141,4 +141,80 @@ test('a quarantined session stays away from its import even after that has been 
   await new Promise((resolve) => setTimeout(resolve, 5))
   expect((await run('history', '--prune', '0s')).operations).toHaveLength(1)
   expect(await refused('undo', quarantine)).toContain('two folders')
+})
+
+test('a quarantined log does not come back into a root that has changed its encoding since', async () => {
+  const { home, there, done, refused } = setUp()
+  put(logPath(home, chat('/tmp').header, true), plainOf(chat('/tmp')))
+  writeLog(there, richStory(4))
+  const quarantine = await done('quarantine', 'chat')
+  await done('import', there)
+  expect(await refused('undo', quarantine)).toContain('frame-layout')
+})
+
+test('a log that was quarantined for its encoding comes back', async () => {
+  const { home, done } = setUp()
+  writeLog(home, richStory(4))
+  put(logPath(home, chat('/tmp').header, true), plainOf(chat('/tmp')))
+  const before = snapshot(home)
+  await done('quarantine', 'chat')
+  await done('undo')
+  expect(snapshot(home)).toEqual(before)
+})
+
+test('turns that a rewind dropped come back, though one of them has lost its image', async () => {
+  const { home, done } = setUp()
+  const story = new Story(4, 'session-pic').turn('One.', 'Yes.').turn('Look.', 'I see.')
+  story.events.findLast(({ type }) => type === 'user/message').data.content.push(IMAGE)
+  writeLog(home, story)
+  const before = snapshot(home)
+  await done('rewind', 'pic', '--to-turn', '1')
+  await done('undo')
+  expect(snapshot(home)).toEqual(before)
+})
+
+test('an import is not half undone after its sessions have moved', async () => {
+  const { home, there, done, refused } = setUp()
+  const [old, now] = [scratch(), scratch()]
+  writeLog(home, richStory(4))
+  writeLog(there, chat(old))
+  const imported = await done('import', there)
+  await done('relocate', old, now)
+  expect(await refused('undo', imported, '--force')).toContain('Undo that move first')
+})
+
+test('a new member does not go without its place on the roster, unless that is forced', async () => {
+  const { home, done, refused, run } = setUp()
+  team(home, 4)
+  const { member } = await run('add-member', 'lead', 'bob', '--description', 'Tests')
+  expect(await refused('undo', '--session', member.id)).toContain('would still list')
+  await done('undo', '--session', member.id, '--force')
+})
+
+test('the repair of a doubled session can be undone in a copy of the home', async () => {
+  const { home, done } = setUp()
+  const folder = path.dirname(writeLog(home, richStory(4)))
+  fs.cpSync(folder, path.join(home, 'sessions/--old--/session-rich'), { recursive: true })
+  const before = snapshot(home)
+  await done('repair', '--yes')
+  const copy = path.join(scratch(), 'home')
+  fs.cpSync(home, copy, { recursive: true })
+  expect([(await dsh(copy, 'undo')).exit, snapshot(copy)]).toEqual([0, before])
+})
+
+test('a stray log that a repair has renamed gets its name back', async () => {
+  const file = put(path.join(scratch(), 'session.v4.jsonl.zstd'), bytesOf(richStory(3)))
+  const repaired = await dsh(file, 'repair', file, '--host', 'v4')
+  expect([repaired.exit, fs.existsSync(file)]).toEqual([0, false])
+  expect((await dsh(file, 'undo', '--host', 'v4')).exit).toBe(0)
+  expect(fs.readFileSync(file)).toEqual(bytesOf(richStory(3)))
+  expect(fs.existsSync(file.replace('v4', 'v3'))).toBe(false)
+})
+
+test('a rewind leaves a plain log plain in a root that wants zstd', async () => {
+  const { home, done } = setUp()
+  writeLog(home, richStory(4))
+  const file = put(logPath(home, chat('/tmp').header, true), plainOf(chat('/tmp')))
+  await done('rewind', 'chat', '--to-turn', '1')
+  expect(fs.readFileSync(file, 'utf8')).toMatch(/^\{"type":"session"/)
 })

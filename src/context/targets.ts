@@ -20,6 +20,9 @@ const MAX_CANDIDATES = 10
 export async function openContext(options: Options): Promise<Context> {
   const dir = homeFrom(options.home ?? (options.env ?? process.env).DSH_HOME)
   const isFile = fs.statSync(dir, { throwIfNoEntry: false })?.isFile()
+  // A repair can give a stray log another name, and its backups stay under the old one.
+  if (isFile === undefined && !options.live && fs.existsSync(`${dir}.surgeon`))
+    return new Context(await strayHome(strayEntry(dir), options.presets), options, true)
   return isFile
     ? contextAround(dir, options)
     : new Context(

@@ -122,8 +122,10 @@ export async function partFor(state: RepairState, { wanted, claimed = new Set<st
   const target = moveTo === entry.log.path ? undefined : moveTo
   if (settlement.setAside || (target && isTaken(bench, target, claimed))) return setAside(bench, summary)
   if (target) claimed.add(path.dirname(target))
-  const converts = moveTo && round.log.file.encoding !== bench.encoding
-  const log = converts ? await round.log.apply(round.layout, { edits: [{ kind: 'rewrite' }] }) : round.log
+  // A log that stays under its name keeps the encoding which that name says, even if the root wants the other.
+  const encoding = moveTo ? bench.encoding : entry.log.encoding
+  const converts = round.log.file.encoding !== encoding && (moveTo || !round.log.isOriginal)
+  const log = converts ? await round.log.apply(round.layout, { edits: [{ kind: 'rewrite' }] }, encoding) : round.log
   const changes = target
     ? await moving(bench, log, target, new Map(remove.map((file) => [file, undefined])))
     : [...(log.isOriginal ? [] : [bench.replacement(log)]), ...remove.map((file) => removal(entry, file))]

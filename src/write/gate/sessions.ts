@@ -110,22 +110,32 @@ export class SessionJudge {
     const added = before
       ? addedErrors(await this.standing(this.present, before), result)
       : await this.bornWith(result, change, after)
-    const hit = added.find((one) => !this.isBroughtBack(one, after, before === undefined))
+    const hit = added.find((one) => !this.isBroughtBack(one, after))
     return hit && this.refusal(after, hit)
   }
 
   /** A new session may have the faults of the log that it is a copy of, but never one that stops other sessions. */
   private async bornWith(result: Standing, { copyOf }: Change, entry: SessionEntry): Promise<Hit[]> {
-    const original = copyOf && (await this.standing(this.present, { ...entry, log: copyOf }))
+    const original = copyOf && (await this.standing(this.future, { ...entry, log: copyOf }))
     const added = addedErrors(original, result)
     return errorsOf(result).filter((hit) => hit.takesDown || added.includes(hit))
   }
 
-  private isBroughtBack(hit: Hit, { log, others }: SessionEntry, isBackFromRemoval: boolean): boolean {
+  private isBroughtBack(hit: Hit, entry: SessionEntry): boolean {
     const { undoing } = this.terms
-    if (!undoing?.mended(hit, log.path, isBackFromRemoval)) return false
-    // A log in the wrong place or encoding is mended by taking it away. If it was only rewritten, it was right then.
-    return hit.takesDown !== 'root' || [log, ...others].some((file) => undoing.removed(file.path))
+    if (!undoing?.mended(hit, entry.log.path)) return false
+    const isWrongEncoding = hit.code === 'frame-layout' && hit.takesDown === 'root'
+    if (!isWrongEncoding || undoing.saysItMended(hit.code, entry.log.path)) return true
+    // The root may have changed its encoding since. It has not if one of its logs stood beside this one then.
+    const others = this.present.home.sessions.filter((other) => other.dir !== entry.dir)
+    return others.length === 0 || others.some((other) => this.hasStayed(other, undoing))
+  }
+
+  /** Whether this session was there, with the same log, when the operation that is being undone was made. */
+  private hasStayed({ dir, log }: SessionEntry, undoing: Undoing): boolean {
+    // Later operations can be pruned, and a folder can be copied by hand, so the journal alone does not tell.
+    const isYounger = (statOf(dir)?.birthtimeMs ?? 0) > Date.parse(undoing.operation.time)
+    return !isYounger && !undoing.laterOperation((file, { before }) => file === log.path && !before)
   }
 
   private async vanished(entry: SessionEntry, change: Change): Promise<SurgeonError | undefined> {
@@ -162,10 +172,8 @@ export class SessionJudge {
   private wasThereTogether(entry: SessionEntry, other: SessionEntry): boolean {
     const { undoing } = this.terms
     if (!undoing?.removed(entry.log.path)) return false
-    if (undoing.removed(other.log.path)) return true
-    // Later operations can be pruned, and a folder can be copied by hand, so the journal alone does not tell.
-    const isYounger = (statOf(other.dir)?.birthtimeMs ?? 0) > Date.parse(undoing.operation.time)
-    return !isYounger && !undoing.laterOperation((file, { before }) => file === other.log.path && !before)
+    if (undoing.removed(other.log.path) || undoing.saysItMended('misplaced-session', entry.log.path)) return true
+    return this.hasStayed(other, undoing)
   }
 
   private refusal(entry: SessionEntry, hit: Hit): SurgeonError {

@@ -3,7 +3,7 @@ import path from 'node:path'
 import type { Hit } from '../../check/hit.ts'
 import { isError } from '../../check/hit.ts'
 import { backupOf, type FileRecord, isUndone, type Operation, readOperations } from '../../home/journal.ts'
-import { problemFor } from '../../rules/catalogue.ts'
+import { type ProblemCode, problemFor } from '../../rules/catalogue.ts'
 import type { Account } from '../outcome.ts'
 import type { Vault } from '../vault.ts'
 
@@ -34,14 +34,17 @@ export class Undoing {
 
   readonly operation: Operation
 
+  /** Whether the operation's report names this problem as one that it mended in the log at `file`. */
+  saysItMended(code: ProblemCode, file: string): boolean {
+    return this.accountOf(file)?.applied.includes(code) ?? false
+  }
+
   /** Whether the operation found `hit` in the log at `file`, and left the session without it. */
-  mended(hit: Hit, file: string, isBackFromRemoval: boolean): boolean {
-    const record = this.files.get(file)
-    const account = this.accounts.get(record?.session ?? this.recordBeside(file)?.session)
-    if (account?.applied.includes(hit.code)) return true
-    // Such a fault depends on other files, so it may have come about since. A session that is gone can only gain.
-    if (problemFor(hit.code)?.passes && !isBackFromRemoval) return false
-    return !account?.findings.some((left) => left.code === hit.code && isError(left))
+  mended(hit: Hit, file: string): boolean {
+    if (this.saysItMended(hit.code, file)) return true
+    // A report leaves out faults that depend on other files, so a later operation may be the one that mended this.
+    if (problemFor(hit.code)?.passes && this.laterOperation((other) => other === file)) return false
+    return !this.accountOf(file)?.findings.some((left) => left.code === hit.code && isError(left))
   }
 
   /** Whether the operation took this file from its place, as it does with a log that breaks the host's list. */
@@ -65,6 +68,10 @@ export class Undoing {
   /** The latest operation since then that has a file record which passes `test`. */
   laterOperation(test: (file: string, record: FileRecord) => boolean): Operation | undefined {
     return this.later.findLast(({ files }) => files.some((record) => test(this.vault.absolute(record.path), record)))
+  }
+
+  private accountOf(file: string): Account | undefined {
+    return this.accounts.get((this.files.get(file) ?? this.recordBeside(file))?.session)
   }
 
   /** An older generation comes back into use when the file beside it goes, and has no record of its own. */

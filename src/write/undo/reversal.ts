@@ -13,7 +13,7 @@ import {
   sessionsOf,
   undosOf,
 } from '../../home/journal.ts'
-import { parseLogName } from '../../home/names.ts'
+import { decodeId, parseLogName } from '../../home/names.ts'
 import { inverseOf } from '../../home/store-edits.ts'
 import { WORKSPACE_STORE } from '../../home/stores.ts'
 import { type Phrase, phrase, wordingOf } from '../../text/phrase.ts'
@@ -62,6 +62,11 @@ const workedOnSince = phrase<{ name: string; work: LaterWork; command: string; i
     return { en: `${name} ${en} since ${command} ${id}`, zh: `在 ${command} ${id} 之后，${name} ${zh}` }
   },
 )
+
+const leadStays = phrase<{ session: string; lead: string }>('undo/lead-stays', ({ session, lead }) => ({
+  en: `${lead} would still list ${session}, which would then have no log. Without --session both are reverted`,
+  zh: `${lead} 仍会列出 ${session}，而后者将不再有日志。不加 --session 则两者一并撤销`,
+}))
 
 const overridden = phrase<{ obstacle: Phrase }>('undo/overridden', ({ obstacle }) => ({
   en: `${wordingOf(obstacle).en}. That state is in the backup of this undo.`,
@@ -136,6 +141,7 @@ class Reversal {
     for (const file of files) {
       const target = this.vault.absolute(file.path)
       const expected = currentRevision(target)
+      if (!file.before) this.checkNotMoved(target)
       if (compare(target, file.before) === 'same') continue
       const change = { path: target, session, lock: file.lock && this.vault.absolute(file.lock), expected }
       for (const newer of this.newerGenerations(file, target)) {
@@ -183,6 +189,27 @@ class Reversal {
       return part
     const { edits, notes } = reconciling(this.context.home.stores, part.storeEdits)
     return { ...part, storeEdits: [...part.storeEdits, ...edits], notes }
+  }
+
+  /** A session that the operation created, and that now lies elsewhere, would stay in the home without its title and its listing. */
+  private checkNotMoved(target: string): void {
+    if (!parseLogName(path.basename(target)) || fs.existsSync(target)) return
+    const dir = path.dirname(target)
+    const moved = this.context.session(decodeId(path.basename(dir)))
+    if (!moved || moved.dir === dir || this.paths.has(moved.log.path)) return
+    throw failure('not-allowed', {
+      en: `${moved.id} has been moved to ${moved.dir} since. Undo that move first: \`history\` lists it.`,
+      zh: `${moved.id} 此后已被移到 ${moved.dir}。请先撤销那次移动，可用 \`history\` 查看。`,
+    })
+  }
+
+  /** A child that the operation created is on the roster that the same operation gave its lead. */
+  checkLeadGoesToo(session: string, stillStanding: readonly (string | undefined)[], notes: Phrase[]): void {
+    const entry = this.context.session(session)
+    const header = entry && this.context.headerOf(entry)
+    const isNew = this.filesBySession.get(session)?.every(({ before }) => !before)
+    if (isNew && header?.isChild && stillStanding.includes(header.parentId))
+      this.insist(leadStays({ session, lead: String(header.parentId) }), notes)
   }
 
   private newerGenerations(file: FileRecord, target: string): string[] {
@@ -258,15 +285,18 @@ export async function planUndo(
       zh: `${operation.id} 是在运行中的团队里做的改名。成员名单会保留新成员，撤销后该成员将没有日志。如需撤销更早的操作，请指定其 ID。`,
     })
   }
-  const sessions = session === undefined ? sessionsOf(operation).filter((other) => !done.includes(other)) : [session]
+  const standing = sessionsOf(operation).filter((other) => !done.includes(other))
+  const sessions = session === undefined ? standing : [session]
   const reversal = new Reversal(context, vault, operation, options.force ?? false)
+  const notes = [reverts({ command: operation.command, id: operation.id })]
+  if (session !== undefined) reversal.checkLeadGoesToo(session, standing, notes)
   const parts: Part[] = []
   for (const one of sessions.toReversed()) parts.push(await reversal.part(one))
   // First, so that the retiring of a cache record is not overwritten by its old rows.
   const stores = await reversal.stores(sessions, parts)
   parts.unshift({
     ...stores,
-    notes: [reverts({ command: operation.command, id: operation.id }), ...(stores.notes ?? [])],
+    notes: [...notes, ...(stores.notes ?? [])],
   })
   return { parts: await sparingAttachments(context, parts, operation, all), undoes: { id: operation.id, session } }
 }
