@@ -142,3 +142,31 @@ test('a new session whose image is described wrongly comes too, with its finding
   writeImage(there)
   expect([(await bring()).exit, codesOf(await run('doctor'))]).toEqual([0, ['broken-attachment']])
 })
+
+const withGap = (story: Story) => ({ ...story, events: story.events.toSpliced(-12, 1) })
+
+test('a damaged log is not rewritten for another project, which would hide its gap', async () => {
+  const { there, here, bring } = homes()
+  writeLog(there, withGap(chat().turn('Two.', 'Yes.').turn('Three.', 'Yes.')))
+  const before = snapshot(here)
+  expect((await bring('--map', `/tmp=${scratch()}`)).error.message).toContain('cannot be rewritten')
+  expect(snapshot(here)).toEqual(before)
+})
+
+test('a damaged log of this home is not compared with a copy that says more', async () => {
+  const { there, here, bring } = homes()
+  writeLog(here, withGap(chat().turn('Two.', 'Yes.').turn('Three.', 'Yes.')))
+  writeLog(there, chat().turn('Two.', 'Yes.').turn('Three.', 'Yes.').turn('Four.', 'Yes.'))
+  const before = snapshot(here)
+  expect((await bring()).error.message).toContain('Repair it first')
+  expect(snapshot(here)).toEqual(before)
+})
+
+test('a log in a format that the host cannot read stays out', async () => {
+  const [there, here] = [scratch(), scratch()]
+  writeLog(here, richStory(3))
+  writeLog(there, chat())
+  const before = snapshot(here)
+  expect((await dsh(here, 'import', there, '--host', 'v3')).error.message).toContain('Upgrade that first')
+  expect(snapshot(here)).toEqual(before)
+})
