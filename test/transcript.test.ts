@@ -45,6 +45,7 @@ describe('list', () => {
   test('reads only the logs that changed, and gives the same with a cache that is corrupt or cannot be written', async () => {
     const home = copyOfFixture('demo')
     const cold = await dsh(home, 'list')
+    // Apart from the bounded look at the start of the latest logs, by which a home with no cache record shows its release.
     const opened = vi.spyOn(ByteSource, 'open')
     expect(await dsh(home, 'list')).toEqual(cold)
     expect(opened).not.toHaveBeenCalled()

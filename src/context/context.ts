@@ -22,6 +22,7 @@ import { THIS_SESSION } from '../rules/support/going-on.ts'
 import { type Phrase, say } from '../text/phrase.ts'
 import { type Language, spoken, type Voice, type Wording } from '../text/text.ts'
 import { printable, shellWord } from '../text/words.ts'
+import { withNewerRelease } from './newer-host.ts'
 
 export interface Options {
   /** Default: `$DSH_HOME`, else `~/.dsh`. A session given as a path implies its own. */
@@ -111,7 +112,7 @@ export class Context {
   ) {
     this.voice = { language: options.lang ?? 'en', plain: options.plain ?? false }
     this.pace = new Pace(options.signal, options.onProgress)
-    this.host = host ?? (options.host === undefined ? this.detected : parseHost(options.host))
+    this.host = host ?? (options.host === undefined ? this.detected : withNewerRelease(parseHost(options.host), home))
   }
 
   /** The same command and host, with another view of the home. */
@@ -121,12 +122,14 @@ export class Context {
 
   /** The host that the home itself points to, whatever `--host` says. */
   get detected(): Host {
-    this.last ??= this.options.live
+    if (this.last) return this.last
+    const started: Host = this.options.live
       ? { format: NEWEST_FORMAT, release: undefined, origin: 'running', evidence: String(process.pid) }
       : lastHost(this.home, {
           formatOf: (entry) => this.formatOf(entry),
           createdAt: (entry) => Number(this.headerOf(entry)?.stored.createdAt),
         })
+    this.last = withNewerRelease(started, this.home)
     return this.last
   }
 

@@ -1,10 +1,11 @@
 import { failure } from '../errors.ts'
+import { NEWEST_RELEASE, RELEASES, type Release, type Trait, USUAL_RELEASE } from '../releases.ts'
 
 /** The host that a verdict is for. */
 export interface Host {
   /** The format that it writes. */
   format: number
-  /** Its release, if known. A bare format stands for the newest build that writes it. */
+  /** Its release, if known. A bare format stands for the newest build that writes it, and v4 for `USUAL_RELEASE`. */
   release: string | undefined
   /** How we know: by `--host`, a process, the link to an installation, a trace of a start, a log, or not at all. */
   origin: 'flag' | 'running' | 'installed' | 'started' | 'log' | 'guess'
@@ -14,13 +15,8 @@ export interface Host {
   mayBeStale?: true
 }
 
-/** The first release that writes each format. No release wrote v1. */
-const FIRST_RELEASES: [format: number, release: string][] = [
-  [4, '0.1.7'],
-  [3, '0.1.5'],
-  [2, '0.1.3'],
-]
-const RELEASE = /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:[-+][\w.+-]+)?$/
+/** With npm's spelling of a pre-release, `0.1.5-rc.1`, or PyPI's, `0.1.5rc1`. */
+const RELEASE = /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:[-+][\w.+-]+|(?:a|b|rc|\.dev|\.post)\d[\w.+]*)?$/
 
 /** Pre-releases count as their release: every format arrived with an alpha. */
 function rank(release: string): number {
@@ -33,8 +29,27 @@ export function isBefore(host: Host, release: string): boolean {
   return host.release !== undefined && rank(host.release) < rank(release)
 }
 
+/** The rows of the table that came after this host, and so list what it does not know. */
+export function releasesAfter({ format, release = USUAL_RELEASE }: Host): Release[] {
+  return RELEASES.filter((row) => row.format > format || (row.format === format && rank(row.name) > rank(release)))
+}
+
+/** The rows of the table that hold for this host. */
+export function releasesUpTo(host: Host): Release[] {
+  return RELEASES.slice(0, RELEASES.length - releasesAfter(host).length)
+}
+
+export function hostHas(host: Host, trait: Trait): boolean {
+  return releasesUpTo(host).some(({ traits }) => traits?.includes(trait))
+}
+
+/** Whether the host is a release that came after all that we know. */
+export function isBeyondTable({ release }: Host): boolean {
+  return release !== undefined && rank(release) > rank(NEWEST_RELEASE.name)
+}
+
 function ofRelease(release: string, origin: Host['origin']): Host {
-  const format = FIRST_RELEASES.find(([, first]) => rank(release) >= rank(first))?.[0] ?? 0
+  const format = RELEASES.findLast(({ name }) => rank(release) >= rank(name))?.format ?? 0
   return { format, release: release.replace(/^v/, ''), origin }
 }
 

@@ -1,5 +1,5 @@
 import { dict, list, name } from '../json.ts'
-import { isHumanMessage, messageOf, textOf } from '../log/events.ts'
+import { isFromPerson, messageOf, textOf } from '../log/events.ts'
 import type { Replay } from '../log/replay/index.ts'
 import { printOf } from '../log/replay/print.ts'
 import type { Row } from '../log/rows.ts'
@@ -9,7 +9,7 @@ export class Speech {
   readonly prints: number[] = []
 
   readonly visit = (_row: Row, { event }: Replay): void => {
-    if (event.type !== 'assistant/message' && !isHumanMessage(event)) return
+    if (event.type !== 'assistant/message' && !isFromPerson(event)) return
     const { content } = messageOf(event)
     const calls = list(content).flatMap((block) => name(dict(block).arguments) ?? [])
     const words = textOf(content)

@@ -1,4 +1,5 @@
 import { type Dict, dict, isCount, list, name, type Path, valueAt } from '../json.ts'
+import { listedIn } from '../releases.ts'
 import { joinCharacters } from './content.ts'
 
 export const NEWEST_FORMAT = 4
@@ -52,6 +53,13 @@ export function sourceOf(event: LogEvent): Readonly<Dict> {
 /** Typed by a person, as opposed to injected by the host or a plugin. */
 export function isHumanMessage(event: LogEvent): boolean {
   return event.type === 'user/message' && sourceOf(event).kind === 'user'
+}
+
+const PERSON_SOURCES: readonly unknown[] = listedIn('personSources')
+
+/** The same, or written by a person through another app. The host's own rules count only `isHumanMessage`. */
+export function isFromPerson(event: LogEvent): boolean {
+  return isHumanMessage(event) || (event.type === 'user/message' && PERSON_SOURCES.includes(sourceOf(event).kind))
 }
 
 export function isReplacement(event: LogEvent): boolean {

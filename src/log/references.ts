@@ -1,5 +1,6 @@
 import { dict, isCount, list, type Patch, type Path, sameJson, valueAt } from '../json.ts'
 import { LIMITS, pastLimit } from '../limits.ts'
+import { RELEASES } from '../releases.ts'
 import {
   citedRanges,
   dataOf,
@@ -7,6 +8,7 @@ import {
   type LogEvent,
   mergedRanges,
   messageOf,
+  messagePath,
   rangeSize,
   replacementKeys,
   type SeqRange,
@@ -47,6 +49,24 @@ const FIELDS = new Map<string, (event: LogEvent, format: number) => Field[]>([
   [DELIVERY_MARKER, (event, format) => (markerFormat(event) === format ? [[['data', 'throughSeq'], 'before']] : [])],
 ])
 
+for (const [type, at] of RELEASES.flatMap(({ seqFields = {} }) => Object.entries(seqFields)))
+  FIELDS.set(type, () => [[['data', ...at], 'before']])
+
+const SOURCE_FIELDS = new Map<unknown, string>(
+  RELEASES.flatMap(({ sourceSeqFields = {} }) => Object.entries(sourceSeqFields)),
+)
+
+/** A message has its source in the event that sends it, and in each copy that a queue or a request keeps. */
+function sourceFields(event: LogEvent): Field[] {
+  const inLists = ['inserted', 'messages'].flatMap((key) =>
+    list(dataOf(event)[key]).map((_, index): Path => ['data', key, index]),
+  )
+  return [messagePath(event), ...inLists].flatMap((message): Field[] => {
+    const member = SOURCE_FIELDS.get(valueAt(event, [...message, 'source', 'kind']))
+    return member ? [[[...message, 'source', member], 'before']] : []
+  })
+}
+
 /** The format whose numbering a delivery marker uses. */
 export function markerFormat(event: LogEvent): unknown {
   return dataOf(event).sessionFormatVersion ?? 0
@@ -56,7 +76,7 @@ export const FORK_RESULT_ID = /^(forked-tool-result-.*-)(0|[1-9]\d*)$/s
 
 /** The patches that keep every reference in `event` true under `map`. */
 export function renumbering(event: LogEvent, format: number, map: SeqMap): Patch[] {
-  const fields = [...(FIELDS.get(event.type)?.(event, format) ?? [])]
+  const fields = [...(FIELDS.get(event.type)?.(event, format) ?? []), ...(format >= 4 ? sourceFields(event) : [])]
   if (event.sourceEventSeqs !== undefined) fields.push([['sourceEventSeqs'], 'list'])
   if (dict(event.surfaceOp).op === 'replace') {
     const [start, end] = replacementKeys(format)

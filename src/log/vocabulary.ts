@@ -1,5 +1,7 @@
 /** Which event types each format knows. */
 
+import { DELIVERY_MARKER, listedIn, RELEASES } from '../releases.ts'
+
 const words = (text: string): string[] => text.trim().split(/\s+/)
 
 const EVERY_FORMAT = words(`
@@ -11,13 +13,20 @@ const EVERY_FORMAT = words(`
   tool-workflow/agent-end tool-workflow/agent-start tool-workflow/run-end tool-workflow/run-start tool/call
   tool/result turn/end turn/start user/message web/deepseek-search-llm-request`)
 
-export const DELIVERY_MARKER = 'session-log-deepseek/delivery-accepted'
+export { DELIVERY_MARKER }
 
-/** Part of v0, but unknown to releases up to 0.1.1. */
-export const LATE_V0_TYPES: readonly string[] = ['model/selection', 'subagent/model-selection-policy', DELIVERY_MARKER]
+const addedTo = (format: number): string[] =>
+  listedIn(
+    'eventTypes',
+    RELEASES.filter((release) => release.format === format),
+  )
 
-/** Added to v4 after release 0.2.0, with no version bump. */
-export const LATE_V4_TYPES: readonly string[] = words('working-directory/change job/registered job/settled')
+/** Part of v0 and of v4, but unknown to the first releases that wrote them. */
+export const LATE_V0_TYPES: readonly string[] = addedTo(0)
+export const LATE_V4_TYPES: readonly string[] = addedTo(4)
+
+/** Types whose `cwd` moves the session to another folder. */
+export const FOLDER_TYPES: readonly string[] = listedIn('folderTypes')
 
 const FORMATS: [first: number, last: number, types: readonly string[]][] = [
   [0, 4, [...EVERY_FORMAT, ...LATE_V0_TYPES]],
@@ -81,6 +90,7 @@ export const HOST_SOURCE_NAMES: readonly string[] = [
   ...SAME_NAME_PLUGINS,
   ...[...RENAMED_PLUGINS].flat(),
   'system-prompt',
+  ...listedIn('sources'),
 ]
 
 /** The source kind that the host's own migration to v4 gives a plugin's message. */

@@ -43,7 +43,8 @@ export interface Teammate {
 }
 
 export interface Teams {
-  config: { maxMembers: number }
+  /** Releases from 0.2.2 on have neither this nor the roster's methods. */
+  config?: { maxMembers: number }
   tryMembership(agent: Agent): { root: Agent; role: Teammate['role'] } | undefined
   listMembers(agent: Agent): Teammate[]
   spawnTeammate(
@@ -134,7 +135,8 @@ export interface Services {
   sessionPersistence: { root?: string; compression?: string }
   sessions: { get(id: string): Session | undefined; flush(session: Session): Promise<void> }
   storageDomain: { get(name: string): { table(name: string): Table } | undefined }
-  subagents: { list(): string[] }
+  /** `list` gave way to `getProvider` in release 0.2.2. */
+  subagents: { list?(): string[]; getProvider?(name: string): unknown }
   tokenMeter: { measure(session: Session): { surfaceTokens: number }; estimateMessage(message: unknown): number }
   tools: {
     register(tool: {

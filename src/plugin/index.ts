@@ -4,6 +4,7 @@ import { parseConfig } from './config.ts'
 import type { HostContext } from './host.ts'
 import { Overrides } from './overrides.ts'
 import { Surgeon } from './surgeon.ts'
+import { hasRoster } from './team.ts'
 import { registerTool } from './tool.ts'
 import { sessionTools, teamTools } from './tools.ts'
 
@@ -26,12 +27,14 @@ export function apply(ctx: HostContext, config: unknown): void {
     for (const definition of sessionTools(surgeon)) registerTool(scope, surgeon, definition)
   })
   ctx.inject(['tools', 'agentTeams'], (scope) => {
+    if (!hasRoster(surgeon)) return
     for (const definition of teamTools(surgeon, overrides)) registerTool(scope, surgeon, definition)
   })
   ctx.inject(['commands', 'sessions'], (scope) => {
     for (const command of sessionCommands(surgeon)) registerCommand(scope, surgeon, command)
   })
   ctx.inject(['commands', 'agentTeams'], (scope) => {
+    if (!hasRoster(surgeon)) return
     for (const command of teamCommands(surgeon, overrides)) registerCommand(scope, surgeon, command)
   })
   if (surgeon.config.recall.enabled)

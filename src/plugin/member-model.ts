@@ -62,7 +62,7 @@ export async function addMember(
   { name, description, prompt, subagentProvider: provider = 'spawn', ...choice }: NewMember,
 ): Promise<{ member: ModelsSet['members'][number] }> {
   const { teams, lead } = teamLedBy(surgeon, caller)
-  const providers = surgeon.need('subagents').list()
+  const providers = surgeon.need('subagents').list?.() ?? []
   if (!providers.includes(provider)) {
     throw failure('usage', {
       en: `"${provider}" is not a subagent provider. There are: ${providers.join(', ')}. A model provider goes in provider.`,

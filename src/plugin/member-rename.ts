@@ -47,7 +47,10 @@ export async function renameMember(
   } = await surgeon.run('renameMember', [lead.id, old.name, name], caller.signal)
   const roster = teams.listMembers(lead)
   // The roster lists the lead too.
-  if (roster.some((other) => other.name === name) || roster.length > teams.config.maxMembers) {
+  if (
+    roster.some((other) => other.name === name) ||
+    roster.length > (teams.config?.maxMembers ?? Number.POSITIVE_INFINITY)
+  ) {
     await surgeon.run('undo', [String(operation)], new AbortController().signal, { force: true })
     throw failure('changed', {
       en: 'The roster changed meanwhile, so nothing was renamed.',

@@ -55,7 +55,8 @@ export function requireAuthorised(grant: Grant, route: Route, configured?: Route
 
 /** A route that the host cannot serve would fail every request. */
 export async function requireServed(surgeon: Surgeon, route: Route): Promise<void> {
-  if (surgeon.ctx.get('subagents')?.list().includes(route.provider)) {
+  const subagents = surgeon.ctx.get('subagents')
+  if (subagents?.list ? subagents.list().includes(route.provider) : subagents?.getProvider?.(route.provider)) {
     throw refusal({
       en: `"${route.provider}" is a subagent provider, not a model provider such as deepseek-official.`,
       zh: `“${route.provider}”是子智能体提供方，不是 deepseek-official 这样的模型提供方。`,

@@ -97,7 +97,7 @@ export class Surgeon {
       root,
       encoding: compression === undefined ? undefined : compression === 'none' ? 'plain' : 'zstd',
       presets: meanings && Object.fromEntries(meanings),
-      maxMembers: this.ctx.get('agentTeams')?.config.maxMembers,
+      maxMembers: this.ctx.get('agentTeams')?.config?.maxMembers,
     }
   }
 }

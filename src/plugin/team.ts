@@ -7,6 +7,11 @@ export interface Team {
   lead: Agent
 }
 
+/** From release 0.2.2 on, the Teams service keeps only tasks. Without a roster the features for members stay off. */
+export function hasRoster(surgeon: Surgeon): boolean {
+  return typeof surgeon.need('agentTeams').tryMembership === 'function'
+}
+
 export function teamLedBy(surgeon: Surgeon, { agent }: Caller): Team {
   const teams = surgeon.need('agentTeams')
   if (teams.tryMembership(agent)?.role === 'lead') return { teams, lead: agent }

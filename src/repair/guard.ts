@@ -1,10 +1,12 @@
 import { type Catalog, FULL_ACCESS } from '../home/config.ts'
-import { cancelInbox, type Draft } from '../log/drafts.ts'
+import { brief } from '../json.ts'
+import { cancelInbox, type Draft, draft } from '../log/drafts.ts'
 import type { SeqRange } from '../log/events.ts'
 import type { Access } from '../log/replay/facts.ts'
 import type { Replay } from '../log/replay/index.ts'
 import type { Ledger } from '../plan/ledger.ts'
 import { accessEvents, accessFor, safeAccess, width } from '../plan/permissions.ts'
+import { WORKSPACE_ROOT_CHANGE } from '../releases.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
@@ -13,6 +15,8 @@ import { plural } from '../text/words.ts'
 export interface Bounds {
   /** The permissions that the last readable rows showed, dropped ones included. */
   ceiling: Access | undefined
+  /** The folder to which those rows had confined `workspace-write`. */
+  workspaceRoot?: string | undefined
   /** Rows were taken off the end. */
   wasCut: boolean
   /** Some of what was taken off could not be read. */
@@ -44,6 +48,11 @@ interface Narrowing {
 const narrowedTo = phrase<{ sandbox: string; why: Narrowing['why'] }>('guard/narrowed', ({ sandbox, why }) => ({
   en: `Access was narrowed to ${sandbox}, ${WHY_NARROWED[why].en}. \`set-preset\` changes it.`,
   zh: `权限已收紧为 ${sandbox}，${WHY_NARROWED[why].zh}。可用 \`set-preset\` 更改。`,
+}))
+
+const rootKept = phrase<{ dir: string }>('guard/root-kept', ({ dir }) => ({
+  en: `The session stays in ${dir}, as the dropped events had set it, so that it cannot write anywhere new.`,
+  zh: `该会话仍位于 ${dir}，与被丢弃的事件所设置的一致，因此它不会获得新的写入范围。`,
 }))
 
 const noSandbox = phrase('guard/no-sandbox', () => ({
@@ -110,6 +119,10 @@ export function safeguards(
   }
   if (!narrowed && !replay.facts.access.sandbox && (bounds.cutUnreadable || bounds.holes.length > 0)) {
     notes.push(noSandbox())
+  }
+  if (bounds.workspaceRoot !== undefined && bounds.workspaceRoot !== replay.facts.workspaceRoot) {
+    drafts.push(draft(WORKSPACE_ROOT_CHANGE, { cwd: bounds.workspaceRoot }))
+    notes.push(rootKept({ dir: brief(bounds.workspaceRoot) }))
   }
   for (const [target, waiting] of replay.inbox.lists) {
     if (waiting.length === 0 || !(bounds.wasCut || bounds.waitingAtHole.has(target))) continue

@@ -58,7 +58,8 @@ export function noting(state: RepairState, notes: readonly Phrase[], applied: re
 
 /** Records that rows come off the end, and the access that they showed. */
 export function cutting(state: RepairState, ceiling: Access, cutUnreadable: boolean): RepairState {
-  return { ...state, bounds: { ...state.bounds, ceiling: { ...ceiling }, wasCut: true, cutUnreadable } }
+  const { workspaceRoot } = state.round.replay.facts
+  return { ...state, bounds: { ...state.bounds, ceiling: { ...ceiling }, workspaceRoot, wasCut: true, cutUnreadable } }
 }
 
 export async function entering(state: RepairState, log: StagedLog): Promise<RepairState> {

@@ -10,7 +10,7 @@ import { VERSION } from '../version.ts'
 import { saveCache } from '../write/cache-file.ts'
 import type { Examination } from './session.ts'
 
-const CACHE_VERSION = 3
+const CACHE_VERSION = 4
 
 export interface Cached {
   revision: string

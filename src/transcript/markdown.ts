@@ -3,7 +3,7 @@ import { isLossNote } from '../log/drafts.ts'
 import {
   dataOf,
   isCheckpoint,
-  isHumanMessage,
+  isFromPerson,
   isReplacement,
   type LogEvent,
   messageOf,
@@ -110,7 +110,7 @@ function section(event: LogEvent, format: number, language: Language): string {
     case 'assistant/message':
       return assistant(event, language)
     case 'user/message':
-      if (isHumanMessage(event)) return speech(LABELS.user[language], messageOf(event).content)
+      if (isFromPerson(event)) return speech(LABELS.user[language], messageOf(event).content)
       return folded(LABELS[isCheckpoint(event) ? 'summary' : 'injected'][language], textOf(messageOf(event).content))
     case 'tool/result': {
       const failed = dict(valueAt(event, resultBodyPath(format))).isError === true

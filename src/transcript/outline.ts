@@ -1,7 +1,7 @@
 import type { Preview } from '../home/stores.ts'
 import { dict, isCount, list } from '../json.ts'
 import { isLossNote } from '../log/drafts.ts'
-import { dataOf, isHumanMessage, isReplacement, type LogEvent, messageOf, textOf } from '../log/events.ts'
+import { dataOf, isFromPerson, isReplacement, type LogEvent, messageOf, textOf } from '../log/events.ts'
 import type { Loss } from '../text/losses.ts'
 import { clip } from '../text/words.ts'
 import { PromptQueue, type Queued, type UnsentPrompt, wordsOf } from './queue.ts'
@@ -63,7 +63,7 @@ export class Outline {
     const turn = this.turns.at(-1)
     if (event.type === 'agent/inbox/spliced') this.queue.splice(dataOf(event), seq)
     else if (isLossNote(event)) this.queue.filledHole()
-    else if (isHumanMessage(event)) this.prompted(event, turn)
+    else if (isFromPerson(event)) this.prompted(event, turn)
     else if (event.type === 'user/message') this.queue.sent(dataOf(event))
     else if (turn && number !== undefined && event.type === 'turn/end') turn.hasEnded = true
     else if (turn && number !== undefined && /^(assistant\/message|tool\/result)$/.test(event.type)) {

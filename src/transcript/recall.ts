@@ -1,6 +1,6 @@
 import { isCount } from '../json.ts'
 import { isLossNote } from '../log/drafts.ts'
-import { dataOf, isHumanMessage, isReplacement, messageOf, textOf } from '../log/events.ts'
+import { dataOf, isFromPerson, isReplacement, messageOf, textOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
 import type { Loss } from '../text/losses.ts'
 import type { Language, Text } from '../text/text.ts'
@@ -151,7 +151,7 @@ class Rounds {
     else if (event.type === 'turn/start' || event.type === 'step/start') this.turn = isCount(named) ? named : null
     const { open } = this
     if (open) open.turn ??= this.turn
-    if (!(isReply || isHumanMessage(event)) || this.repeats.has(passage)) return
+    if (!(isReply || isFromPerson(event)) || this.repeats.has(passage)) return
     const text = this.start(textOf(messageOf(event).content).trim())
     if (isReply && open && text) open.assistant = text
     else if (isReply && text && isCount(named)) this.unprompted.set(named, text)

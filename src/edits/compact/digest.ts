@@ -3,7 +3,7 @@ import { dict, list } from '../../json.ts'
 import {
   dataOf,
   isCheckpoint,
-  isHumanMessage,
+  isFromPerson,
   isSurfaceType,
   messageOf,
   resultContent,
@@ -65,7 +65,7 @@ export class Digest {
       if (text.startsWith(DIGEST_OPENING)) this.ownSummary(seq, text, replay.surface.replacement?.nodes ?? [])
       else this.earlier = { seq, text: startOf(content, SUMMARY_CHARACTERS / 2) }
     }
-    const speaker = isHumanMessage(event) ? 'User' : type === 'assistant/message' ? 'Assistant' : undefined
+    const speaker = isFromPerson(event) ? 'User' : type === 'assistant/message' ? 'Assistant' : undefined
     const words = speaker && startOf(content, SPEECH_CHARACTERS)
     if (!words) return
     this.lines.set(seq, quoteLine(replay.turns.turn.label, speaker, words))

@@ -10,6 +10,7 @@ import { dataOf, isFromOpening } from '../../log/events.ts'
 import type { LogFile } from '../../log/file.ts'
 import { unpack } from '../../log/packed.ts'
 import { printOf } from '../../log/replay/print.ts'
+import { FOLDER_TYPES } from '../../log/vocabulary.ts'
 import { isInSequence } from '../../repair/sequence.ts'
 import type { Surroundings } from '../../rules/problem.ts'
 
@@ -38,7 +39,7 @@ export async function readCopy(file: LogFile, around: Surroundings): Promise<Cop
     {
       visit(row, replay) {
         speech.visit(row, replay)
-        const cwd = row.event.type === 'working-directory/change' ? name(dataOf(row.event).cwd) : undefined
+        const cwd = FOLDER_TYPES.includes(row.event.type) ? name(dataOf(row.event).cwd) : undefined
         if (cwd) copy.folders.push({ row: row.row, cwd })
         // Two machines name one folder differently, and pack the chunks of a stream as they come.
         for (const event of unpack(row.event, replay.format)) copy.events.push(printOf(event, cwd && event.data, 'cwd'))

@@ -1,6 +1,7 @@
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { failure } from '../../errors.ts'
 import { logPathFor } from '../../home/home.ts'
+import { hostHas } from '../../home/host.ts'
 import type { Generation, SessionEntry } from '../../home/sessions.ts'
 import { readHeader } from '../../log/header.ts'
 import { outcomeFor, type WriteReport } from '../../write/outcome.ts'
@@ -24,6 +25,12 @@ export async function diagnoseLead(
     throw failure('not-allowed', {
       en: 'The lead must be in a home, beside its members.',
       zh: '负责人必须与其成员位于同一个主目录中。',
+    })
+  const { host } = bench.context
+  if (hostHas(host, 'named-children'))
+    throw failure('unsupported', {
+      en: `Release ${host.release} has no roster: its members are children that the host names when it starts them, so this edit would have no effect. Ask the lead to start a child with that name.`,
+      zh: `${host.release} 版没有成员名单：成员是宿主在启动时命名的子智能体，因此这项更改不会生效。请让负责人以该名称启动一个子智能体。`,
     })
   const lead = await diagnoseSound(bench, visit)
   if (lead.replay.header.isChild)

@@ -1,5 +1,6 @@
 import type { Context } from '../../context/context.ts'
 import { failure, SurgeonError } from '../../errors.ts'
+import { hostHas } from '../../home/host.ts'
 import { readRouteSetting } from '../../home/route-setting.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { brief } from '../../json.ts'
@@ -91,6 +92,11 @@ export async function planPolicies(
   entry: SessionEntry,
   routes: readonly Route[],
 ): Promise<Part[]> {
+  if (hostHas(context.host, 'routes-from-settings'))
+    throw failure('unsupported', {
+      en: `Release ${context.host.release} reads the routes of children from its settings at each call, so a list in the log would have no effect. \`routes settings\` changes those.`,
+      zh: `${context.host.release} 版每次调用时都从设置中读取子智能体的模型路由，因此写入日志的列表不会生效。可用 \`routes settings\` 更改设置。`,
+    })
   const family = new Set<SessionEntry>([entry])
   const parts: Part[] = []
   for (const member of family) {

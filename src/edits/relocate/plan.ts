@@ -10,6 +10,7 @@ import { listing, type Stores, WORKSPACE_STORE } from '../../home/stores.ts'
 import { dict, list, name } from '../../json.ts'
 import type { Header } from '../../log/header.ts'
 import { scanLog } from '../../log/layout.ts'
+import { FOLDER_TYPES } from '../../log/vocabulary.ts'
 import { type Edit, patchData } from '../../plan/edits.ts'
 import { phrase, wordingOf } from '../../text/phrase.ts'
 import { outcomeFor } from '../../write/outcome.ts'
@@ -44,7 +45,7 @@ async function withCwd(bench: Workbench, log: Generation, cwd: string, follow: F
   const layout = await scanLog(original.file, {
     // The last of these beats the header, and a rewind or a fork can make any of them the last.
     row({ row, event }) {
-      const dir = event.type === 'working-directory/change' ? name(dict(event.data).cwd) : undefined
+      const dir = FOLDER_TYPES.includes(event.type) ? name(dict(event.data).cwd) : undefined
       const moved = dir && follow(dir)
       if (moved && moved !== dir) edits.push(patchData(row, { cwd: moved }))
     },

@@ -1,7 +1,7 @@
 import type { Dict, Patch, Path } from '../../json.ts'
 import { dict, list, name, valueAt } from '../../json.ts'
 import type { LogEvent } from '../../log/events.ts'
-import { dataOf, isHumanMessage, messageOf, messagePath, resultBodyPath } from '../../log/events.ts'
+import { dataOf, isFromPerson, messageOf, messagePath, resultBodyPath } from '../../log/events.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Place, Row } from '../../log/rows.ts'
 import { placeOf } from '../../log/rows.ts'
@@ -118,7 +118,7 @@ export class CutFinder {
       this.consider(row, turns.turn.label, 'reply', messagePath(event), event)
     else if (event.type === 'user/message') {
       // Project instructions and summaries arrive in a turn too, but are not what was said in it.
-      const isPrompt = isHumanMessage(event) || this.prompts.has(data.id)
+      const isPrompt = isFromPerson(event) || this.prompts.has(data.id)
       if (isPrompt || this.choice.turn === undefined)
         this.consider(row, turns.turn.label, isPrompt ? 'prompt' : 'message', messagePath(event), event)
     }

@@ -1,4 +1,5 @@
 import { type Dict, dict, list, name } from '../../json.ts'
+import { WORKSPACE_ROOT_CHANGE } from '../../releases.ts'
 import { dataOf, type LogEvent } from '../events.ts'
 import { type Place, placeOf } from '../rows.ts'
 import { DELIVERY_MARKER } from '../vocabulary.ts'
@@ -41,6 +42,8 @@ export class Facts {
   lastPromptAt: number | undefined
   /** The last folder that the session changed to, which beats the header's. */
   workingDirectory: string | undefined
+  /** The last folder to which `workspace-write` was confined, in place of the header's. */
+  workspaceRoot: string | undefined
   readonly access: Access = {}
   /** The events that last set each permission value. */
   presetAt: Place | undefined
@@ -78,6 +81,10 @@ export class Facts {
         break
       case 'working-directory/change':
         this.workingDirectory = name(data.cwd)
+        break
+      case WORKSPACE_ROOT_CHANGE:
+        this.workspaceRoot = name(data.cwd)
+        this.workingDirectory = this.workspaceRoot
         break
       case 'permission/preset':
         this.access.preset = name(data.preset)

@@ -189,7 +189,7 @@ export class Replay {
       this.regainsSight = true
       if (this.turns.restarted) this.restarts++
     } else if (type === 'agent/inbox/spliced') this.inbox.splice(event, row.seq)
-    else if (type.startsWith('team/')) this.team.advance(event)
+    else if (type.startsWith('team/') && type !== 'team/mode') this.team.advance(event)
     else if (isHumanMessage(event) && row.seq > (this.humans.at(-1)?.[1] ?? -1)) this.humans.push([row.seq, row.seq])
     else this.facts.advance(event, row, this.header.seedLength)
     // Migration adds a marker at the cut unless a resume marker stands there.

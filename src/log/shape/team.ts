@@ -23,7 +23,7 @@ export function teamSchema(type: string, version: 1 | 2, content: Schema): Schem
     const lists = { blockedBy: arrayOf(id), writeScopes: arrayOf(string) }
     const task = closed(
       { id, revision: positive, subject: string, description: string, status, ...lists },
-      { ownerId: id },
+      { ownerId: id, ...(version === 2 && { ownerName: string }) },
     )
     return own({ task })
   }

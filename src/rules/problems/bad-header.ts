@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { isBefore } from '../../home/host.ts'
+import { type Host, releasesUpTo } from '../../home/host.ts'
 import { logFileName } from '../../home/names.ts'
 import { brief, type Dict, isCount, name } from '../../json.ts'
 import { dataOf, type LogEvent, messageOf, sourceOf } from '../../log/events.ts'
@@ -7,8 +7,10 @@ import { type Header, headerKeys, writeHeader } from '../../log/header.ts'
 import { deltaTypeOf } from '../../log/packed.ts'
 import { knownTypes } from '../../log/vocabulary.ts'
 import type { Edit } from '../../plan/edits.ts'
+import { listedIn } from '../../releases.ts'
 import { type Check, problem } from '../problem.ts'
 import { plainly, rule } from '../rule.ts'
+import { givesUp } from '../support/way-back.ts'
 
 const lost = rule<{ isEmpty: boolean; hasWholeFrame: boolean }>({
   id: 'bad-header/lost',
@@ -59,8 +61,13 @@ const badMember = rule<MemberFault>({
   },
 })
 
+/** Whether the header has an origin that this host knows and the first v4 releases did not, such as that of a side chat. */
+function hasNewerOrigin({ origin }: Readonly<Dict>, format: number, host: Host): boolean {
+  return format === 4 && origin !== undefined && listedIn('origins', releasesUpTo(host)).includes(origin as string)
+}
+
 /** The same header with only what `format` allows. */
-function normalised(header: Header, format: number, { entry, replay }: Check): Dict {
+function normalised(header: Header, format: number, { entry, replay, host }: Check): Dict {
   const { origin, agentPreset } = header.stored
   const hasDescriptor = replay.facts.descriptors.length > 0
   const isChild = origin === 'subagent' || (origin !== undefined && hasDescriptor)
@@ -70,7 +77,7 @@ function normalised(header: Header, format: number, { entry, replay }: Check): D
     cwd: header.cwd,
     parentSession: header.parentId,
     inherited: header.isSeeded || replay.facts.cut > 0 ? replay.facts.cut : undefined,
-    origin: isChild ? 'subagent' : undefined,
+    origin: isChild ? 'subagent' : hasNewerOrigin(header.stored, format, host) ? origin : undefined,
     delegationDepth: isCount(header.stored.delegationDepth) ? header.depth : Number(isChild),
     agentPreset: name(agentPreset),
   })
@@ -80,7 +87,6 @@ function memberFault({ stored }: Header, { format, host }: Check): MemberFault |
   if ('sandboxMode' in stored || 'approvalPolicy' in stored) return { kind: 'retired' }
   const optional = (key: string, holds: (value: unknown) => boolean): boolean => !(key in stored) || holds(stored[key])
   const isText = (value: unknown): boolean => typeof value === 'string'
-  const sideChat = format === 4 && stored.origin === 'side' && !isBefore(host, '0.2.3')
   const sound: Record<string, boolean> = {
     version: isCount(stored.version),
     id: name(stored.id) !== undefined,
@@ -89,7 +95,7 @@ function memberFault({ stored }: Header, { format, host }: Check): MemberFault |
     cwd: optional('cwd', isText),
     parentSession: optional('parentSession', isText),
     agentPreset: optional('agentPreset', isText),
-    origin: sideChat || optional('origin', (origin) => origin === 'subagent'),
+    origin: hasNewerOrigin(stored, format, host) || optional('origin', (origin) => origin === 'subagent'),
     ...(format <= 1
       ? { seedLength: optional('seedLength', isCount) }
       : { isSeeded: typeof stored.isSeeded === 'boolean' }),
@@ -172,7 +178,13 @@ export const badHeader = problem({
           )
         }
         const fault = memberFault(header, check)
-        if (fault) report(badMember, fault, { place, mend: rewriting(format) })
+        if (!fault) return
+        const isSideLost = header.stored.origin === 'side' && !hasNewerOrigin(header.stored, format, check.host)
+        report(badMember, fault, {
+          place,
+          mend: rewriting(format),
+          note: isSideLost ? givesUp({ what: 'side' }) : undefined,
+        })
       },
     }
   },

@@ -9,6 +9,7 @@ import { problem } from '../problem.ts'
 import { plainly, refusedWhenStrict, rule, UNUSABLE, WARNING } from '../rule.ts'
 import { isDisposable } from '../support/legalise.ts'
 import { PageViews } from '../support/page-views.ts'
+import { watchTurnEndings } from '../support/turn-endings.ts'
 
 /** The types, beside messages, whose data the v4 host takes apart when it checks how events relate. */
 const NEEDS_OBJECT =
@@ -79,7 +80,8 @@ export const badPayload = problem({
   ],
   stage: 'shape',
   shape: { claims: () => true },
-  watch({ replay, format, home, portable }, report) {
+  watch(check, report) {
+    const { replay, format, home, portable } = check
     if (format <= 2) return undefined
     const views = new PageViews()
     let sandbox: { place: Place; mode: unknown } | undefined
@@ -90,6 +92,7 @@ export const badPayload = problem({
       },
       on: {
         ...views.on,
+        'turn/end': watchTurnEndings(check, report),
         'sandbox/mode'(event, row) {
           sandbox = { place: placeOf(row), mode: dataOf(event).mode }
         },

@@ -1,11 +1,22 @@
-import { type Host, isBefore } from '../../home/host.ts'
+import { type Host, isBeyondTable, releasesUpTo } from '../../home/host.ts'
 import { brief, type Dict, isCount } from '../../json.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
+import { USUAL_RELEASE } from '../../releases.ts'
 import { problem } from '../problem.ts'
-import { type Circumstances, type Effect, rule, WARNING } from '../rule.ts'
+import { type Circumstances, type Effect, plainly, rule, WARNING } from '../rule.ts'
+import { givesUp } from '../support/way-back.ts'
 
-const MODES = [['continuable', 'one-shot'], ['continuable', 'one-shot', 'unknown'], ['external']]
+const MODES = [
+  ['continuable', 'one-shot'],
+  ['continuable', 'one-shot', 'unknown'],
+  ['external'],
+  ['continuable', 'external'],
+]
 const KEYS = ['version', 'childId', 'childCreatedAt', 'mode', 'label']
+
+/** From this version on, an entry also has a name. */
+const NAMED = 3
+const CHILD_NAME = /^(?!lead$)[a-z][a-z0-9-]{0,31}$/
 
 const REFUSED_BY_V4: Effect = { is: 'refused', since: 4 }
 
@@ -48,6 +59,13 @@ const duplicate = rule<{ child: string }>({
     zh: '该子智能体被登记了两次',
     plain: { en: `The child ${child} is recorded twice`, zh: `子智能体 ${child} 被登记了两次` },
   }),
+})
+
+const duplicateName = rule<{ name: string }>({
+  id: 'child-catalog/duplicate-name',
+  effect: REFUSED_BY_V4,
+  hostError: ({ name }) => `duplicate catalog child name ${name}`,
+  message: ({ name }) => plainly({ en: `Two children have the name ${name}`, zh: `有两个子智能体都叫 ${name}` }),
 })
 
 const unknownMember = rule<{ key: string }>({
@@ -103,22 +121,38 @@ export const childCatalog = problem({
   stage: 'references',
   watch: ({ replay: { facts }, host }, report) => ({
     end() {
-      const seen = new Set<unknown>()
+      if (facts.catalog.length === 0) return
+      const [seen, names] = [new Set<unknown>(), new Set<unknown>()]
+      // A host of an older format meets these entries only after an upgrade.
+      const known = Math.max(...releasesUpTo(host).map(({ catalogVersion = 0 }) => catalogVersion)) || NAMED - 1
       for (const { place, data } of facts.catalog) {
         const dropped: Circumstances = { place, mend: () => [drop(place.row)] }
-        const extra = Object.keys(data).filter((key) => !KEYS.includes(key))
-        const tooNew = Number(data.version) >= 2 && isBefore(host, '0.2.1')
-        if (Number(data.version) > 2 && !tooNew) {
+        const isNamed = data.version === NAMED
+        // Dropping the entry would leave the child unfindable, so it only loses its name.
+        const unnamed: Circumstances = {
+          place,
+          note: givesUp({ what: 'child-names' }),
+          mend: () => [patchData(place.row, { version: data.mode === 'external' ? 2 : 0, name: undefined })],
+        }
+        const extra = Object.keys(data).filter((key) => !KEYS.includes(key) && !(isNamed && key === 'name'))
+        const tooNew = Number(data.version) > known
+        const release = host.release ?? USUAL_RELEASE
+        if (Number(data.version) > NAMED && (isBeyondTable(host) || host.release === undefined)) {
           report(maybeNewer, { version: brief(data.version) }, { place })
-        } else if (tooNew || !isWellFormed(data)) {
-          report(unsupported, { tooNew, release: host.release }, dropped)
+        } else if (!isWellFormed(data) || (tooNew && !isNamed)) {
+          report(unsupported, { tooNew, release }, dropped)
+        } else if (isNamed && (tooNew || typeof data.name !== 'string' || !CHILD_NAME.test(data.name))) {
+          report(unsupported, { tooNew, release }, unnamed)
         } else if (seen.has(data.childId)) {
           report(duplicate, { child: brief(data.childId) }, dropped)
+        } else if (isNamed && names.has(data.name)) {
+          report(duplicateName, { name: brief(data.name) }, unnamed)
         } else if (extra.length > 0) {
           const mend = (): Edit[] => [patchData(place.row, Object.fromEntries(extra.map((key) => [key, undefined])))]
           report(unknownMember, { key: brief(extra[0]) }, { place, mend })
         }
         seen.add(data.childId)
+        names.add(data.name)
       }
     },
   }),

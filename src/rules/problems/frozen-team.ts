@@ -1,8 +1,11 @@
+import { hostHas } from '../../home/host.ts'
+import { dict } from '../../json.ts'
 import { dataOf, type LogEvent } from '../../log/events.ts'
 import type { TeamFailure } from '../../log/replay/team.ts'
 import { drop, type Edit, insert, patch } from '../../plan/edits.ts'
 import { onEach, problem } from '../problem.ts'
 import { plainly, refusedWhenStrict, rule, WARNING } from '../rule.ts'
+import { givesUp } from '../support/way-back.ts'
 
 const TEAM_TYPES = ['team/member', 'team/task', 'team/message/queued', 'team/message/delivered']
 
@@ -31,6 +34,18 @@ const freezes = rule<{ hostError: string }>({
   effect: WARNING,
   hostError: ({ hostError }) => hostError,
   message: ({ hostError }) => ({ en: `The Team freezes here: ${hostError}`, zh: `团队从此处起无法运作：${hostError}` }),
+})
+
+const namesOwner = rule({
+  id: 'frozen-team/owner-name',
+  effect: WARNING,
+  stage: 'shape',
+  hostError: 'persisted Agent Teams team/task payload is invalid',
+  message: () =>
+    plainly({
+      en: 'A task names its owner as only a newer release does, which freezes the Team on this host',
+      zh: '有任务以较新版本才有的方式记录了负责成员的名称，这会使团队在当前宿主上无法运作',
+    }),
 })
 
 function toVersion(version: 1 | 2, { type }: LogEvent, row: number): Edit[] {
@@ -78,6 +93,11 @@ export const frozenTeam = problem({
       } else if (version === 1 && teamId === replay.header.id && host.format >= 3) {
         const mend = format >= 3 ? () => toVersion(2, event, row) : undefined
         report(oldVersion, { mustMigrate: format <= 2 }, { mend })
+      }
+      const isOwn = teamId === replay.header.id
+      if (isOwn && dict(dataOf(event).task).ownerName !== undefined && !hostHas(host, 'named-children')) {
+        const mend = (): Edit[] => [patch(row, ['data', 'task', 'ownerName'], undefined)]
+        report(namesOwner, undefined, { mend, note: givesUp({ what: 'owner-names' }) })
       }
       if (!failure) return
       const { text, remedy } = failure

@@ -1,3 +1,4 @@
+import { hostHas } from '../../home/host.ts'
 import { routeName, routeOf, sameRoute } from '../../log/replay/facts.ts'
 import { problem } from '../problem.ts'
 import { plainly, rule, WARNING } from '../rule.ts'
@@ -38,7 +39,8 @@ export const unauthorisedRoute = problem({
     zh: '对父会话执行 `routes set`，可为两者记录同一份列表。`set-model --follow-lead` 可让子智能体改回负责人的模型路由。',
   },
   hostErrors: [/child LLM route .* is not allowed for this Session/],
-  async relate({ replay: { header, facts }, relative, home }, report) {
+  async relate({ replay: { header, facts }, relative, home, host }, report) {
+    if (hostHas(host, 'routes-from-settings')) return
     const { declaredRoute: route, allowedRoutes: own } = facts
     const parent = header.isChild && header.parentId && (route || own) ? await relative(header.parentId) : undefined
     if (!parent) return

@@ -1,11 +1,12 @@
-import { type Host, isBefore } from '../../home/host.ts'
+import { isBeyondTable, releasesAfter } from '../../home/host.ts'
 import { brief, dict } from '../../json.ts'
 import type { LogEvent } from '../../log/events.ts'
 import type { Access } from '../../log/replay/facts.ts'
 import type { Row } from '../../log/rows.ts'
-import { HOST_TYPES, inHostNamespace, LATE_V0_TYPES, LATE_V4_TYPES, namespaceOf } from '../../log/vocabulary.ts'
+import { HOST_TYPES, inHostNamespace, LATE_V0_TYPES, namespaceOf } from '../../log/vocabulary.ts'
 import { drop, type Edit, insert, patch } from '../../plan/edits.ts'
 import { accessEvents, safeAccess, width } from '../../plan/permissions.ts'
+import { listedIn, USUAL_RELEASE } from '../../releases.ts'
 import { type Check, onEach, problem } from '../problem.ts'
 import type { Report } from '../rule.ts'
 import {
@@ -17,13 +18,7 @@ import {
   retiredType,
   sandboxNarrowed,
 } from '../support/unknown-type-rules.ts'
-
-/** The first release whose event types we do not know. */
-const FIRST_UNKNOWN_RELEASE = '0.2.2'
-
-function mayBeNewerThanUs(host: Host): boolean {
-  return host.release !== undefined && !isBefore(host, FIRST_UNKNOWN_RELEASE)
-}
+import { givesUp, isGivenUp } from '../support/way-back.ts'
 
 function refusal(type: string, seq: number, { replay }: Check): string {
   return `session "${replay.header.id}" contains event type "${type}" (seq ${seq}) unknown to this harness and not marked ignorable; refusing to interpret the log — it was likely written by a newer harness`
@@ -54,7 +49,7 @@ function unknown(event: LogEvent, { row, seq }: Row, check: Check, report: Repor
   const retired = HOST_TYPES.has(event.type)
   const isHosts = inHostNamespace(event.type)
   const plugin = isHosts ? undefined : brief(namespaceOf(event.type))
-  if (format === 4 && !retired && isHosts && mayBeNewerThanUs(host)) {
+  if (format === 4 && !retired && isBeyondTable(host)) {
     report(maybeNewer, { type, release: String(host.release) })
     return
   }
@@ -101,14 +96,8 @@ export const unknownEvent = problem({
   watch(check, report) {
     const { host, format, replay } = check
     const inDoubt = format === 0 && host.format === 0 && host.origin === 'guess'
-    const tooNew =
-      format !== host.format
-        ? []
-        : format === 0 && isBefore(host, '0.1.2')
-          ? LATE_V0_TYPES
-          : format === 4 && isBefore(host, '0.2.1')
-            ? LATE_V4_TYPES
-            : []
+    const newer = format === host.format ? releasesAfter(host).filter((release) => release.format === format) : []
+    const tooNew = listedIn('eventTypes', newer)
     return {
       reads: true,
       event(event, row) {
@@ -124,10 +113,14 @@ export const unknownEvent = problem({
           report(maybeDowngraded, { type })
           return
         }
+        const older = newer.map(({ olderTypes }) => olderTypes?.[type]).find(Boolean)
         report(
           newerThanHost,
-          { type, release: String(host.release), hostError: refusal(type, seq, check) },
-          { mend: () => [patch(row, ['ignorable'], true)] },
+          { type, release: host.release ?? USUAL_RELEASE, hostError: refusal(type, seq, check) },
+          {
+            mend: () => [older ? patch(row, ['type'], older) : patch(row, ['ignorable'], true)],
+            note: isGivenUp(type) ? givesUp({ what: type }) : undefined,
+          },
         )
       }),
     }

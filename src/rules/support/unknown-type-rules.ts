@@ -1,3 +1,4 @@
+import { NEWEST_RELEASE } from '../../releases.ts'
 import { phrase } from '../../text/phrase.ts'
 import { type Effect, REFUSED, rule, type Scope, WARNING } from '../rule.ts'
 
@@ -75,15 +76,17 @@ export const newerThanHost = rule<RefusedType & { release: string }>({
   }),
 })
 
+const ON_REQUEST = `\`repair --host ${NEWEST_RELEASE.name}\``
+
 export const maybeNewer = rule<{ type: string; release: string }>({
   id: 'unknown-event/maybe-newer',
   effect: WARNING,
   message: ({ type, release }) => ({
-    en: `The event type ${type} is new to this tool, and release ${release} may know it`,
-    zh: `本工具不认识事件类型 ${type}，但 ${release} 版本可能认识`,
+    en: `The event type ${type} is new to this tool, and release ${release} may know it. If the host does refuse the session, run ${ON_REQUEST}`,
+    zh: `本工具不认识事件类型 ${type}，但 ${release} 版本可能认识。如果宿主确实拒绝该会话，请运行 ${ON_REQUEST}`,
     plain: {
-      en: `An event is new to this tool, and release ${release} may know it`,
-      zh: `有本工具不认识的事件，但 ${release} 版本可能认识`,
+      en: `An event is new to this tool, and release ${release} may know it. If the host does refuse the session, run ${ON_REQUEST}`,
+      zh: `有本工具不认识的事件，但 ${release} 版本可能认识。如果宿主确实拒绝该会话，请运行 ${ON_REQUEST}`,
     },
   }),
 })

@@ -1,4 +1,5 @@
 import { HOST_SOURCE_NAMES } from '../../log/vocabulary.ts'
+import { listedIn } from '../../releases.ts'
 
 /** All that survives redaction. A word that is not here is replaced, wherever it stands. */
 
@@ -6,6 +7,7 @@ const words = (text: string): ReadonlySet<string> => new Set(text.trim().split(/
 
 /** Members whose numbers are structure. Other numbers keep only their sign and whether they are whole. */
 export const NUMBER_KEYS = words(`
+  ${listedIn('numberKeys').join(' ')}
   seq seq0 time time0 dt turn step index version createdAt updatedAt childCreatedAt delegationDepth seedLength start
   end startSeq endSeq sourceEventSeqs sourceEventSeq shadowedSeqs messageSeqs headerSeq throughSeq imageIndexes
   sessionFormatVersion capturedFormatVersion removedCount retry maxRetries revision status everySeconds inputIndex
@@ -17,6 +19,7 @@ export const OPAQUE_KEYS = words('arguments meta parameters response')
 export const KEYS: ReadonlySet<string> = new Set([
   ...NUMBER_KEYS,
   ...OPAQUE_KEYS,
+  ...listedIn('keys'),
   ...words(`
     type data ignorable surfaceOp op id cwd parentSession isSeeded origin agentPreset sandboxMode approvalPolicy
     role content source kind plugin form sections summary text texts args name toolCallId toolName isError callId
@@ -39,10 +42,11 @@ export const KEYS: ReadonlySet<string> = new Set([
 /** Members that hold one of the host's own words. */
 export const WORD_KEYS = words(`
   type op origin role kind plugin form name code blockType reason target outcome policy mode preset source context
-  phase status delivery rating stopReason dialect operation mediaType action`)
+  phase status delivery rating stopReason dialect operation mediaType action state`)
 
 export const WORDS: ReadonlySet<string> = new Set([
   ...HOST_SOURCE_NAMES,
+  ...listedIn('values'),
   ...words(`
     session subagent side append replace system developer assistant text reasoning image file tool-call tool-result
     tool-addition tool-removal chunk block-start block-end usage finish text-delta reasoning-delta tool-call-delta

@@ -1,6 +1,6 @@
 import { dict, isCount, list, name, parseJson } from '../../json.ts'
 import type { LogEvent } from '../../log/events.ts'
-import { dataOf, isHumanMessage, isReplacement, messageOf, resultContent, textOf } from '../../log/events.ts'
+import { dataOf, isFromPerson, isReplacement, messageOf, resultContent, textOf } from '../../log/events.ts'
 import type { LogFile } from '../../log/file.ts'
 import { readPassages } from '../read.ts'
 import type { Pattern, Place } from './pattern.ts'
@@ -109,7 +109,7 @@ class Finder {
     const { content, id } = messageOf(event)
     switch (event.type) {
       case 'user/message':
-        if (isHumanMessage(event)) return [{ role: 'user', text: textOf(content), id }]
+        if (isFromPerson(event)) return [{ role: 'user', text: textOf(content), id }]
         return tools ? [{ role: 'context', text: textOf(content) }] : []
       case 'assistant/message':
         return [
