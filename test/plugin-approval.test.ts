@@ -132,3 +132,20 @@ test('on a host before v4 the plugin turns itself off and says so, whatever its 
   plugin.apply(contextWith(services, warnings), { unheardOf: true })
   expect([registered, warnings]).toEqual([[], [expect.stringContaining('needs a v4 host')]])
 })
+
+test('in a stand-in for 0.2.2, whose Teams have no roster, only the tools for members are off', async () => {
+  const home = scratch()
+  const file = writeLog(home, richStory(4))
+  const tools = new Map()
+  const services = {
+    profileContext: { home },
+    tools: { register: (tool) => tools.set(tool.name, tool) },
+    sessions: { get: () => undefined },
+    agentTeams: { isEnabled: () => true, listTasks: () => [] },
+  }
+  plugin.apply(contextWith(services), { lang: 'en' })
+  expect([...tools.keys()].filter((name) => name.includes('member'))).toEqual([])
+  const caller = { agent: openAgent('session-caller', 'workspace-write'), signal: new AbortController().signal }
+  const report = await tools.get('session_doctor').execute({ session: path.basename(path.dirname(file)) }, caller)
+  expect(JSON.parse(report)).toMatchObject({ sessions: 1, withErrors: 0 })
+})
