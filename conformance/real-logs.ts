@@ -11,9 +11,9 @@ import { CACHE } from './tools/host.ts'
 const inside = (source: string, names: string): string[] => names.split(' ').map((name) => `${source}/${name}`)
 
 export const RECORDED = inside('recorded', 'v0 v0-early v1 v2 v3 v4')
-/** The healthy homes of the corpus. Its `newer` is not among them, since we do not yet know the events of hosts after 0.2.1. */
+/** The homes of the corpus that real hosts wrote, or that were rebuilt from what they wrote. */
 export const HEALTHY_IN_CORPUS = inside('corpus', 'host-v0 host-v1 host-v2 host-v3 host-v4 recorded-v0 recorded-v2-v4')
-export const HEALTHY = [...RECORDED, ...HEALTHY_IN_CORPUS]
+export const HEALTHY = [...RECORDED, ...HEALTHY_IN_CORPUS, 'corpus/newer']
 /** The storage layer of 0.1.0-rc.8, which judges v0 logs, cannot load what the later v0 host writes. */
 export const FOR_THE_PACKAGES = RECORDED.filter((home) => home !== 'recorded/v0')
 export const CORPUS_FOR_THE_PACKAGES = inside('corpus', 'host-v0 host-v1 host-v2 host-v3 recorded-v2-v4')

@@ -10,6 +10,14 @@ export type Trait =
   | 'routes-from-settings'
   /** The web and desktop apps cannot load a session with a turn whose ending they cannot read. */
   | 'reads-turn-endings'
+  /** A system message lists its sections, each with the index of a text block. An index that leads nowhere is refused. */
+  | 'reads-system-sections'
+  /** It reads `[first, last]` pairs in `sourceEventSeqs`. */
+  | 'reads-range-pairs'
+  /** Until v4, each start leaves a fallback folder in the profile. */
+  | 'leaves-fallback-folder'
+  /** We have not seen which version of the workspace store it writes, so a higher one is no fault. */
+  | 'unseen-workspace-store'
 
 /** Each field lists only what the release adds. */
 export interface Release {
@@ -49,7 +57,12 @@ export const WORKSPACE_ROOT_CHANGE = 'workspace-root/change'
 /** Oldest first. Those after 0.2.1 were read in upstream's source and notes, and never run. No release wrote v1. */
 export const RELEASES: readonly Release[] = [
   { name: '0.0.0', format: 0 },
-  { name: '0.1.2', format: 0, eventTypes: ['model/selection', 'subagent/model-selection-policy', DELIVERY_MARKER] },
+  {
+    name: '0.1.2',
+    format: 0,
+    eventTypes: ['model/selection', 'subagent/model-selection-policy', DELIVERY_MARKER],
+    traits: ['reads-range-pairs', 'leaves-fallback-folder'],
+  },
   { name: '0.1.3', format: 2 },
   { name: '0.1.5', format: 3 },
   { name: '0.1.7', format: 4, catalogVersion: 1 },
@@ -79,10 +92,10 @@ export const RELEASES: readonly Release[] = [
     keys: ['enabled', 'ownerName', 'principal', 'incomplete', 'packages'],
     numberKeys: ['through'],
     values: ['share-viewer'],
-    traits: ['named-children', 'reads-turn-endings'],
+    traits: ['named-children', 'reads-turn-endings', 'unseen-workspace-store'],
     cacheRows: { conversationContinuation: 0, actionCards: 0, agentTeam: 6 },
     logTrace:
-      /"type":"team\/mode"|"type":"subagent\/catalog"[^\n]{0,120}?"version":3|"name":"subagent:identity"|"kind":"(?:retry|action-cards)"/,
+      /"type":"team\/mode"|"type":"subagent\/catalog"[^\n]{0,120}?"version":3|"name":"subagent:identity"|"source":\{"kind":"(?:retry|action-cards)"/,
   },
   {
     name: '0.2.3',
@@ -96,7 +109,7 @@ export const RELEASES: readonly Release[] = [
     keys: ['cardId', 'state', 'reset', 'complete'],
     numberKeys: ['order', 'contentIndex', 'noticeIndex'],
     values: ['retired'],
-    traits: ['routes-from-settings'],
+    traits: ['routes-from-settings', 'reads-system-sections'],
     cacheRows: { systemSections: 0 },
     logTrace:
       /"type":"(?:workspace-root\/change|action-cards\/decision)"|"kind":"system-prompt"[^\n]{0,40}?"sections":|"origin":"side"/,
@@ -104,6 +117,9 @@ export const RELEASES: readonly Release[] = [
 ]
 
 export const NEWEST_RELEASE = RELEASES.at(-1) as Release
+
+/** The highest version of a cache record that a release in the table writes. */
+export const NEWEST_CACHE_RECORD = 7
 
 /** What `v4` stands for in a home that shows no release. It is the newest that verdicts are tested on. */
 export const USUAL_RELEASE = '0.2.1'

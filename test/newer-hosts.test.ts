@@ -3,8 +3,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { put, readLog, writeLog } from '../fixtures/builder/files.ts'
-import { namedChild, newerLogs, withSource } from '../fixtures/builder/newer.ts'
-import { Story } from '../fixtures/builder/story.ts'
+import { namedChild, newerLogs, withEvents, withSource } from '../fixtures/builder/newer.ts'
+import { Story, text } from '../fixtures/builder/story.ts'
 import { cli, codesOf, dsh, scratch, snapshot } from './support/harness.ts'
 
 const chat = (id = 'session-a') => new Story(4, id).preset('workspace-write').turn('One.', 'Yes.')
@@ -15,10 +15,10 @@ function newerHome() {
   return { home, worktree, team, moved }
 }
 
-function writeRecord(home: string, id: string, lastPromptAt: number, rows: object) {
+function writeRecord(home: string, id: string, lastPromptAt: number, rows: object, version = 7) {
   const listed = { sessionListMetadata: { ver: 1, seq: 0, val: { blank: false, lastPromptAt } } }
   const record = { identity: { createdAt: 1 }, rows: { ...listed, ...rows } }
-  put(path.join(home, `storages/session_projcache/sessions/${id}.json`), { version: 7, record })
+  put(path.join(home, `storages/session_projcache/sessions/${id}.json`), { version, record })
 }
 
 test.each(newerLogs('/tmp'))('a log of %s names its host, is healthy, and keeps its bytes', async (release, log) => {
@@ -121,6 +121,89 @@ test('for a release beyond the table an unknown type is a warning, which only a 
   expect([exit, sessions[0].findings[0].message]).toEqual([0, expect.stringContaining('repair --host 0.2.3')])
   expect((await dsh(home, 'repair', 'a', '--host', '0.3.0')).operation).toBeNull()
   expect((await dsh(home, 'repair', 'a', '--host', '0.2.3')).sessions[0].applied).toEqual(['unknown-event'])
+})
+
+const UNKNOWN_MEMBERS: Record<string, () => Story> = {
+  'a member of the header': () => new Story(4, 'session-a', { colour: 'red' }).turn('One.', 'Yes.'),
+  'an origin': () => new Story(4, 'session-a', { origin: 'scheduled' }).turn('One.', 'Yes.'),
+  'a member of a catalog entry': () => withEvents('a', ['subagent/catalog', { ...namedChild('c', 'bob'), pin: 1 }]),
+  'a version of the catalog': () => withEvents('a', ['subagent/catalog', { ...namedChild('c', 'bob'), version: 4 }]),
+  'a sandbox mode': () => withEvents('a', ['sandbox/mode', { mode: 'network-only' }]),
+}
+
+test.each(Object.keys(UNKNOWN_MEMBERS))('so is %s', async (name) => {
+  const home = scratch()
+  writeLog(home, UNKNOWN_MEMBERS[name]())
+  const { exit, sessions, hostIsUnknown } = await dsh(home, 'doctor', '--host', '0.3.0')
+  expect([exit, hostIsUnknown]).toEqual([0, true])
+  expect(sessions[0].findings).toMatchObject([{ message: expect.stringContaining('repair --host 0.2.3') }])
+  expect((await dsh(home, 'repair', 'a', '--host', '0.3.0')).operation).toBeNull()
+  expect((await dsh(home, 'doctor', '--host', '0.2.3')).exit).toBe(1)
+  await dsh(home, 'repair', 'a', '--host', '0.2.3')
+  expect(codesOf(await dsh(home, 'doctor', '--host', '0.2.3'))).toEqual([])
+})
+
+test('a log with something unknown is renumbered only on request, and one without is as usual', async () => {
+  const twice = ['subagent/catalog', namedChild('twice', 'reviewer')] as [string, unknown]
+  const home = scratch()
+  writeLog(home, withEvents('plain', twice, twice))
+  const file = writeLog(home, withEvents('novel', twice, twice, ['weather/report', { since: 3 }]))
+  const before = fs.readFileSync(file)
+  const { exit, sessions } = await dsh(home, 'repair', '--yes', '--host', '0.3.0')
+  expect([exit, fs.readFileSync(file)]).toEqual([1, before])
+  expect(sessions.find(({ id }) => id === 'session-plain').status).toBe('changed')
+  expect((await dsh(home, 'repair', 'novel', '--host', '0.3.0')).error.message).toContain('--host 0.2.3')
+  expect((await dsh(home, 'repair', 'novel', '--host', '0.2.3')).exit).toBe(0)
+})
+
+test('a version number from the future shows a host beyond the table, with no flag', async () => {
+  const future = ['subagent/catalog', { ...namedChild('c', 'bob'), version: 4 }] as [string, unknown]
+  const [byLog, byRecord, damaged] = [scratch(), newerHome().home, scratch()]
+  writeLog(byLog, withEvents('a', ['action-cards/decision', {}], future))
+  writeLog(damaged, withEvents('a', future))
+  writeRecord(byRecord, 'session-x', Date.now() + 60_000, { systemSections: { ver: 1 } }, 8)
+  const isUnknown = async (home: string, ...flags: string[]) => (await dsh(home, 'doctor', ...flags)).hostIsUnknown
+  expect([await isUnknown(byLog), await isUnknown(byRecord), await isUnknown(damaged)]).toEqual([true, true, undefined])
+  expect(await isUnknown(byLog, '--host', '0.2.3')).toBeUndefined()
+  expect((await cli(['doctor', '--home', byLog])).stdout).toContain('after 0.2.3 (v4), newer than this tool knows')
+})
+
+function withSections(content: unknown[], indexes: number[]): Story {
+  const story = chat()
+  const { message } = story.events.find(({ type }) => type === 'system/message').data
+  const sections = indexes.map((contentIndex) => ({
+    name: `s${contentIndex}`,
+    state: 'active',
+    order: 0,
+    contentIndex,
+  }))
+  Object.assign(message, { content, source: { kind: 'system-prompt', sections, reset: true } })
+  return story.turn('Two.', 'No.')
+}
+
+const systemMessageIn = (file: string) =>
+  readLog(file).events.find(({ type }) => type === 'system/message').data.message
+
+test('a section that points at no text stops only 0.2.3, and its message keeps every word', async () => {
+  const home = scratch()
+  const file = writeLog(home, withSections(text('Be kind.'), [0, 1]))
+  expect([(await dsh(home, 'doctor')).exit, (await dsh(home, 'doctor', '--host', '0.2.2')).exit]).toEqual([1, 0])
+  await dsh(home, 'repair', 'a')
+  const { content, source } = systemMessageIn(file)
+  expect([content, source]).toEqual([text('Be kind.'), { kind: 'system-prompt' }])
+})
+
+test('a repair, a trim and a compaction leave each section at its index', async () => {
+  const home = scratch()
+  const long = 'Be kind. '.repeat(400)
+  const file = writeLog(home, withSections([['One', 'Two'], 'a', 'b', ...text(''), ...text(long)], [0, 1, 2, 3, 4]))
+  const commands = [['repair'], ['trim', '--over', '3000'], ['trim', '--turn', '1'], ['compact', '--keep-turns', '1']]
+  for (const [command, ...flags] of commands) {
+    await dsh(home, command, 'a', ...flags)
+    const { content, source } = systemMessageIn(file)
+    expect([content.slice(1).map((block) => block.text), source.sections.length]).toEqual([['a', 'b', '', long], 5])
+    expect(codesOf(await dsh(home, 'doctor'))).toEqual([])
+  }
 })
 
 test('renumbering moves `through` and `contextSeq` with the events that they name', async () => {

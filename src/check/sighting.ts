@@ -1,8 +1,10 @@
+import { isBeyondTable } from '../home/host.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import type { Place } from '../log/rows.ts'
 import type { ProblemCode } from '../rules/catalogue.ts'
 import type { Problem } from '../rules/problem.ts'
 import type { AnyRule, Circumstances, Effect, Report, Scope, Stage } from '../rules/rule.ts'
+import { maybeNewerMember } from '../rules/support/unknown-type-rules.ts'
 import type { Kind } from './kinds.ts'
 
 /** One report of a watcher, at the moment that it is made. It holds the mend, and a hit is what remains of it. */
@@ -36,7 +38,10 @@ export function valueFor<Value>(
 
 /** What a problem's watchers report to. It weighs each report for the host, and hands it on. */
 export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, pass: Pass, listener: Listener): Report {
-  return (rule, args, circumstances) => {
+  const report: Report = (rule, args, circumstances) => {
+    // What we do not know, we do not mend.
+    if (circumstances?.unknown !== undefined && pass.format === NEWEST_FORMAT && isBeyondTable(pass.host))
+      return report(maybeNewerMember, { member: circumstances.unknown }, { place: circumstances.place })
     const definition = rule as AnyRule
     const effect = valueFor(definition.effect, args, pass)
     const { since = 0, until = NEWEST_FORMAT } = effect
@@ -65,6 +70,7 @@ export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, p
       during: pass.now(),
     })
   }
+  return report
 }
 
 /** It follows from lost or repeated rows that are still there to be reported in its place. */

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { type Finding, type Found, findingOf, type Hit } from '../check/hit.ts'
 import { errno, SurgeonError } from '../errors.ts'
 import { type Home, logPathFor } from '../home/home.ts'
-import { type Host, parseHost } from '../home/host.ts'
+import { type Host, isBeyondTable, parseHost } from '../home/host.ts'
 import { type FileRecord, type Operation, readOperations } from '../home/journal.ts'
 import { lastHost } from '../home/last-host.ts'
 import type { LiveHost } from '../home/live-host.ts'
@@ -58,15 +58,19 @@ export interface HostFields {
   hostEvidence?: string
   /** A newer host may have started since, and left no trace that tells it from this one. */
   hostMayBeStale?: true
+  /** The host is newer than any that this tool knows. If the home does not say which, `hostRelease` is the newest known. */
+  hostIsUnknown?: true
 }
 
-export function hostFields({ format, release, origin, evidence, mayBeStale }: Host): HostFields {
+export function hostFields(host: Host): HostFields {
+  const { format, release, origin, evidence, mayBeStale } = host
   return {
     host: `v${format}`,
     ...(release && { hostRelease: release }),
     hostOrigin: origin,
     ...(evidence && { hostEvidence: evidence }),
     ...(mayBeStale && { hostMayBeStale: true }),
+    ...(isBeyondTable(host) && { hostIsUnknown: true }),
   }
 }
 

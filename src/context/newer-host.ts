@@ -14,7 +14,7 @@ import { dict, isCount, valueAt } from '../json.ts'
 import { LIMITS } from '../limits.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { storedEncoding } from '../log/file.ts'
-import { RELEASES, type Release } from '../releases.ts'
+import { NEWEST_CACHE_RECORD, NEWEST_RELEASE, RELEASES, type Release } from '../releases.ts'
 
 const RECORDS = 'storages/session_projcache/sessions'
 /** The rows that we write and keep ourselves. A record with no other says nothing about a host. */
@@ -31,6 +31,8 @@ interface Trace {
   file: string
   /** `undefined` if the file has no trace of a release after 0.2.1. */
   release: Release | undefined
+  /** It shows the newest release, and a version number above that release's. With an older release, such a number is damage. */
+  isLater?: boolean
 }
 
 function latest(files: readonly string[], most: number, since = 0): string[] {
@@ -47,10 +49,7 @@ function recordsOfHosts({ base }: Home): (Trace & { id: string; time: number })[
   const folder = path.join(base, RECORDS)
   const files = (orNothing(() => fs.readdirSync(folder)) ?? []).map((name) => path.join(folder, name))
   return latest(files, MOST_RECORDS).flatMap((file) => {
-    const record = valueAt(
-      orNothing(() => readJsonFile(file, LIMITS.storeBytes)),
-      ['record'],
-    )
+    const { record, version } = dict(orNothing(() => readJsonFile(file, LIMITS.storeBytes)))
     const rows = dict(dict(record).rows)
     if (Object.keys(rows).every((row) => OUR_ROWS.includes(row))) return []
     const release = NEWEST_FIRST.find(({ cacheRows = {} }) =>
@@ -61,7 +60,9 @@ function recordsOfHosts({ base }: Home): (Trace & { id: string; time: number })[
       valueAt(record, ['identity', 'createdAt']),
     ]
     const id = decodeId(path.basename(file, '.json'))
-    return { id, file: `${RECORDS}/${path.basename(file)}`, release, time: Math.max(0, ...times.filter(isCount)) }
+    const time = Math.max(0, ...times.filter(isCount))
+    const isLater = release === NEWEST_RELEASE && isCount(version) && version > NEWEST_CACHE_RECORD
+    return { id, file: `${RECORDS}/${path.basename(file)}`, release, isLater, time }
   })
 }
 
@@ -94,10 +95,18 @@ function startOf(file: string, mostBytes: number): string {
   return text
 }
 
+const CATALOG_VERSION = /"type":"subagent\/catalog"[^\n]{0,120}?"version":(\d+)/g
+
+function isUnknownCatalogVersion([, version]: RegExpMatchArray): boolean {
+  return RELEASES.every(({ catalogVersion = 0 }) => Number(version) > catalogVersion)
+}
+
 function tracesInLogs({ base }: Home, files: readonly string[]): Trace[] {
   return files.map((file) => {
     const text = startOf(file, Math.floor(MOST_LOG_BYTES / files.length))
-    return { file: path.relative(base, file), release: NEWEST_FIRST.find(({ logTrace }) => logTrace?.test(text)) }
+    const release = NEWEST_FIRST.find(({ logTrace }) => logTrace?.test(text))
+    const isLater = release === NEWEST_RELEASE && [...text.matchAll(CATALOG_VERSION)].some(isUnknownCatalogVersion)
+    return { file: path.relative(base, file), release, isLater }
   })
 }
 
@@ -119,8 +128,15 @@ export function withNewerRelease(host: Host, home: Home): Host {
         last?.time,
       )
   const traces = [...(last ? [last] : []), ...tracesInLogs(home, logs)]
-  const trace = NEWEST_FIRST.map((release) => traces.find((one) => one.release === release)).find(Boolean)
+  const trace =
+    traces.find(({ isLater }) => isLater) ??
+    NEWEST_FIRST.map((release) => traces.find((one) => one.release === release)).find(Boolean)
   if (!trace?.release) return host
   const isNamed = host.origin === 'flag' || host.origin === 'running'
-  return { ...host, release: trace.release.name, ...(!isNamed && { origin: 'log', evidence: trace.file }) }
+  return {
+    ...host,
+    release: trace.release.name,
+    ...(trace.isLater && { isLater: true }),
+    ...(!isNamed && { origin: 'log', evidence: trace.file }),
+  }
 }

@@ -13,6 +13,8 @@ export interface Host {
   evidence?: string
   /** A host has started since the link was made, and it may have been a newer one. */
   mayBeStale?: true
+  /** The home shows a release after `release`, the newest in the table, but not which. */
+  isLater?: true
 }
 
 /** With npm's spelling of a pre-release, `0.1.5-rc.1`, or PyPI's, `0.1.5rc1`. */
@@ -44,8 +46,8 @@ export function hostHas(host: Host, trait: Trait): boolean {
 }
 
 /** Whether the host is a release that came after all that we know. */
-export function isBeyondTable({ release }: Host): boolean {
-  return release !== undefined && rank(release) > rank(NEWEST_RELEASE.name)
+export function isBeyondTable({ release, isLater }: Host): boolean {
+  return isLater === true || (release !== undefined && rank(release) > rank(NEWEST_RELEASE.name))
 }
 
 function ofRelease(release: string, origin: Host['origin']): Host {

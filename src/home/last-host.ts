@@ -1,7 +1,7 @@
 // Weighs the traces in a home, to name the host that last started on it.
 import path from 'node:path'
 import type { Home } from './home.ts'
-import { guessHost, type Host, isBefore } from './host.ts'
+import { guessHost, type Host, hostHas } from './host.ts'
 import { hasFallbackFolder, importedSettings, type Link, linkIn, type Start, startsIn, statOf } from './host-traces.ts'
 import { hostsServing } from './running.ts'
 import type { SessionEntry } from './sessions.ts'
@@ -74,7 +74,8 @@ function byTraces(home: Home, logs: Logs): Host | undefined {
   if (isOldStart || link.isRecord) return linked
   // The installation that an old host linked has been upgraded in place. The desktop app brings its own.
   if (linked.format >= 4) return start?.profile === 'desktop' ? startedV4(start.file) : linked
-  if (start && !isBefore(linked, '0.1.2') && !hasFallbackFolder(home.base, start)) return startedV4(start.file)
+  if (start && hostHas(linked, 'leaves-fallback-folder') && !hasFallbackFolder(home.base, start))
+    return startedV4(start.file)
   return withoutFallbackFolder(home, logs, link, linked, start)
 }
 

@@ -75,7 +75,12 @@ export function standIn(block: unknown): Dict {
   }
 }
 
-/** The same content, flattened, wrapped and joined, with a stand-in for whatever is still unsendable. */
-export function sendableBlocks(content: readonly unknown[], role: Role): unknown[] {
-  return joinCharacters(content.flat(LIMITS.nesting)).map((block) => (isSendable(block, role) ? block : standIn(block)))
+/** Nested lists flattened, and runs of characters joined. Sections name their blocks by index, so those stay in place. */
+export function flattened(content: readonly unknown[], hasSections: boolean): readonly unknown[] {
+  return hasSections ? content : joinCharacters(content.flat(LIMITS.nesting))
+}
+
+/** The same content, flattened, with a stand-in for whatever is still unsendable. */
+export function sendableBlocks(content: readonly unknown[], role: Role, hasSections = false): unknown[] {
+  return flattened(content, hasSections).map((block) => (isSendable(block, role) ? block : standIn(block)))
 }

@@ -106,6 +106,8 @@ export interface Circumstances {
   follows?: Break | undefined
   /** The rule of an earlier hit that this one is the rest of. It is mended, and not counted again. */
   partOf?: AnyRule | undefined
+  /** The member or value that is at fault only for being unknown. A host newer than our table may know it. */
+  unknown?: string | undefined
   mend?: (() => Edit[]) | undefined
   /** What the user should know about the mend. */
   note?: Phrase | undefined

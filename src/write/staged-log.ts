@@ -7,6 +7,7 @@ import type { Layout } from '../log/layout.ts'
 import { applyPlan, type Plan } from '../plan/apply.ts'
 import { Ledger } from '../plan/ledger.ts'
 import type { Surroundings } from '../rules/problem.ts'
+import { mayHoldUnknownSeqs } from '../rules/support/unknown-type-rules.ts'
 import type { Outcome } from './outcome.ts'
 
 /** What a staged log needs of the workbench that it lies on. */
@@ -14,6 +15,8 @@ export interface Scratch {
   readonly around: Surroundings
   readonly encoding: Encoding
   readonly original: StagedLog
+  /** Whether a diagnosis has met something that only a host newer than our table knows. */
+  holdsUnknown: boolean
   scratchFile(): Promise<string>
   open(log: Generation): LogFile
   discard(file: LogFile): void
@@ -36,8 +39,10 @@ export class StagedLog {
     return this.file === this.bench.original.file
   }
 
-  diagnose(options: DiagnoseOptions = {}, around = this.bench.around): Promise<Diagnosis> {
-    return diagnoseLog(this.file, around, { bridges: this.ledger.bridges, ...options })
+  async diagnose(options: DiagnoseOptions = {}, around = this.bench.around): Promise<Diagnosis> {
+    const diagnosis = await diagnoseLog(this.file, around, { bridges: this.ledger.bridges, ...options })
+    this.bench.holdsUnknown ||= diagnosis.verdict.hits.some(mayHoldUnknownSeqs)
+    return diagnosis
   }
 
   async apply(layout: Layout, plan: Plan, encoding = this.bench.encoding): Promise<StagedLog> {

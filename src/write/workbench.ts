@@ -9,6 +9,7 @@ import type { Draft } from '../log/drafts.ts'
 import { type LogFile, openLog } from '../log/file.ts'
 import { scanLog } from '../log/layout.ts'
 import { append } from '../plan/edits.ts'
+import { NEWEST_RELEASE } from '../releases.ts'
 import type { Choices, Surroundings } from '../rules/problem.ts'
 import type { Change } from './commit/commit.ts'
 import { type Scratch, StagedLog } from './staged-log.ts'
@@ -20,6 +21,7 @@ export class Workbench implements Scratch {
   readonly around: Surroundings
   /** The encoding of what is committed. */
   readonly encoding: Encoding
+  holdsUnknown = false
   private readonly files = new Set<LogFile>()
 
   private constructor(
@@ -87,6 +89,12 @@ export class Workbench implements Scratch {
 
   /** The change that puts `staged` in the original's place, or with none removes the original. */
   replacement(staged: StagedLog | undefined): Change {
+    if (this.holdsUnknown && staged?.ledger.renumberedFrom !== undefined) {
+      throw failure('unsupported', {
+        en: `This would renumber the events of ${this.entry.id}, which holds things that only a newer host than this tool knows. If they refer to events by number, they would then point at the wrong ones. To accept that, run the command again with --host ${NEWEST_RELEASE.name}.`,
+        zh: `这会给 ${this.entry.id} 的事件重新编号，而其中含有只有比本工具更新的宿主才认识的内容。如果这些内容按序号引用事件，之后就会指向错误的事件。若接受这一点，请加上 --host ${NEWEST_RELEASE.name} 再运行一次。`,
+      })
+    }
     const { source } = this.original.file
     return {
       path: this.entry.log.path,

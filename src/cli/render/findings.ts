@@ -1,10 +1,17 @@
 import type { Finding, HostFields } from '../../index.ts'
+import { NEWEST_RELEASE } from '../../releases.ts'
 import type { Text } from '../../text/text.ts'
 import { clipped, grouped, inQuotes, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
-export function hostName({ host, hostRelease, hostOrigin, hostEvidence }: HostFields, { say }: Terminal): string {
-  const name = hostRelease ? `${hostRelease} (${host})` : host
+export function hostName(fields: HostFields, { say }: Terminal): string {
+  const { host, hostRelease, hostOrigin, hostEvidence, hostIsUnknown } = fields
+  const known = hostRelease ? `${hostRelease} (${host})` : host
+  const unknown =
+    hostRelease === NEWEST_RELEASE.name
+      ? { en: `after ${known}, newer than this tool knows`, zh: `晚于 ${known}，比本工具所知的版本更新` }
+      : { en: `${known}, newer than this tool knows`, zh: `${known}，比本工具所知的版本更新` }
+  const name = hostIsUnknown ? say(unknown) : known
   const by = printable(hostEvidence ?? '')
   const origins: Partial<Record<typeof hostOrigin, Text>> = {
     guess: { en: ', a guess', zh: '，推测' },

@@ -1,3 +1,4 @@
+import { brief } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { descriptorPayload } from '../../log/shape/migration.ts'
 import { drop, patchData } from '../../plan/edits.ts'
@@ -72,6 +73,7 @@ export const badDescriptor = problem({
             malformed,
             { extra, member: issue.path.join('.'), reason: issue.message },
             {
+              unknown: extra.length > 0 ? brief(extra[0]) : undefined,
               mend:
                 extra.length > 0
                   ? () => [patchData(row, Object.fromEntries(extra.map((key) => [key, undefined])))]

@@ -106,6 +106,11 @@ function memberFault({ stored }: Header, { format, host }: Check): MemberFault |
   return extra === undefined ? undefined : { kind: 'extra', key: brief(extra) }
 }
 
+function unknownIn({ stored: { origin } }: Header, fault: MemberFault): string | undefined {
+  if (fault.kind === 'extra') return fault.key
+  return fault.kind === 'wrong' && fault.key === 'origin' && name(origin) ? `origin: ${brief(origin)}` : undefined
+}
+
 /** Whether an event could have been written in `format`. */
 function fits(event: LogEvent, format: number): boolean {
   if (deltaTypeOf(event.type)) return format <= 1
@@ -182,6 +187,7 @@ export const badHeader = problem({
         const isSideLost = header.stored.origin === 'side' && !hasNewerOrigin(header.stored, format, check.host)
         report(badMember, fault, {
           place,
+          unknown: unknownIn(header, fault),
           mend: rewriting(format),
           note: isSideLost ? givesUp({ what: 'side' }) : undefined,
         })

@@ -9,6 +9,7 @@ import { problem } from '../problem.ts'
 import { plainly, refusedWhenStrict, rule, UNUSABLE, WARNING } from '../rule.ts'
 import { isDisposable } from '../support/legalise.ts'
 import { PageViews } from '../support/page-views.ts'
+import { watchSystemSections } from '../support/system-sections.ts'
 import { watchTurnEndings } from '../support/turn-endings.ts'
 
 /** The types, beside messages, whose data the v4 host takes apart when it checks how events relate. */
@@ -93,6 +94,7 @@ export const badPayload = problem({
       on: {
         ...views.on,
         'turn/end': watchTurnEndings(check, report),
+        'system/message': watchSystemSections(check, report),
         'sandbox/mode'(event, row) {
           sandbox = { place: placeOf(row), mode: dataOf(event).mode }
         },
@@ -111,6 +113,7 @@ export const badPayload = problem({
           { mode, isNull: sandbox.mode === null },
           {
             place,
+            unknown: typeof sandbox.mode === 'string' ? `sandbox/mode: ${mode}` : undefined,
             note: sandboxNarrowed({ mode }),
             mend: () => [patchData(place.row, { mode: 'read-only' })],
           },

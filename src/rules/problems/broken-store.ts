@@ -1,6 +1,6 @@
 import path from 'node:path'
 import type { Home } from '../../home/home.ts'
-import { type Host, isBefore } from '../../home/host.ts'
+import { type Host, hostHas } from '../../home/host.ts'
 import { isZeroed, KEY_STORE } from '../../home/key-store.ts'
 import { editsBetween } from '../../home/store-edits.ts'
 import { CACHE_STORE, SCHEDULE_STORE, WORKSPACE_STORE } from '../../home/stores.ts'
@@ -31,8 +31,6 @@ const LOSSES = {
     zh: '它的内容全为零，请重新登录或重新输入 API 密钥。',
   },
 } satisfies Record<string, Text>
-/** From this release on, we do not know which version of `workspace.json` the host writes. */
-const FIRST_UNKNOWN_RELEASE = '0.2.2'
 /** From this format on, the host is known to keep a file for each session, and to pass over a shared one that it cannot read. */
 const CACHE_PER_SESSION_SINCE = 3
 
@@ -151,8 +149,7 @@ function inspectSchedule(home: Home, report: Report): void {
 
 function mayBeOfNewerHost(stored: unknown, host: Host): boolean {
   const version = valueAt(stored, ['unit', 'version'])
-  const isNewer = host.release !== undefined && !isBefore(host, FIRST_UNKNOWN_RELEASE)
-  return isNewer && typeof version === 'number' && version > WORKSPACE_UNIT.version
+  return hostHas(host, 'unseen-workspace-store') && typeof version === 'number' && version > WORKSPACE_UNIT.version
 }
 
 function inspectWorkspaces(home: Home, host: Host, report: Report): void {

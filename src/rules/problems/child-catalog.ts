@@ -1,4 +1,4 @@
-import { type Host, isBeyondTable, releasesUpTo } from '../../home/host.ts'
+import { type Host, releasesUpTo } from '../../home/host.ts'
 import { brief, type Dict, isCount } from '../../json.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
 import { USUAL_RELEASE } from '../../releases.ts'
@@ -137,10 +137,11 @@ export const childCatalog = problem({
         const extra = Object.keys(data).filter((key) => !KEYS.includes(key) && !(isNamed && key === 'name'))
         const tooNew = Number(data.version) > known
         const release = host.release ?? USUAL_RELEASE
-        if (Number(data.version) > NAMED && (isBeyondTable(host) || host.release === undefined)) {
+        if (Number(data.version) > NAMED && host.release === undefined) {
           report(maybeNewer, { version: brief(data.version) }, { place })
         } else if (!isWellFormed(data) || (tooNew && !isNamed)) {
-          report(unsupported, { tooNew, release }, dropped)
+          const unknown = Number(data.version) > NAMED ? `subagent/catalog v${brief(data.version)}` : undefined
+          report(unsupported, { tooNew, release }, { ...dropped, unknown })
         } else if (isNamed && (tooNew || typeof data.name !== 'string' || !CHILD_NAME.test(data.name))) {
           report(unsupported, { tooNew, release }, unnamed)
         } else if (seen.has(data.childId)) {
@@ -149,7 +150,7 @@ export const childCatalog = problem({
           report(duplicateName, { name: brief(data.name) }, unnamed)
         } else if (extra.length > 0) {
           const mend = (): Edit[] => [patchData(place.row, Object.fromEntries(extra.map((key) => [key, undefined])))]
-          report(unknownMember, { key: brief(extra[0]) }, { place, mend })
+          report(unknownMember, { key: brief(extra[0]) }, { place, unknown: brief(extra[0]), mend })
         }
         seen.add(data.childId)
         names.add(data.name)

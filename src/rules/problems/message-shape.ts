@@ -1,6 +1,5 @@
 import { type Dict, dict, isDict, list, name, type Patch, valueAt } from '../../json.ts'
-import { LIMITS } from '../../limits.ts'
-import { joinCharacters, standIn } from '../../log/content.ts'
+import { flattened, standIn } from '../../log/content.ts'
 import { OUR_NAME, resultMessage } from '../../log/drafts.ts'
 import {
   dataOf,
@@ -18,6 +17,7 @@ import { type Check, problem } from '../problem.ts'
 import { rule } from '../rule.ts'
 import { asBlocks } from '../support/legalise.ts'
 import { watchSlips } from '../support/slips.ts'
+import { sectionsOf } from '../support/system-sections.ts'
 import { watchWaitingMessages } from '../support/waiting-messages.ts'
 
 const flatReplayState = rule({
@@ -66,7 +66,7 @@ function flattenedContent(issue: ShapeIssue, event: LogEvent): Patch[] | undefin
   if (path.at(-1) !== 'content' || (typeof item !== 'string' && !Array.isArray(item))) return undefined
   const isWrapperList = event.type === 'tool/result' && path.length === 3
   if (isWrapperList) return undefined
-  const blocks = joinCharacters(list(valueAt(event, path)).flat(LIMITS.nesting))
+  const blocks = flattened(list(valueAt(event, path)), sectionsOf(event) !== undefined)
   return [{ path, value: blocks.map((block) => (isDict(block) ? block : standIn(block))) }]
 }
 

@@ -1,4 +1,4 @@
-import { type Host, isBefore } from '../../home/host.ts'
+import { type Host, hostHas } from '../../home/host.ts'
 import { list } from '../../json.ts'
 import { citedRanges } from '../../log/events.ts'
 import { seqsBefore } from '../../log/references.ts'
@@ -7,7 +7,7 @@ import { problem } from '../problem.ts'
 import { REFUSED, rule, WARNING } from '../rule.ts'
 
 /** False also for a host whose release is not known. */
-const refusesPairs = (host: Host): boolean => isBefore(host, '0.1.2')
+const refusesPairs = (host: Host): boolean => !hostHas(host, 'reads-range-pairs')
 
 const rangePair = rule<{ type: string }>({
   id: 'newer-syntax/range-pair',

@@ -50,7 +50,7 @@ function unknown(event: LogEvent, { row, seq }: Row, check: Check, report: Repor
   const isHosts = inHostNamespace(event.type)
   const plugin = isHosts ? undefined : brief(namespaceOf(event.type))
   if (format === 4 && !retired && isBeyondTable(host)) {
-    report(maybeNewer, { type, release: String(host.release) })
+    report(maybeNewer, { type })
     return
   }
   // Migration from v0 to v2 refuses an unknown type even when it is marked, and the v0 host refuses two old ones always.

@@ -7,6 +7,7 @@ import { problem } from '../problem.ts'
 import { rule } from '../rule.ts'
 import { DeveloperMessages } from '../support/developer-messages.ts'
 import { SentMessages } from '../support/sent-messages.ts'
+import { sectionsOf } from '../support/system-sections.ts'
 
 const unsendable = rule<{ type: string; blockType: string | undefined; hostError: string | undefined }>({
   id: 'unsendable-content/block',
@@ -85,11 +86,13 @@ export const unsendableContent = problem({
     const isBad = (block: unknown, role: Role): boolean => !isSendable(block, role) && !isRefusedOnRead(block, format)
     const messages = new SentMessages(replay, isBad)
     const developers = new DeveloperMessages()
+    const rowsWithSections = new Set<number>()
     const streams = new Map<number, Edit[]>()
     return {
       on: { ...developers.on, 'agent/inbox/spliced': (event, row) => void messages.see(event, row) },
       surface(event, row) {
         const content = messages.see(event, row)
+        if (content && sectionsOf(event)) rowsWithSections.add(row.row)
         if (content && event.type === 'assistant/message')
           streams.set(row.row, streamEdits(list(dataOf(event).stream), row.row))
       },
@@ -112,7 +115,13 @@ export const unsendableContent = problem({
               turn,
               note: bad.some(isDict) ? nowText({ seq: place.seq, turn }) : undefined,
               mend: () => [
-                ...copies.map((copy) => patch(copy.place.row, copy.path, sendableBlocks(copy.blocks, role))),
+                ...copies.map((copy) =>
+                  patch(
+                    copy.place.row,
+                    copy.path,
+                    sendableBlocks(copy.blocks, role, rowsWithSections.has(copy.place.row)),
+                  ),
+                ),
                 ...(streams.get(place.row) ?? []),
               ],
             },

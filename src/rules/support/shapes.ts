@@ -95,6 +95,7 @@ export function watchShapes<P extends Problem>(
     const source = sourcePath(issue, event)
     reporter(problem)(shape.rule ?? badMember, described(issue, event, seq, check.format), {
       plugin: shape.plugin?.(issue, event) ?? pluginOf(source ? valueAt(event, source) : messageOf(event).source),
+      unknown: issue.kind === 'extra' ? memberName(issue.path) : undefined,
       note: shape.note?.(issue, event, check),
       mend,
     })

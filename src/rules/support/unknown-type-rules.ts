@@ -1,6 +1,6 @@
 import { NEWEST_RELEASE } from '../../releases.ts'
 import { phrase } from '../../text/phrase.ts'
-import { type Effect, REFUSED, rule, type Scope, WARNING } from '../rule.ts'
+import { type Effect, plainly, REFUSED, rule, type Scope, WARNING } from '../rule.ts'
 
 interface RefusedType {
   type: string
@@ -78,18 +78,33 @@ export const newerThanHost = rule<RefusedType & { release: string }>({
 
 const ON_REQUEST = `\`repair --host ${NEWEST_RELEASE.name}\``
 
-export const maybeNewer = rule<{ type: string; release: string }>({
+export const maybeNewer = rule<{ type: string }>({
   id: 'unknown-event/maybe-newer',
   effect: WARNING,
-  message: ({ type, release }) => ({
-    en: `The event type ${type} is new to this tool, and release ${release} may know it. If the host does refuse the session, run ${ON_REQUEST}`,
-    zh: `本工具不认识事件类型 ${type}，但 ${release} 版本可能认识。如果宿主确实拒绝该会话，请运行 ${ON_REQUEST}`,
+  message: ({ type }) => ({
+    en: `The event type ${type} is new to this tool, and the host may know it. If the host does refuse the session, run ${ON_REQUEST}`,
+    zh: `本工具不认识事件类型 ${type}，但宿主可能认识。如果宿主确实拒绝该会话，请运行 ${ON_REQUEST}`,
     plain: {
-      en: `An event is new to this tool, and release ${release} may know it. If the host does refuse the session, run ${ON_REQUEST}`,
-      zh: `有本工具不认识的事件，但 ${release} 版本可能认识。如果宿主确实拒绝该会话，请运行 ${ON_REQUEST}`,
+      en: `An event is new to this tool, and the host may know it. If the host does refuse the session, run ${ON_REQUEST}`,
+      zh: `有本工具不认识的事件，但宿主可能认识。如果宿主确实拒绝该会话，请运行 ${ON_REQUEST}`,
     },
   }),
 })
+
+export const maybeNewerMember = rule<{ member: string }>({
+  id: 'newer-host/unknown-member',
+  effect: WARNING,
+  message: ({ member }) =>
+    plainly({
+      en: `The log holds ${member}, which is new to this tool, and the host may know it. If the host does refuse the session, run ${ON_REQUEST}`,
+      zh: `日志中含有本工具不认识的 ${member}，但宿主可能认识。如果宿主确实拒绝该会话，请运行 ${ON_REQUEST}`,
+    }),
+})
+
+/** What is new to this tool may hold seqs, which a renumbering would leave pointing at the wrong events. */
+export function mayHoldUnknownSeqs({ rule: id }: { rule: string }): boolean {
+  return id === maybeNewer.id || id === maybeNewerMember.id
+}
 
 export const maybeDowngraded = rule<{ type: string }>({
   id: 'unknown-event/maybe-downgraded',
