@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { writeLog } from '../fixtures/builder/files.ts'
-import { newerLogs } from '../fixtures/builder/newer.ts'
+import { namedFamily, newerLogs } from '../fixtures/builder/newer.ts'
 import { Story } from '../fixtures/builder/story.ts'
 import { codesOf, dsh, snapshot } from '../test/support/run.ts'
 import { copyOf, emptyHome } from './host.ts'
@@ -39,6 +39,19 @@ test('built logs of 0.2.2 and 0.2.3 go on in the real 0.2.1 host after a repair 
 testOn(['corpus/newer'], 'corpus/newer is healthy, and goes on in the real 0.2.1 host after a repair for it', () =>
   goBack(copyOf(folderOf('corpus/newer'))),
 )
+
+test('members that were edited for 0.2.3 go on in the real 0.2.1 host after a repair for it', async () => {
+  const home = emptyHome()
+  for (const log of Object.values(namedFamily('/tmp'))) writeLog(home, log)
+  for (const argv of [
+    ['rename-member', 'lead', 'reviewer', 'auditor'],
+    ['add-member', 'lead', 'tester', '--description', 'Run the tests'],
+    ['set-preset', 'lead', 'read-only', '--members'],
+    ['set-model', 'lead', '--members', '--follow-lead', '--effort', 'high'],
+  ])
+    assert.equal((await dsh(home, ...argv)).exit, 0, argv.join(' '))
+  await goBack(home)
+})
 
 test('the real 0.2.1 host goes on after the endings that 0.2.2 cannot read are mended', async () => {
   const home = emptyHome()

@@ -4,6 +4,10 @@ import type { Path } from './json.ts'
 
 /** Something that a release, and every later one, does differently from those before it. */
 export type Trait =
+  /** It knows the events that choose and authorise routes, and descriptors of version 3, which hold an effort. */
+  | 'route-events'
+  /** Mail that is queued in a lead's log is never delivered. */
+  | 'leaves-queued-mail'
   /** Members are children with a name in the catalog. The roster of `team/member` events addresses nobody. */
   | 'named-children'
   /** A child's routes come from the settings of the moment. A policy recorded in a log has no effect. */
@@ -61,7 +65,7 @@ export const RELEASES: readonly Release[] = [
     name: '0.1.2',
     format: 0,
     eventTypes: ['model/selection', 'subagent/model-selection-policy', DELIVERY_MARKER],
-    traits: ['reads-range-pairs', 'leaves-fallback-folder'],
+    traits: ['reads-range-pairs', 'leaves-fallback-folder', 'route-events'],
   },
   { name: '0.1.3', format: 2 },
   { name: '0.1.5', format: 3 },
@@ -72,6 +76,7 @@ export const RELEASES: readonly Release[] = [
     eventTypes: ['working-directory/change', 'job/registered', 'job/settled'],
     folderTypes: ['working-directory/change'],
     catalogVersion: 2,
+    traits: ['leaves-queued-mail'],
   },
   {
     name: '0.2.2',

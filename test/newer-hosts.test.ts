@@ -252,13 +252,12 @@ test('a redacted copy is as healthy as its original', async () => {
   expect(JSON.stringify(readLog(report.sessions[0].path))).not.toContain('reviewer')
 })
 
-test.each([
-  [['add-member', 'team', 'bob', '--description', 'Tests'], 'has no roster'],
-  [['rename-member', 'team', 'reviewer', 'bob'], 'has no roster'],
-  [['routes', 'set', 'team', 'p/m'], 'from its settings'],
-])('%j would have no effect on 0.2.3, and says so', async (argv, reason) => {
-  const { home, team } = newerHome()
-  const before = fs.readFileSync(team)
-  expect(await dsh(home, ...argv)).toMatchObject({ exit: 2, error: { message: expect.stringContaining(reason) } })
-  expect(fs.readFileSync(team)).toEqual(before)
-})
+test.each([[['routes', 'set', 'team', 'p/m'], 'from its settings']])(
+  '%j would have no effect on 0.2.3, and says so',
+  async (argv, reason) => {
+    const { home, team } = newerHome()
+    const before = fs.readFileSync(team)
+    expect(await dsh(home, ...argv)).toMatchObject({ exit: 2, error: { message: expect.stringContaining(reason) } })
+    expect(fs.readFileSync(team)).toEqual(before)
+  },
+)

@@ -1,8 +1,9 @@
 import path from 'node:path'
-import { failure } from '../errors.ts'
+import { failure, SurgeonError } from '../errors.ts'
 import { dict, isDict, list, name, type Path, valueAt } from '../json.ts'
 import type { Text } from '../text/text.ts'
 import { BadSetting } from './bad-setting.ts'
+import type { Home } from './home.ts'
 import type { Host } from './host.ts'
 import { PATCH_FILE, patchRows, profileDirs } from './layers.ts'
 import { isPageProfile } from './offer-files.ts'
@@ -82,13 +83,17 @@ async function lookIn(filePath: string): Promise<RouteSetting> {
   return { file, at, ...interpret(at && valueAt(value, at)) }
 }
 
+function distinctOf(routes: RouteSettingValue['allowedModels']): RouteSettingValue['allowedModels'] {
+  return [...new Map(routes.map((route) => [JSON.stringify(route), route])).values()]
+}
+
 function interpret(stored: unknown): Omit<RouteSetting, 'file' | 'at'> {
   const { enabled = false, allowedModels = [] } = dict(stored)
   const routes = list(allowedModels).flatMap((item) => {
     const [provider, model] = [name(dict(item).provider), name(dict(item).model)]
     return provider && model ? [{ provider, model }] : []
   })
-  const distinct = [...new Map(routes.map((route) => [JSON.stringify(route), route])).values()]
+  const distinct = distinctOf(routes)
   const faults: [boolean, RouteSettingFault][] = [
     [[stored, enabled, allowedModels].some((value) => value instanceof Expression), { kind: 'expression' }],
     [stored != null && !isDict(stored), { kind: 'not-a-mapping' }],
@@ -148,6 +153,53 @@ export async function readRouteSetting(home: string, host: Host, profile?: strin
   if (oldHost && !found.at && profile === undefined) return legacy
   // A v4 host imports each section into the row of the same name, and this section's name is not its row's.
   return legacy.isSet ? { ...found, discarded: legacy.file.path } : found
+}
+
+/** What a host allows that reads the setting at each call. */
+export interface RoutesInSettings {
+  /** `undefined` if the setting is off, which leaves a session its own route. */
+  allowedRoutes: RouteSettingValue['allowedModels'] | undefined
+  /** The files that have the setting. */
+  files: string[]
+  /** Why a part of it could not be read. That part allows nothing. */
+  unreadable: Text | undefined
+}
+
+export function invalidSettingText({ file }: RouteSetting, invalid: Text): Text {
+  return { en: `The setting in ${file.path} is invalid: ${invalid.en}`, zh: `${file.path} 中的设置无效：${invalid.zh}` }
+}
+
+async function readRoutesInSettings(home: string | undefined): Promise<RoutesInSettings> {
+  const unread = (unreadable: Text): RoutesInSettings => ({ allowedRoutes: [], files: [], unreadable })
+  if (home === undefined) return unread({ en: 'A stray log has no settings', zh: '游离的日志没有设置' })
+  try {
+    const shared = await lookIn(path.join(home, PATCH_FILE))
+    const settings = shared.isSet
+      ? [shared]
+      : await Promise.all(profileDirs(home).map((dir) => lookIn(path.join(dir, PATCH_FILE))))
+    const enabled = settings.filter((setting) => setting.enabled && !setting.invalid)
+    const [unreadable] = settings.flatMap((setting) =>
+      setting.invalid ? invalidSettingText(setting, setting.invalid) : [],
+    )
+    const routes = distinctOf(enabled.flatMap(({ allowedModels }) => allowedModels))
+    return {
+      allowedRoutes: routes.length > 0 || unreadable ? routes : undefined,
+      files: settings.filter(({ isSet }) => isSet).map(({ file }) => file.path),
+      unreadable,
+    }
+  } catch (error) {
+    if (error instanceof SurgeonError) return unread(error.text)
+    throw error
+  }
+}
+
+const routesByHome = new WeakMap<Home, Promise<RoutesInSettings>>()
+
+/** A log does not say which profile wrote it, so what the user has allowed in any profile counts. */
+export function routesInSettings(home: Home): Promise<RoutesInSettings> {
+  const routes = routesByHome.get(home) ?? readRoutesInSettings(home.dir)
+  routesByHome.set(home, routes)
+  return routes
 }
 
 /** The file's new text. Comments and other keys stay, and so do the routes that stay. */

@@ -1,6 +1,8 @@
 import type { MemberWriteReport } from '../edits/members/new-member.ts'
+import { renameChild } from '../edits/members/rename-child.ts'
 import { type CopyChoice, renameByCopy, renameInPlace } from '../edits/members/rename-member.ts'
 import { failure } from '../errors.ts'
+import { hostHas } from '../home/host.ts'
 import { LIVE_RENAME } from '../write/undo/reversal.ts'
 import { Workbench } from '../write/workbench.ts'
 import { type WriteOptions, write } from '../write/write.ts'
@@ -17,7 +19,7 @@ export interface RenameReport extends MemberWriteReport {
   leadEvents?: { type: string; data?: unknown }[]
 }
 
-/** Renames a member. The host never changes a name, so by default this makes a new member with the old one's conversation. */
+/** Renames a member. Where the host has a roster, by default this makes a new member with the old one's conversation. */
 export async function renameMember(
   lead: string,
   from: string,
@@ -35,9 +37,10 @@ export async function renameMember(
     { command: options.live ? LIVE_RENAME : 'rename-member', sessions: [lead], args: [from, to] },
     options,
     async ({ context, entry }, vault) => {
-      const { parts, id, ...more } = await Workbench.use({ context, vault, entry }, (bench) =>
-        options.inPlace ? renameInPlace(bench, from, to) : renameByCopy(bench, vault, from, to, options),
-      )
+      const { parts, id, ...more } = await Workbench.use({ context, vault, entry }, (bench) => {
+        if (hostHas(context.host, 'named-children')) return renameChild(bench, vault, from, to, options)
+        return options.inPlace ? renameInPlace(bench, from, to) : renameByCopy(bench, vault, from, to, options)
+      })
       return { parts, extra: { member: { id, name: to }, ...more } }
     },
   )

@@ -1,4 +1,4 @@
-import { type MemberChoice, planEach } from '../edits/members/family.ts'
+import { type MemberChoice, planEach } from '../edits/members/member-choice.ts'
 import { type ModelChoice, planModel } from '../edits/members/set-model.ts'
 import { failure } from '../errors.ts'
 import type { WriteReport } from '../write/outcome.ts'
@@ -26,7 +26,9 @@ export async function setModel(
     { command: 'set-model', sessions: [session], args: [route] },
     options,
     async ({ context, entry }, vault) => {
-      return { parts: await planEach({ context, vault, entry }, options, (bench) => planModel(bench, route, options)) }
+      return {
+        parts: await planEach({ context, vault, entry }, options, (bench) => planModel(bench, route, options, entry)),
+      }
     },
   )
 }

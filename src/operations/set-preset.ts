@@ -1,4 +1,4 @@
-import { type MemberChoice, planEach } from '../edits/members/family.ts'
+import { type MemberChoice, planEach } from '../edits/members/member-choice.ts'
 import { planPreset } from '../edits/members/set-preset.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'

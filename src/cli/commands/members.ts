@@ -39,7 +39,17 @@ function row(
 async function lines(report: MembersReport, terminal: Terminal): Promise<string[]> {
   const { lead, members, frozen } = report
   const { colour, say } = terminal
-  const causes = members.flatMap(({ name, id, cause, fix }) => [
+  const causes = members.flatMap(({ name, id, ignoredName, cause, fix }) => [
+    ...(ignoredName
+      ? [
+          printable(
+            say({
+              en: `${id} is called ${ignoredName} by another release. This host does not know that name.`,
+              zh: `${id} 在另一个版本中叫 ${ignoredName}。此宿主不认识这个名称。`,
+            }),
+          ),
+        ]
+      : []),
     ...(cause
       ? [printable(say({ en: `${name ?? id} cannot resume. ${cause}.`, zh: `${name ?? id} 无法恢复。${cause}。` }))]
       : []),

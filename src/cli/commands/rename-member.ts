@@ -5,8 +5,8 @@ export const renameMember = command({
   usage: 'rename-member <lead> <old> <new>',
   summary: { en: 'Rename a member of a Team', zh: '重命名团队成员' },
   details: {
-    en: "The host never changes a name, so this makes a new member with the old one's conversation, open tasks and mail.",
-    zh: '宿主从不更改名称，因此本命令会新建一个成员，接手原成员的对话、未完成的任务和消息。',
+    en: "Up to release 0.2.1 this makes a new member with the old one's conversation, open tasks and mail. From 0.2.2 on it rewrites the name in place.",
+    zh: '在 0.2.1 及更早的版本上，本命令会新建一个成员，接手原成员的对话、未完成的任务和消息。从 0.2.2 起则直接改写名称。',
   },
   examples: ['rename-member 31aa reviewer auditor', 'rename-member 31aa reviewer auditor --in-place'],
   writes: true,

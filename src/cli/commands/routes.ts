@@ -30,7 +30,19 @@ function settingDifference({ setting }: RoutesReport, { say }: Terminal): string
   ]
 }
 
-function origin({ id, source, seq, from }: RoutesReport, verbose: boolean): Text {
+function origin({ id, source, seq, from, settings, setting }: RoutesReport, verbose: boolean): Text {
+  if (settings?.enabled)
+    return {
+      en: `Every session has the list in the host's settings (${settings.files.join(', ')}):`,
+      zh: `所有会话都使用宿主设置（${settings.files.join('、')}）中的列表：`,
+    }
+  if (settings && setting)
+    return { en: "The list in the host's settings could not be read:", zh: '无法读取宿主设置中的列表：' }
+  if (settings)
+    return {
+      en: `Model selection is off in the host's settings, so the children of ${id} may use only its own route:`,
+      zh: `宿主设置中未启用模型选择，因此 ${id} 的子智能体只能使用它自己的模型路由：`,
+    }
   if (source === 'none')
     return {
       en: `${id} has no list, so its children may use only its own route:`,
@@ -45,10 +57,14 @@ function origin({ id, source, seq, from }: RoutesReport, verbose: boolean): Text
 
 function routeLines(report: RoutesReport, terminal: Terminal, verbose = false): string[] {
   const { say } = terminal
+  const ignored = report.settings?.ignored ?? []
   return [
     say(origin(report, verbose)),
     ...(report.routes.length > 0 ? listed(report.routes) : [say({ en: '  (none)', zh: '  （无）' })]),
     ...settingDifference(report, terminal),
+    ...(ignored.length > 0
+      ? [say({ en: 'This host ignores the list in the log:', zh: '此宿主会忽略日志中的列表：' }), ...listed(ignored)]
+      : []),
   ].map(printable)
 }
 
@@ -113,7 +129,7 @@ const setRoutes = command({
 
 const settings = command<{ profile?: string }>({
   usage: 'settings [action] [provider/model...]',
-  summary: { en: 'Show or edit the host setting that new sessions start from', zh: '查看或编辑新会话所采用的宿主设置' },
+  summary: { en: 'Show or edit the host setting that lists the routes', zh: '查看或编辑列出模型路由的宿主设置' },
   details: {
     en: 'The action is enable, disable, allow or remove. Comments and other keys in the file are kept.',
     zh: '操作可以是 enable、disable、allow 或 remove。文件中的注释和其他键会保留。',
@@ -147,8 +163,8 @@ export const routes = command({
   usage: 'routes',
   summary: { en: 'The models that a session may give its children', zh: '会话可以让其子智能体使用的模型' },
   details: {
-    en: 'A provider being installed does not authorise it. A session records its list once, and never reads the setting again.',
-    zh: '安装了模型提供方并不等于已授权。会话只记录一次自己的列表，之后不再读取设置。',
+    en: 'A provider being installed does not authorise it. Up to release 0.2.2 a session records its list once. From 0.2.3 on the host reads the setting at each call.',
+    zh: '安装了模型提供方并不等于已授权。在 0.2.2 及更早的版本上，会话只记录一次自己的列表。从 0.2.3 起，宿主每次调用时都读取设置。',
   },
   examples: ['routes show 31aa', `routes set 31aa ${EXAMPLE}`, 'routes settings'],
   writes: true,

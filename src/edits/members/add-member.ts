@@ -1,6 +1,8 @@
 import { failure } from '../../errors.ts'
-import { isBefore } from '../../home/host.ts'
+import { hostHas } from '../../home/host.ts'
 import { brief } from '../../json.ts'
+import { NAMED_CATALOG } from '../../log/child-names.ts'
+import { draft } from '../../log/drafts.ts'
 import type { Access, Route } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import { append } from '../../plan/edits.ts'
@@ -85,7 +87,8 @@ export async function planMember(
   const { host, home } = context
   const lead = await diagnoseLead(bench, name)
   const { replay } = lead
-  checkRoom(replay.team, home.config.maxMembers)
+  const hasRoster = !hostHas(host, 'named-children')
+  if (hasRoster) checkRoom(replay.team, home.config.maxMembers)
   const selects = knowsRouteEvents(context, replay)
   if (!selects && options.effort !== undefined) {
     throw failure('unsupported', {
@@ -102,7 +105,7 @@ export async function planMember(
     options.preset === undefined ? replay.facts.access : presetAccess(home.config.catalog, host, options.preset, true)
   const label = options.description
   const createdAt = Date.now()
-  const descriptorVersion = selects && !isBefore(host, '0.1.2') ? 3 : 2
+  const descriptorVersion = selects ? 3 : 2
   const { header, drafts } = freshLog(replay, {
     id,
     createdAt,
@@ -112,14 +115,14 @@ export async function planMember(
     access,
     descriptorVersion,
     selects,
+    recordsPolicy: !hostHas(host, 'routes-from-settings'),
   })
   const member = await publishing(bench, await bench.create(header, drafts), header, 'add-member')
   const sandbox = access.sandbox === undefined ? null : brief(access.sandbox)
   member.outcome?.notes.push(memberAdded({ name, route: briefRoute(route), sandbox }), ...warnings)
-  const joining = new TeamEvents(replay).joining(
-    { id, name, description: label, provider, context: 'fresh' },
-    createdAt,
-    label,
-  )
+  const entry = { version: NAMED_CATALOG, childId: id, childCreatedAt: createdAt, mode: 'continuable', label, name }
+  const joining = hasRoster
+    ? new TeamEvents(replay).joining({ id, name, description: label, provider, context: 'fresh' }, createdAt, label)
+    : [draft('subagent/catalog', entry, { time: createdAt })]
   return [member, await editLog(bench, lead, 'add-member', [append(...joining)])]
 }

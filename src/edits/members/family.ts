@@ -1,25 +1,15 @@
 import type { Context } from '../../context/context.ts'
 import { failure } from '../../errors.ts'
-import { isBefore } from '../../home/host.ts'
+import { hostHas } from '../../home/host.ts'
+import { routesInSettings } from '../../home/route-setting.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import type { StoreEdit } from '../../home/store-edits.ts'
 import { type Facts, type Route, routeName, routeOf } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import { type Phrase, wordingOf } from '../../text/phrase.ts'
-import { type Text, verbatim } from '../../text/text.ts'
-import type { Vault } from '../../write/vault.ts'
-import { Workbench } from '../../write/workbench.ts'
-import type { Part } from '../../write/write.ts'
-import { memberNamed } from './roster.ts'
-import { notAuthorised } from './route-words.ts'
+import type { Text } from '../../text/text.ts'
+import { notAuthorised, notInSettings, settingUnreadable } from './route-words.ts'
 import { type Authorisation, authorise, type Grant } from './routes.ts'
-
-export interface MemberChoice {
-  /** The session is a lead, and the change is for its member of this name. */
-  member?: string | undefined
-  /** The same, for all its members. */
-  members?: boolean | undefined
-}
 
 export function logOf(context: Context, id: string, role: Text): SessionEntry {
   const entry = context.session(id)
@@ -31,41 +21,10 @@ export function logOf(context: Context, id: string, role: Text): SessionEntry {
   return entry
 }
 
-/** The sessions that a command with `--member` or `--members` is for. */
-async function chosen(
-  context: Context,
-  entry: SessionEntry,
-  { member, members }: MemberChoice,
-): Promise<SessionEntry[]> {
-  if (member !== undefined && members)
-    throw failure('usage', { en: 'Give --member or --members, not both.', zh: '--member 和 --members 只能指定一个。' })
-  if (member === undefined && !members) return [entry]
-  const { team } = (await context.replay(entry)).replay
-  if (member !== undefined) return [logOf(context, memberNamed(team, member).id, verbatim(member))]
-  const roster = [...team.members.values()].filter(({ id, phase }) => phase !== 'failed' || context.session(id))
-  if (roster.length === 0)
-    throw failure('not-found', {
-      en: `${entry.id} has no Team members. \`members\` lists its other children, which take their own id.`,
-      zh: `${entry.id} 没有团队成员。\`members\` 会列出它的其他子智能体，请直接使用它们各自的 id。`,
-    })
-  return roster.map(({ id, name }) => logOf(context, id, verbatim(name)))
-}
-
-export async function planEach(
-  named: { context: Context; vault: Vault; entry: SessionEntry },
-  choice: MemberChoice,
-  plan: (bench: Workbench) => Promise<Part>,
-): Promise<Part[]> {
-  const parts: Part[] = []
-  for (const entry of await chosen(named.context, named.entry, choice))
-    parts.push(await Workbench.use({ ...named, entry }, plan))
-  return parts
-}
-
 /** Whether the host knows the route events. Where only a guess says v0, the log has to show that it does. */
 export function knowsRouteEvents({ host }: Context, { facts }: Replay): boolean {
   if (host.format > 0) return true
-  return host.origin === 'guess' ? facts.hasRouteEvents : !isBefore(host, '0.1.2')
+  return host.origin === 'guess' ? facts.hasRouteEvents : hostHas(host, 'route-events')
 }
 
 export function requireRouteEvents(context: Context, replay: Replay, type: string): void {
@@ -83,8 +42,20 @@ export function requireRouteEvents(context: Context, replay: Replay, type: strin
   })
 }
 
-/** A child with no list of its own takes its parent's when it resumes. `from` is the session that recorded the list. */
-export async function grantOf(context: Context, entry: SessionEntry, facts: Facts): Promise<Grant & { from: string }> {
+export interface FoundGrant extends Grant {
+  /** The session that recorded the list. There is none where the host reads it from its settings. */
+  from?: string
+  /** Why those settings may allow more than we could read. */
+  unreadable?: Text | undefined
+}
+
+/** The list that this host goes by. A child with no list of its own takes its parent's when it resumes. */
+export async function grantOf(context: Context, entry: SessionEntry, facts: Facts): Promise<FoundGrant> {
+  const route = effectiveRoute(context, entry.id, facts)
+  if (hostHas(context.host, 'routes-from-settings')) {
+    const { allowedRoutes, unreadable } = await routesInSettings(context.home)
+    return { allowedRoutes, route, unreadable }
+  }
   const seen = new Set([entry])
   let holder = { entry, facts }
   while (!holder.facts.policy) {
@@ -96,7 +67,7 @@ export async function grantOf(context: Context, entry: SessionEntry, facts: Fact
   }
   return {
     allowedRoutes: holder.facts.allowedRoutes,
-    route: effectiveRoute(context, entry.id, facts),
+    route,
     from: holder.entry.id,
   }
 }
@@ -113,17 +84,18 @@ export async function judgeRoute(
   route: Route,
   configured?: Route,
 ): Promise<Authorisation & { refusal?: Phrase }> {
-  const verdict = authorise(await grantOf(context, entry, facts), route, configured)
-  const command = context.command([
-    'routes',
-    'set',
-    context.nameOf(entry),
-    ...[...verdict.routes, route].map(routeName),
-  ])
+  const grant = await grantOf(context, entry, facts)
+  const verdict = authorise(grant, route, configured)
   if (verdict.allowed) return verdict
+  const asked = routeName(route)
+  if (grant.unreadable) return { ...verdict, refusal: settingUnreadable({ route: asked, cause: grant.unreadable }) }
   const allowed = verdict.routes.map(routeName)
   const hasList = verdict.because !== 'no-policy'
-  return { ...verdict, refusal: notAuthorised({ route: routeName(route), allowed, hasList, command }) }
+  const [refuse, words] = hostHas(context.host, 'routes-from-settings')
+    ? [notInSettings, ['settings', hasList ? 'allow' : 'enable']]
+    : [notAuthorised, ['set', context.nameOf(entry), ...allowed]]
+  const command = context.command(['routes', ...words, asked])
+  return { ...verdict, refusal: refuse({ route: asked, allowed, hasList, command }) }
 }
 
 /** Every command that gives a child a route goes through here before it writes. */

@@ -2,19 +2,26 @@ import { diagnoseLog } from '../../check/diagnose.ts'
 import { errorsOf } from '../../check/hit.ts'
 import { type Context, isLocalFailure } from '../../context/context.ts'
 import { textOfError } from '../../errors.ts'
-import { isBefore } from '../../home/host.ts'
+import { hostHas } from '../../home/host.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { name } from '../../json.ts'
+import { catalogName } from '../../log/child-names.ts'
 import { withLog } from '../../log/file.ts'
 import { type Route, routeOf } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Text } from '../../text/text.ts'
+import { descendantsOf } from './children.ts'
 
 export interface MemberReport {
   id: string
-  /** Name and phase are those on the roster. Other children have neither. */
+  /** The name that the host goes by: on the roster, or where members are named children a path such as `reviewer/checker`. */
   name: string | null
+  /** Only a roster has phases. */
   phase: string | null
+  /** A name that another release gave it, which addresses nobody on this host. */
+  ignoredName?: string
+  /** For a descendant that is not the lead's own child. */
+  parent?: string
   label: string | null
   model: Route | null
   /** The route that a plugin forces, which beats `model`. */
@@ -54,7 +61,7 @@ async function detailsOf(context: Context, id: string, leadId: string): Promise<
     [!descriptor, { en: 'It has no descriptor of its own', zh: '它没有自己的描述符' }],
     [descriptor?.mode === 'one-shot', { en: 'It is a one-shot child', zh: '它是一次性子智能体' }],
     [
-      descriptor?.version === 3 && isBefore(context.host, '0.1.2'),
+      descriptor?.version === 3 && !hostHas(context.host, 'route-events'),
       { en: 'Its descriptor is newer than this host', zh: '它的描述符比此宿主新' },
     ],
   ]
@@ -72,20 +79,50 @@ async function detailsOf(context: Context, id: string, leadId: string): Promise<
   }
 }
 
+function detailsOrCause(context: Context, id: string, parentId: string): Promise<Details> {
+  return detailsOf(context, id, parentId).catch((error) =>
+    isLocalFailure(error) ? unresumable(context.say(textOfError(error))) : Promise.reject(error),
+  )
+}
+
+async function listDescendants(context: Context, entry: SessionEntry, replay: Replay): Promise<MemberReport[]> {
+  const reports: MemberReport[] = []
+  for (const { id, path, parent, label, obstacle } of await descendantsOf(context, entry, replay)) {
+    const details = await detailsOrCause(context, id, parent.id)
+    const ignoredName = path === undefined ? replay.team.members.get(id)?.name : undefined
+    reports.push({
+      id,
+      name: path ?? null,
+      phase: null,
+      ...(ignoredName && { ignoredName }),
+      ...(parent !== entry && { parent: parent.id }),
+      ...details,
+      label: details.label ?? label ?? null,
+      ...(obstacle && { resumable: false, cause: context.say(obstacle) }),
+    })
+  }
+  return reports
+}
+
 /** A lead's members, and then its other children. */
-export async function listMembers(
-  context: Context,
-  entry: SessionEntry,
-  { team, facts }: Replay,
-): Promise<MemberReport[]> {
+async function listRoster(context: Context, entry: SessionEntry, { team, facts }: Replay): Promise<MemberReport[]> {
   const catalogued = facts.catalog.flatMap(({ data }) => name(data.childId) ?? [])
+  const newerNames = new Map(facts.catalog.map(({ data }) => [data.childId, catalogName(data)]))
   const ids = new Set([...team.members.keys(), ...catalogued, ...context.childrenOf(entry.id).map(({ id }) => id)])
   const reports: MemberReport[] = []
   for (const id of ids) {
     const member = team.members.get(id)
-    const details = await detailsOf(context, id, entry.id).catch((error) =>
-      isLocalFailure(error) ? unresumable(context.say(textOfError(error))) : Promise.reject(error),
-    )
+    const details = await detailsOrCause(context, id, entry.id)
+    const ignoredName = newerNames.get(id)
+    const tooNew = ignoredName && {
+      ignoredName,
+      resumable: false,
+      cause: context.say({
+        en: 'A newer release recorded it, so this host does not open the lead',
+        zh: '它由较新的版本登记，因此此宿主无法打开负责人的会话',
+      }),
+      fix: context.command(['repair', context.nameOf(entry)]),
+    }
     const failed = member?.phase === 'failed' && {
       resumable: false,
       cause: context.say({
@@ -93,7 +130,11 @@ export async function listMembers(
         zh: `它启动失败${member.error ? `：${member.error}` : ''}`,
       }),
     }
-    reports.push({ id, name: member?.name ?? null, phase: member?.phase ?? null, ...details, ...failed })
+    reports.push({ id, name: member?.name ?? null, phase: member?.phase ?? null, ...details, ...failed, ...tooNew })
   }
   return reports
+}
+
+export function listMembers(context: Context, entry: SessionEntry, replay: Replay): Promise<MemberReport[]> {
+  return (hostHas(context.host, 'named-children') ? listDescendants : listRoster)(context, entry, replay)
 }

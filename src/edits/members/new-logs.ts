@@ -3,6 +3,7 @@ import { cancelInbox, type Draft, draft } from '../../log/drafts.ts'
 import { writeHeader } from '../../log/header.ts'
 import type { Access, Route, Stored } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
+import { WORKSPACE_ROOT_CHANGE } from '../../releases.ts'
 import { descriptorRoute, policyEvent } from './routes.ts'
 import type { Differences } from './verify-copy.ts'
 
@@ -28,6 +29,8 @@ export interface Recruit extends Identity {
   descriptorVersion: number
   /** Whether the host knows `model/selection`. */
   selects: boolean
+  /** Whether the host reads a list of routes from the log. */
+  recordsPolicy: boolean
 }
 
 /** The log of a member with no history. */
@@ -41,16 +44,18 @@ export function freshLog({ header, facts, format }: Replay, recruit: Recruit): {
     label,
     ...(route && descriptorRoute(route)),
   }
-  const { allowedRoutes = [], workingDirectory: cwd = header.cwd } = facts
+  const { allowedRoutes = [], workspaceRoot, workingDirectory: cwd = header.cwd } = facts
   const family = { parentSession: header.id, origin: 'subagent', delegationDepth: header.depth + 1 }
   return {
     header: writeHeader(format, { id, createdAt, cwd: header.cwd, ...family, agentPreset: header.stored.agentPreset }),
     drafts: [
       draft('subagent/descriptor', descriptor, { time }),
       ...delegated(recruit.access, time),
+      // Without this, the child could write to the project's folder, which its parent has left.
+      ...(workspaceRoot === undefined ? [] : [draft(WORKSPACE_ROOT_CHANGE, { cwd: workspaceRoot }, { time })]),
       // The host starts a child where its parent is now, which may be a worktree and not the project's folder.
-      ...(cwd === header.cwd ? [] : [draft('working-directory/change', { cwd }, { time })]),
-      ...(allowedRoutes.length > 0 ? [policyEvent(allowedRoutes)] : []),
+      ...(cwd === (workspaceRoot ?? header.cwd) ? [] : [draft('working-directory/change', { cwd }, { time })]),
+      ...(recruit.recordsPolicy && allowedRoutes.length > 0 ? [policyEvent(allowedRoutes)] : []),
       ...(route && recruit.selects ? [draft('model/selection', { ...route }, { time })] : []),
     ],
   }

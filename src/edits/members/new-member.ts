@@ -9,28 +9,19 @@ import type { StagedLog } from '../../write/staged-log.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound } from '../edit-log.ts'
+import { checkChildName } from './children.ts'
 import { checkName, checkNotFrozen } from './roster.ts'
 
 export interface MemberWriteReport extends WriteReport {
   member: { id: string; name: string }
 }
 
-/** Diagnoses a lead whose roster is about to take a new name. */
-export async function diagnoseLead(
-  bench: Workbench,
-  name: string,
-  visit?: Parameters<typeof diagnoseSound>[1],
-): Promise<Diagnosis> {
+/** Diagnoses a session that must be a lead: in a home, and nobody's child. */
+export async function diagnoseRoot(bench: Workbench, visit?: Parameters<typeof diagnoseSound>[1]): Promise<Diagnosis> {
   if (bench.entry.kind !== 'folder')
     throw failure('not-allowed', {
       en: 'The lead must be in a home, beside its members.',
       zh: '负责人必须与其成员位于同一个主目录中。',
-    })
-  const { host } = bench.context
-  if (hostHas(host, 'named-children'))
-    throw failure('unsupported', {
-      en: `Release ${host.release} has no roster: its members are children that the host names when it starts them, so this edit would have no effect. Ask the lead to start a child with that name.`,
-      zh: `${host.release} 版没有成员名单：成员是宿主在启动时命名的子智能体，因此这项更改不会生效。请让负责人以该名称启动一个子智能体。`,
     })
   const lead = await diagnoseSound(bench, visit)
   if (lead.replay.header.isChild)
@@ -38,8 +29,22 @@ export async function diagnoseLead(
       en: `${bench.entry.id} is a child. Name its lead, ${lead.replay.header.parentId}.`,
       zh: `${bench.entry.id} 是子智能体。请指定它的负责人 ${lead.replay.header.parentId}。`,
     })
-  checkNotFrozen(lead.replay, bench.context.host.format)
-  checkName(lead.replay.team, name)
+  return lead
+}
+
+/** Diagnoses a lead that is about to have a member with a new name. */
+export async function diagnoseLead(
+  bench: Workbench,
+  name: string,
+  visit?: Parameters<typeof diagnoseSound>[1],
+): Promise<Diagnosis> {
+  const { host } = bench.context
+  const lead = await diagnoseRoot(bench, visit)
+  if (hostHas(host, 'named-children')) checkChildName(lead.replay, name)
+  else {
+    checkNotFrozen(lead.replay, host.format)
+    checkName(lead.replay.team, name)
+  }
   return lead
 }
 

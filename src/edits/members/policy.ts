@@ -1,7 +1,7 @@
 import type { Context } from '../../context/context.ts'
 import { failure, SurgeonError } from '../../errors.ts'
 import { hostHas } from '../../home/host.ts'
-import { readRouteSetting } from '../../home/route-setting.ts'
+import { invalidSettingText, readRouteSetting } from '../../home/route-setting.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { brief } from '../../json.ts'
 import { distinctRoutes, type Route, routeName, sameRoute } from '../../log/replay/facts.ts'
@@ -41,14 +41,9 @@ export async function comparedWithSetting(
     all.filter((route) => !others.some((other) => sameRoute(route, other)))
   if (home.dir === undefined) return null
   try {
-    const { file, enabled, allowedModels, invalid } = await readRouteSetting(home.dir, host)
-    if (invalid)
-      return {
-        error: context.say({
-          en: `The setting in ${file.path} is invalid: ${invalid.en}`,
-          zh: `${file.path} 中的设置无效：${invalid.zh}`,
-        }),
-      }
+    const setting = await readRouteSetting(home.dir, host)
+    const { file, enabled, allowedModels, invalid } = setting
+    if (invalid) return { error: context.say(invalidSettingText(setting, invalid)) }
     return {
       file: file.path,
       enabled,

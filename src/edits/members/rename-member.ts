@@ -3,7 +3,7 @@ import path from 'node:path'
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { describeHit, errorsOf } from '../../check/hit.ts'
 import { failure } from '../../errors.ts'
-import { isBefore } from '../../home/host.ts'
+import { hostHas } from '../../home/host.ts'
 import { notebookFile, notebookText } from '../../home/notebook.ts'
 import { brief, dict } from '../../json.ts'
 import { dataOf, type LogEvent } from '../../log/events.ts'
@@ -35,7 +35,7 @@ export interface CopyChoice extends ForceChoice {
   model?: string | undefined
 }
 
-interface Renaming {
+export interface Renaming {
   parts: Part[]
   id: string
   verified: number
@@ -196,7 +196,7 @@ async function copyMember(
   const tasks = events.handingOverTasks(member.id, identity.id)
   const mail = events.forwardingMail(member.id, identity.id, randomUUID)
   // The mail is readdressed either way, since a host that is only known as v4 may be an earlier release.
-  const delivers = context.host.format < 4 || isBefore(context.host, '0.2.1')
+  const delivers = !hostHas(context.host, 'leaves-queued-mail')
   const counts = { to: name, tasks: tasks.length, messages: mail.length }
   const notes = [
     delivers ? handedOver(counts) : tasksHandedOver({ to: name, tasks: tasks.length }),

@@ -1,5 +1,6 @@
 import type { Context } from '../../context/context.ts'
 import { failure } from '../../errors.ts'
+import { hostHas } from '../../home/host.ts'
 import {
   type RouteSetting,
   type RouteSettingValue,
@@ -19,6 +20,11 @@ export type SettingAction = 'enable' | 'disable' | 'allow' | 'remove'
 const forNewSessions = phrase('routes/for-new-sessions', () => ({
   en: 'New sessions start from this. One that exists keeps its recorded list: see `routes set`.',
   zh: '新会话将采用此设置。已有会话仍沿用自己记录的列表，参见 `routes set`。',
+}))
+
+const forAllSessions = phrase('routes/for-all-sessions', () => ({
+  en: 'This holds for every child that any session starts from here on. A child that exists keeps its route: see `set-model`.',
+  zh: '此后任何会话启动的子智能体都以此为准。已有的子智能体仍沿用自己的模型路由，参见 `set-model`。',
 }))
 
 const shadowsPage = phrase<{ file: string }>('routes/shadows-page', ({ file }) => ({
@@ -104,7 +110,7 @@ export async function planSetting(
       zh: `每个 profile 各自保存这项设置。请用 --profile 选择：${setting.candidates.join('、')}。`,
     })
   const notes = [
-    forNewSessions(),
+    hostHas(context.host, 'routes-from-settings') ? forAllSessions() : forNewSessions(),
     ...(setting.shadowsPage ? [shadowsPage({ file: file.path })] : []),
     ...(setting.discarded ? [sectionDiscarded({ file: setting.discarded })] : []),
   ]

@@ -31,6 +31,22 @@ export const notAuthorised = phrase<{ route: string; allowed: string[]; hasList:
   }),
 )
 
+export const notInSettings = phrase<{ route: string; allowed: string[]; hasList: boolean; command: string }>(
+  'routes/not-in-settings',
+  ({ route, allowed, hasList, command }) => ({
+    en: `The host's settings do not allow ${route} for children. ${hasList ? 'Allowed' : "Model selection is off, so only the parent's own route is allowed"}: ${allowed.join(', ') || 'none'}. To allow it in every session: ${command}`,
+    zh: `宿主的设置不允许子智能体使用 ${route}。${hasList ? '已允许' : '模型选择未启用，因此只允许父会话自己的模型路由'}：${allowed.join('、') || '无'}。如需在所有会话中允许：${command}`,
+  }),
+)
+
+export const settingUnreadable = phrase<{ route: string; cause: Text }>(
+  'routes/setting-unreadable',
+  ({ route, cause }) => ({
+    en: `This host takes the routes of children from its settings, and what could be read of them does not allow ${route}. See \`routes settings\`. ${cause.en}`,
+    zh: `此宿主从设置中读取子智能体的模型路由，而能读到的设置不允许 ${route}。参见 \`routes settings\`。${cause.zh}`,
+  }),
+)
+
 export const forkCostsMore = phrase('routes/fork-costs-more', () => ({
   en: 'This session is a fork. On another route the provider cannot reuse its inherited prefix, so its next request costs more.',
   zh: '该会话是分叉而来的。换用其他模型路由后，模型提供方无法复用它继承的前缀，因此下一次请求的费用会更高。',

@@ -7,6 +7,7 @@ import { phrase } from '../../text/phrase.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
+import { requireResumable } from './children.ts'
 import { carryingOverride, effectiveRoute, logOf, requireAuthorised, requireRouteEvents } from './family.ts'
 import { checkOffered, type ForceChoice } from './offered-route.ts'
 import { briefRoute, describeRoute, forkCostsMore } from './route-words.ts'
@@ -56,6 +57,7 @@ async function routeFor(
   replay: Replay,
   text: string | undefined,
   { effort, followLead }: ModelChoice,
+  namedLead: SessionEntry | undefined,
 ): Promise<Route> {
   const { header, facts } = replay
   const current = effectiveRoute(context, header.id ?? '', facts)
@@ -65,7 +67,9 @@ async function routeFor(
         en: `${header.id} has no lead. For its members, add --member <name> or --members.`,
         zh: `${header.id} 没有负责人。若要更改它的成员，请加上 --member <name> 或 --members。`,
       })
-    const lead = await parentOf(context, replay)
+    const lead = namedLead
+      ? { entry: namedLead, facts: (await context.replay(namedLead)).replay.facts }
+      : await parentOf(context, replay)
     const route = effectiveRoute(context, lead.entry.id, lead.facts)
     if (!route)
       throw failure('not-found', {
@@ -87,7 +91,13 @@ async function routeFor(
   return route
 }
 
-export async function planModel(bench: Workbench, text: string | undefined, options: ModelChoice): Promise<Part> {
+/** `named` is the session that the user named. With `--member` it is the lead to follow, however deep the member is. */
+export async function planModel(
+  bench: Workbench,
+  text: string | undefined,
+  options: ModelChoice,
+  named: SessionEntry,
+): Promise<Part> {
   const { context, entry } = bench
   const before = await diagnoseSound(bench)
   const { replay } = before
@@ -100,7 +110,8 @@ export async function planModel(bench: Workbench, text: string | undefined, opti
       zh: `${entry.id} ${descriptor ? '是一次性子智能体' : '没有描述符'}，不会再发出请求。`,
     })
   }
-  const route = await routeFor(context, replay, text, options)
+  await requireResumable(context, replay)
+  const route = await routeFor(context, replay, text, options, named.id === entry.id ? undefined : named)
   if (descriptor?.version === 2 && route.reasoningEffort) {
     throw failure('unsupported', {
       en: 'A descriptor of version 2 cannot hold an effort. Run `repair --host v4` on the child when you upgrade.',

@@ -4,6 +4,7 @@ import { phrase } from '../../text/phrase.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
+import { requireResumable } from './children.ts'
 import { presetAccess, settingAccess } from './presets.ts'
 
 const presetSet = phrase<{
@@ -23,6 +24,7 @@ export async function planPreset(bench: Workbench, preset: string): Promise<Part
   const { home, host } = bench.context
   const before = await diagnoseSound(bench)
   const { replay } = before
+  await requireResumable(bench.context, replay)
   const access = presetAccess(home.config.catalog, host, preset, replay.header.isChild)
   const edits = settingAccess(replay, access)
   const { sandbox, approval } = access

@@ -1,5 +1,6 @@
 import { type Host, releasesUpTo } from '../../home/host.ts'
 import { brief, type Dict, isCount } from '../../json.ts'
+import { CHILD_NAME, NAMED_CATALOG as NAMED } from '../../log/child-names.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
 import { USUAL_RELEASE } from '../../releases.ts'
 import { problem } from '../problem.ts'
@@ -13,10 +14,6 @@ const MODES = [
   ['continuable', 'external'],
 ]
 const KEYS = ['version', 'childId', 'childCreatedAt', 'mode', 'label']
-
-/** From this version on, an entry also has a name. */
-const NAMED = 3
-const CHILD_NAME = /^(?!lead$)[a-z][a-z0-9-]{0,31}$/
 
 const REFUSED_BY_V4: Effect = { is: 'refused', since: 4 }
 

@@ -1,17 +1,20 @@
+import { hostHas } from '../../home/host.ts'
 import { dict, list, sameJson } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { distinctRoutes } from '../../log/replay/facts.ts'
 import { type Place, placeOf } from '../../log/rows.ts'
 import { drop, type Edit, patch } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
-import { rule, UNUSABLE } from '../rule.ts'
+import { rule, UNUSABLE, WARNING } from '../rule.ts'
 
 const POLICY = 'subagent/model-selection-policy'
 
 const malformed = rule<{ hostError: string; isFirst: boolean }>({
   id: 'route-policy/malformed',
-  effect: ({ isFirst }, { format, strict }) =>
-    format > 2 ? UNUSABLE : { is: 'refused', since: strict, earlier: isFirst ? 'unusable' : undefined },
+  effect: ({ isFirst }, { format, strict, host }) => {
+    if (format <= 2) return { is: 'refused', since: strict, earlier: isFirst ? 'unusable' : undefined }
+    return hostHas(host, 'routes-from-settings') ? WARNING : UNUSABLE
+  },
   hostError: ({ hostError }) => hostError,
   message: () => ({ en: 'The route policy is malformed', zh: '模型路由策略的格式有误' }),
 })
@@ -32,7 +35,10 @@ export const routePolicy = problem({
     en: 'The list is empty, repeats a route, or has one without a provider or a model.',
     zh: '列表为空、含有重复的模型路由，或某条模型路由缺少模型提供方或模型。',
   },
-  cost: { en: 'The host cannot view or resume the session.', zh: '宿主无法查看或恢复该会话。' },
+  cost: {
+    en: 'The host cannot view or resume the session. From release 0.2.3 on it does not read the list.',
+    zh: '宿主无法查看或恢复该会话。从 0.2.3 版起，宿主不读取该列表。',
+  },
   remedy: {
     en: '`repair` keeps the well-formed routes. If there are none it removes the policy. A child then has the list of its parent, and any other session has none.',
     zh: '`repair` 会保留格式正确的模型路由；如果一条都没有，则移除该策略。此后子智能体沿用父会话的列表，其他会话则没有列表。',

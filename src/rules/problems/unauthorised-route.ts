@@ -1,4 +1,5 @@
 import { hostHas } from '../../home/host.ts'
+import { routesInSettings } from '../../home/route-setting.ts'
 import { routeName, routeOf, sameRoute } from '../../log/replay/facts.ts'
 import { problem } from '../problem.ts'
 import { plainly, rule, WARNING } from '../rule.ts'
@@ -20,6 +21,16 @@ const unlistedRoute = rule<{ route: string }>({
     }),
 })
 
+const unsetRoute = rule<{ route: string }>({
+  id: 'unauthorised-route/settings',
+  effect: WARNING,
+  message: ({ route }) =>
+    plainly({
+      en: `The child runs on ${route}, which the host's settings do not allow and its parent has not used`,
+      zh: `子智能体正在使用 ${route}，而宿主的设置不允许它，父会话也没有用过它`,
+    }),
+})
+
 export const unauthorisedRoute = problem({
   code: 'unauthorised-route',
   title: {
@@ -35,28 +46,30 @@ export const unauthorisedRoute = problem({
     zh: '会话可以正常使用，但可能用到你没有授权的模型。',
   },
   remedy: {
-    en: '`routes set` on the parent records one list for both. `set-model --follow-lead` puts the child back on the route of its lead.',
-    zh: '对父会话执行 `routes set`，可为两者记录同一份列表。`set-model --follow-lead` 可让子智能体改回负责人的模型路由。',
+    en: '`routes set` on the parent records one list for both; from release 0.2.3 on, `routes settings` edits the list. `set-model --follow-lead` puts the child back on the route of its lead.',
+    zh: '对父会话执行 `routes set`，可为两者记录同一份列表；从 0.2.3 版起，请用 `routes settings` 编辑列表。`set-model --follow-lead` 可让子智能体改回负责人的模型路由。',
   },
   hostErrors: [/child LLM route .* is not allowed for this Session/],
   async relate({ replay: { header, facts }, relative, home, host }, report) {
-    if (hostHas(host, 'routes-from-settings')) return
     const { declaredRoute: route, allowedRoutes: own } = facts
     const parent = header.isChild && header.parentId && (route || own) ? await relative(header.parentId) : undefined
     if (!parent) return
-    const listed = parent.facts.allowedRoutes ?? []
+    const bySettings = hostHas(host, 'routes-from-settings')
     const fix = ['routes', 'show', header.parentId as string]
-    if (own && own.map(routeName).sort().join('\n') !== listed.map(routeName).sort().join('\n')) {
+    const recorded = parent.facts.allowedRoutes ?? []
+    if (!bySettings && own && own.map(routeName).sort().join('\n') !== recorded.map(routeName).sort().join('\n')) {
       report(otherList, undefined, { place: facts.policy?.place, fix })
     }
-    const inherited =
-      route &&
-      (parent.facts.routesUsed.has(routeName(route)) ||
-        [parent.facts.route, routeOf(home.stores.override(header.parentId as string))].some((own) =>
-          sameRoute(route, own),
-        ))
-    if (route && !inherited && !listed.some((allowed) => sameRoute(allowed, route))) {
-      report(unlistedRoute, { route: routeName(route) }, { place: facts.descriptors[0]?.place, fix })
-    }
+    if (!route || parent.facts.routesUsed.has(routeName(route))) return
+    const settings = bySettings ? await routesInSettings(home) : undefined
+    if (settings?.unreadable) return
+    const listed = settings ? (settings.allowedRoutes ?? []) : recorded
+    const forced = routeOf(home.stores.override(header.parentId as string))
+    if ([parent.facts.route, forced, ...listed].some((allowed) => sameRoute(allowed, route))) return
+    report(
+      bySettings ? unsetRoute : unlistedRoute,
+      { route: routeName(route) },
+      { place: facts.descriptors[0]?.place, fix },
+    )
   },
 })
