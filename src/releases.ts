@@ -22,6 +22,8 @@ export type Trait =
   | 'leaves-fallback-folder'
   /** We have not seen which version of the workspace store it writes, so a higher one is no fault. */
   | 'unseen-workspace-store'
+  /** It can be set to keep sessions in an SQLite database, beside the logs. */
+  | 'sqlite'
 
 /** Each field lists only what the release adds. */
 export interface Release {
@@ -114,7 +116,7 @@ export const RELEASES: readonly Release[] = [
     keys: ['cardId', 'state', 'reset', 'complete'],
     numberKeys: ['order', 'contentIndex', 'noticeIndex'],
     values: ['retired'],
-    traits: ['routes-from-settings', 'reads-system-sections'],
+    traits: ['routes-from-settings', 'reads-system-sections', 'sqlite'],
     cacheRows: { systemSections: 0 },
     logTrace:
       /"type":"(?:workspace-root\/change|action-cards\/decision)"|"kind":"system-prompt"[^\n]{0,40}?"sections":|"origin":"side"/,

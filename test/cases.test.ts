@@ -58,5 +58,6 @@ test.each(cases)(
 test('every problem that a file in git can show has a case', () => {
   const shown = cases.flatMap(({ codes }) => codes)
   const without = CATALOGUE.map(({ code }) => code).filter((code) => !shown.includes(code))
-  expect(without).toEqual(['bad-block', 'unreadable-file', 'unfinished-operation'])
+  // A case is compared with the real host's verdict, and a stale log has none of ours: see database.test.ts.
+  expect(without).toEqual(['stale-log', 'bad-block', 'unreadable-file', 'unfinished-operation'])
 })

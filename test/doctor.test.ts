@@ -69,15 +69,9 @@ describe('doctor', () => {
     expect(sessions.map(({ opens }) => opens)).toEqual([false, false])
   })
 
-  test.each([
-    ['a newer format', (home: string) => writeLog(home, new Story(5, 'session-rich'))],
-    [
-      'a SQLite store',
-      (home: string) => [writeLog(home, richStory(4)), put(path.join(home, 'sessions/.segments/sessions.sqlite'), '')],
-    ],
-  ])('%s gets a clear message and no write', async (_, build) => {
+  test('a newer format gets a clear message and no write', async () => {
     const home = scratch()
-    build(home)
+    writeLog(home, new Story(5, 'session-rich'))
     const before = snapshot(home)
     for (const argv of [
       ['doctor', 'rich'],

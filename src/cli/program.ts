@@ -39,8 +39,8 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
     .option(
       '--home <dir>',
       say({
-        en: "the host's home (default: $DSH_HOME, else ~/.dsh)",
-        zh: '宿主的主目录（默认：$DSH_HOME，其次是 ~/.dsh）',
+        en: "the host's home (default: $DSH_HOME, else ~/.dsh, else a desktop app's)",
+        zh: '宿主的主目录（默认：$DSH_HOME，其次是 ~/.dsh，再次是桌面应用的主目录）',
       }),
     )
     .option(

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { type Finding, type Found, findingOf, type Hit } from '../check/hit.ts'
 import { errno, SurgeonError } from '../errors.ts'
+import { takeoverOfLog } from '../home/database.ts'
 import { type Home, logPathFor } from '../home/home.ts'
 import { type Host, isBeyondTable, parseHost } from '../home/host.ts'
 import { type FileRecord, type Operation, readOperations } from '../home/journal.ts'
@@ -25,7 +26,7 @@ import { printable, shellWord } from '../text/words.ts'
 import { withNewerRelease } from './newer-host.ts'
 
 export interface Options {
-  /** Default: `$DSH_HOME`, else `~/.dsh`. A session given as a path implies its own. */
+  /** Default: `$DSH_HOME`, else `~/.dsh`, else a desktop app's own. A session given as a path implies its own. */
   home?: string | undefined
   /** The host to satisfy: `v0`, `v2`, `v3`, `v4` or a release. Default: the one that last started on the home, else a guess. */
   host?: string | undefined
@@ -35,7 +36,7 @@ export interface Options {
   presets?: readonly string[] | undefined
   /** The program name in suggested commands. */
   program?: string | undefined
-  /** Where `DSH_HOME` is looked up. Default: the process's environment. */
+  /** Where `DSH_HOME` and the user's folders are looked up. Default: the process's environment. */
   env?: Readonly<Record<string, string | undefined>> | undefined
   /** The language of messages and notes. Default: English. The host's errors are quoted as they are. */
   lang?: Language | undefined
@@ -258,6 +259,7 @@ export class Context {
 
   private async relative(id: string): Promise<Relative> {
     const entry = this.session(id)
+    if (entry && takeoverOfLog(entry)) return undefined
     if (entry && !this.relatives.has(id)) {
       const replayed = await this.replay(entry).catch((error) =>
         isLocalFailure(error) ? undefined : Promise.reject(error),

@@ -5,6 +5,7 @@ import path from 'node:path'
 import { errno, orNothing, SurgeonError } from '../errors.ts'
 import { readPieces } from '../frames/read.ts'
 import { ByteSource } from '../frames/source.ts'
+import { databaseFiles, databaseFolder } from '../home/database.ts'
 import type { Home } from '../home/home.ts'
 import type { Host } from '../home/host.ts'
 import { statOf } from '../home/host-traces.ts'
@@ -110,6 +111,12 @@ function tracesInLogs({ base }: Home, files: readonly string[]): Trace[] {
   })
 }
 
+/** The database stays after a downgrade, so like a log it counts only if it was written after the last record. */
+function traceOfDatabase({ base, root }: Home, since: number | undefined): Trace[] {
+  const release = RELEASES.find(({ traits }) => traits?.includes('sqlite'))
+  return latest(databaseFiles(root), 1, since).map(() => ({ file: path.relative(base, databaseFolder(root)), release }))
+}
+
 /** Names the release of a v4 host, if the home shows one after 0.2.1. Any other host is returned as it is. */
 export function withNewerRelease(host: Host, home: Home): Host {
   if (host.format !== NEWEST_FORMAT || host.release !== undefined) return host
@@ -127,7 +134,7 @@ export function withNewerRelease(host: Host, home: Home): Host {
         MOST_LOGS,
         last?.time,
       )
-  const traces = [...(last ? [last] : []), ...tracesInLogs(home, logs)]
+  const traces = [...(last ? [last] : []), ...traceOfDatabase(home, last?.time), ...tracesInLogs(home, logs)]
   const trace =
     traces.find(({ isLater }) => isLater) ??
     NEWEST_FIRST.map((release) => traces.find((one) => one.release === release)).find(Boolean)

@@ -1,13 +1,16 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { failure } from '../errors.ts'
+import { countWithoutLog, takeoverOf } from '../home/database.ts'
+import { chooseHome } from '../home/desktop-apps.ts'
 import { openHome, strayHome } from '../home/home.ts'
-import { homeAround, homeFrom, isPathArgument } from '../home/locate.ts'
+import { homeAround, isPathArgument } from '../home/locate.ts'
 import { encodeId } from '../home/names.ts'
 import { otherRoots } from '../home/root.ts'
 import { folderEntry, type SessionEntry, strayEntry } from '../home/sessions.ts'
 import { brief } from '../json.ts'
 import { Context, isLocalFailure, type Options } from './context.ts'
+import { takenOverError } from './taken-over.ts'
 
 export interface Targets {
   context: Context
@@ -18,7 +21,7 @@ const MAX_CANDIDATES = 10
 
 /** The home that the options name. A log file stands for the home of a stray log, where its backups are. */
 export async function openContext(options: Options): Promise<Context> {
-  const dir = homeFrom(options.home ?? (options.env ?? process.env).DSH_HOME)
+  const dir = chooseHome(options.home, options.env ?? process.env)
   const isFile = fs.statSync(dir, { throwIfNoEntry: false })?.isFile()
   // A repair can give a stray log another name, and its backups stay under the old one.
   if (isFile === undefined && !options.live && fs.existsSync(`${dir}.surgeon`))
@@ -89,10 +92,13 @@ async function titleOf(context: Context, entry: SessionEntry): Promise<string | 
 }
 
 async function findSession(context: Context, text: string): Promise<SessionEntry> {
-  const { sessions, base, unlistable } = context.home
+  const { sessions, base, root, unlistable } = context.home
   if (text === '') throw failure('usage', { en: 'The session argument is empty.', zh: '会话参数为空。' })
   const titles = new Map<SessionEntry, string | undefined>()
   let found = sessions.filter(({ id }) => id === text || encodeId(id) === text)
+  // An id that only the database has must not be taken for the start of another id, or for a part of a title.
+  const takeover = found.length === 0 ? takeoverOf(root, text) : undefined
+  if (takeover && !takeover.doubt) throw takenOverError(text, takeover)
   if (found.length === 0) found = sessions.filter(({ id }) => id.startsWith(text) || id.startsWith(`session-${text}`))
   if (found.length === 0) {
     for (const entry of sessions) titles.set(entry, await titleOf(context, entry))
@@ -104,6 +110,11 @@ async function findSession(context: Context, text: string): Promise<SessionEntry
     throw failure('not-found', {
       en: `No readable session in ${base} has the id, title or path "${brief(text)}". It may be in a folder that could not be listed:${unseen.join('')}`,
       zh: `${base} 可读取的会话中，没有 ID、标题或路径为“${brief(text)}”的。它可能在以下无法列出的文件夹中：${unseen.join('')}`,
+    })
+  if (!first && countWithoutLog(context.home) > 0)
+    throw failure('not-found', {
+      en: `No log in ${base} has the id, title or path "${brief(text)}". The session may be in the host's SQLite database, which dsh-surgeon does not read.`,
+      zh: `${base} 的日志中，没有 ID、标题或路径为“${brief(text)}”的。该会话可能在宿主的 SQLite 数据库中，dsh-surgeon 不会读取它。`,
     })
   if (!first)
     throw failure('not-found', {

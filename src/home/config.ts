@@ -25,7 +25,6 @@ const MAX_MEMBERS = { shipped: 8, pluginDefault: 16 }
 export interface Config {
   catalog: Catalog
   persistence: Persistence[]
-  usesSqlite: boolean
   maxMembers: number
   subagentProviders: string[]
   /** Files that could not be understood, each with the cause. One that profiles share can come twice. */
@@ -79,7 +78,6 @@ export async function readConfig(home: string | undefined, presetNames?: readonl
   return {
     catalog: presetNames ? new Map(presetNames.map((preset) => [preset, meaning(preset)])) : found,
     persistence: home === undefined ? [] : all.flatMap((profile) => persistenceOf(home, profile)),
-    usesSqlite: rows.some((row) => `${row.id} ${row.name}`.includes('session-persistence-sqlite')),
     maxMembers: Number(setting(/agent-team/, 'maxMembers')[0]) || MAX_MEMBERS[ownTeamRow ? 'pluginDefault' : 'shipped'],
     subagentProviders: ['spawn', 'fork', ...setting(/subagent/, 'providerName').flatMap((value) => name(value) ?? [])],
     errors,

@@ -42,12 +42,6 @@ export async function openHome(dir: string, presets?: readonly string[], live: L
   const catalog = live.presets ? new Map(Object.entries(live.presets)) : onDisk.catalog
   const config = { ...onDisk, catalog, maxMembers: live.maxMembers ?? onDisk.maxMembers }
   const root = live.root ?? chooseRoot(dir, config.persistence)
-  if (config.usesSqlite || fs.existsSync(path.join(root, '.segments'))) {
-    throw failure('unsupported', {
-      en: `${dir} keeps its sessions in SQLite, which dsh-surgeon does not read. Any log files there may be stale, so nothing was changed.`,
-      zh: `${dir} 把会话保存在 SQLite 中，dsh-surgeon 无法读取。其中的日志文件可能已过时，因此未做任何改动。`,
-    })
-  }
   if (!fs.existsSync(root) && holdsProjects(dir)) {
     throw failure('usage', {
       en: `${dir} is a sessions root. The home is the folder above it.`,

@@ -14,6 +14,8 @@ export interface Persistence {
 }
 
 const PLUGIN = '@deepseek-ai/dsh-session-persistence-jsonl'
+/** The SQLite plugin takes the same settings, and reads the logs in its root until it has imported them. */
+const PLUGINS: readonly unknown[] = [PLUGIN, '@deepseek-ai/dsh-session-persistence-sqlite']
 
 /** The ids differ, so a patch that is meant for one of these rows misses the other. */
 const SHIPPED_ROWS: ReadonlyMap<string | undefined, Readonly<Dict>> = new Map([
@@ -44,8 +46,9 @@ function storageRows({ layers }: Profile): Readonly<Dict>[] {
     }
     for (const { row, path: at } of layer.rows ?? []) {
       const [inserted, target] = [at.length > 1, rows.get(row.id)]
-      if (inserted && row.name === PLUGIN) rows.set(row.id ?? row, row)
-      else if (!inserted && target && (!row.name || row.name === PLUGIN)) rows.set(row.id, { ...target, ...row })
+      if (inserted && PLUGINS.includes(row.name)) rows.set(row.id ?? row, row)
+      else if (!inserted && target && (!row.name || row.name === (target.name ?? PLUGIN)))
+        rows.set(row.id, { ...target, ...row })
     }
   }
   return [...rows.values()].filter((row) => row.disabled !== true)

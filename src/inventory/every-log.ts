@@ -3,6 +3,7 @@ import path from 'node:path'
 import type { Context } from '../context/context.ts'
 import { errno, ifPresent, orNothing } from '../errors.ts'
 import { readConfig } from '../home/config.ts'
+import { isOfDatabase, takeoverOfLog } from '../home/database.ts'
 import { defaultRoot, type Persistence } from '../home/persistence.ts'
 import { holdsProjects } from '../home/sessions.ts'
 import type { Pace } from '../pace.ts'
@@ -35,7 +36,9 @@ class LogSearch {
     if (this.pace.due()) await this.pace.breathe(0)
     try {
       const stats = ifPresent(() => fs.statSync(place))
-      if (stats?.isDirectory()) await this.visitFolder(place, isAmongSessions, depth)
+      if (stats && isOfDatabase(name)) {
+        if (!stats.isDirectory() || fs.readdirSync(place).length > 0) this.miss(place, 'database')
+      } else if (stats?.isDirectory()) await this.visitFolder(place, isAmongSessions, depth)
       else if (!stats) {
         const isLink = ifPresent(() => fs.lstatSync(place)) !== undefined
         if (isLink && (isAmongSessions || isLog || depth <= 1)) this.miss(place, 'dangling-link')
@@ -87,7 +90,11 @@ function namesakesOf(root: string): string[] {
 
 /** The logs and their copies in every root, beside a root, and elsewhere in the home. Our own backups are not among them. */
 export async function findEveryLog({ home, pace }: Context): Promise<{ logs: string[]; unseen: Unseen[] }> {
-  if (home.dir === undefined) return { logs: home.sessions.map(({ log }) => log.path), unseen: [] }
+  if (home.dir === undefined) {
+    const takeovers = home.sessions.flatMap((entry) => takeoverOfLog(entry) ?? [])
+    const unseen = takeovers.map(({ folder }): Unseen => ({ path: folder, reason: 'database' }))
+    return { logs: home.sessions.map(({ log }) => log.path), unseen }
+  }
   const { persistence } = await readConfig(home.dir)
   const search = new LogSearch(pace)
   for (const area of [home.vault, ...HOST_AREAS.map((name) => path.join(home.base, name))]) search.leaveOut(area)

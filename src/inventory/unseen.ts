@@ -19,6 +19,10 @@ const UNSEEN_REASONS = {
   unreadable: { en: 'this file cannot be read in full', zh: '无法完整读取这个文件' },
   placeholder: { en: 'this file has not been downloaded from iCloud', zh: '这个文件尚未从 iCloud 下载' },
   archive: { en: 'this archive may hold sessions', zh: '这个压缩包中可能有会话' },
+  database: {
+    en: 'the host keeps sessions in this SQLite database, which dsh-surgeon does not read',
+    zh: '宿主把会话保存在这个 SQLite 数据库中，dsh-surgeon 不会读取它',
+  },
 } satisfies Record<string, Text>
 
 /** A place that may hold sessions, and that could not be read. It must never be taken for empty. */

@@ -5,7 +5,7 @@ import { currentRevision } from '../home/file-state.ts'
 import type { FileKind, HomeFile } from '../inventory/inventory.ts'
 import { allRootsOf, takeInventory } from '../inventory/inventory.ts'
 import { type Unseen, unseenPhrase } from '../inventory/unseen.ts'
-import { phrase } from '../text/phrase.ts'
+import { type Phrase, phrase } from '../text/phrase.ts'
 import type { Change } from '../write/commit/commit.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { outcomeFor } from '../write/outcome.ts'
@@ -39,6 +39,20 @@ const attachmentsStay = phrase('clean/attachments-stay', () => ({
   en: 'No attachment is deleted, because a session that could not be seen may use it. Bring back, repair or remove the following, and run this again.',
   zh: '不会删除任何附件，因为无法查看的会话可能正在使用它们。请先恢复、修复或移走以下内容，然后重新运行。',
 }))
+
+const databaseMayUse = phrase('clean/database-may-use', () => ({
+  en: "No attachment is deleted, because a session in the host's database may use it.",
+  zh: '不会删除任何附件，因为宿主数据库中的会话可能正在使用它们。',
+}))
+
+/** The advice to remove what could not be read must never seem to be about a database. */
+function notesOnUnseen(unseen: readonly Unseen[]): Phrase[] {
+  const byHeading = groupBy(unseen, ({ reason }) => (reason === 'database' ? databaseMayUse : attachmentsStay))
+  return [databaseMayUse, attachmentsStay].flatMap((heading) => {
+    const places = byHeading.get(heading)
+    return places ? [heading(), ...places.map(unseenPhrase)] : []
+  })
+}
 
 function partsFor(free: readonly HomeFile[]): Part[] {
   return Array.from(
@@ -89,7 +103,7 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
           ([reason, own]) =>
             keptOlder({ reason, sessions: own.slice(0, 3).map(({ file }) => String(file.session)), count: own.length }),
         ),
-        ...(unseen.length > 0 ? [attachmentsStay(), ...unseen.map(unseenPhrase)] : []),
+        ...notesOnUnseen(unseen),
       ]
       const extra = {
         freed: free.map(({ path: file, kind, bytes, session }) => ({

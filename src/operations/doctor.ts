@@ -2,13 +2,15 @@ import { type Cause, causesOf } from '../check/causes.ts'
 import { type Finding, type Found, isError } from '../check/hit.ts'
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
 import { findTargets, otherRootsOf, type Targets } from '../context/targets.ts'
+import { countWithoutLog, takeoverOfLog } from '../home/database.ts'
 import { rootRemarks } from '../home/root.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { afflictedIn, type ExaminedHome, examineHome } from '../report/home.ts'
+import { type OtherHomes, otherHomesFor } from '../report/other-homes.ts'
 import type { SessionReport } from '../report/session.ts'
 import { problemFor } from '../rules/catalogue.ts'
 
-export interface DoctorReport extends HostFields {
+export interface DoctorReport extends HostFields, OtherHomes {
   schemaVersion: 1
   home: string
   /** Those that belong to the home and not to one session. */
@@ -16,6 +18,8 @@ export interface DoctorReport extends HostFields {
   /** All findings by their cause, the worst first. */
   causes: Cause[]
   sessions: SessionReport[]
+  /** How many sessions are left out because only the host's SQLite database has them. */
+  onlyInDatabase?: number
   /** What is unusual about where or how the home keeps its sessions, and no fault. */
   remarks?: string[]
   /** One command for several sessions that have errors. */
@@ -43,7 +47,8 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
   const homes: ExaminedHome[] = []
   for (const group of groups) homes.push(await examineHome(group, sessions.length === 0))
   // The home's own files are judged once.
-  for (const other of sessions.length === 0 ? await otherRootsOf(context) : [])
+  const otherRoots = sessions.length === 0 ? await otherRootsOf(context) : []
+  for (const other of otherRoots)
     homes.push({
       ...(await examineHome({ context: other, entries: other.home.sessions }, true)),
       own: [],
@@ -53,7 +58,10 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
   const having = (holds: (found: Found) => unknown): number => examined.filter(({ found }) => found.some(holds)).length
   const mendable = having((found) => isError(found) && found.fix && !problemFor(found.code)?.needsChoice)
   const casualties = having(({ upgrade }) => upgrade)
-  const repairAll = ['repair', ...(sessions.length === 0 ? [] : entries.map((entry) => context.nameOf(entry)))]
+  const named = sessions.length === 0 ? [] : entries.filter((entry) => !takeoverOfLog(entry))
+  const repairAll = ['repair', ...named.map((entry) => context.nameOf(entry))]
+  const onlyInDatabase =
+    sessions.length === 0 ? [context, ...otherRoots].reduce((sum, { home }) => sum + countWithoutLog(home), 0) : 0
   const { root, encoding, config } = context.home
   const remarks =
     sessions.length === 0 ? rootRemarks(root, encoding, config.persistence).map((remark) => context.say(remark)) : []
@@ -66,6 +74,8 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
       context.command(repairAll, upgrade ? `v${NEWEST_FORMAT}` : undefined),
     ),
     sessions: examined.map(({ report }) => report),
+    ...(onlyInDatabase > 0 && { onlyInDatabase }),
+    ...otherHomesFor(context, 'doctor'),
     ...(remarks.length > 0 && { remarks }),
     ...(mendable > 1 && homes.length === 1 && { fix: context.command(repairAll) }),
     ...(casualties > 0 && { upgrade: { sessions: casualties, fix: context.command(repairAll, `v${NEWEST_FORMAT}`) } }),

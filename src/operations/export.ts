@@ -4,6 +4,7 @@ import { findOne } from '../context/targets.ts'
 import { failure } from '../errors.ts'
 import { refuseInsideRoot } from '../home/outside.ts'
 import { withLog } from '../log/file.ts'
+import { stalenessOf } from '../report/stale-logs.ts'
 import { type ExportReport, intoNewFile, writeTranscript } from '../transcript/export.ts'
 import { memoryOf } from '../transcript/losses.ts'
 
@@ -41,6 +42,7 @@ export async function exportSession(session: string, options: ExportOptions = {}
     unverified: 0,
     losses: [],
     unsent: [],
+    ...stalenessOf(context, entry),
     ...(out !== undefined && { out }),
   }
   const keep = async (text: string): Promise<void> => {

@@ -7,6 +7,8 @@ import { planArrival } from '../edits/copies/session.ts'
 import { type Skip, skippedIn } from '../edits/copies/skipped.ts'
 import { folderMap, openSource } from '../edits/copies/source.ts'
 import { failure, SurgeonError } from '../errors.ts'
+import { takeoverOfLog } from '../home/database.ts'
+import { mayLackTurns } from '../text/database.ts'
 import type { Language } from '../text/text.ts'
 import { grouped, plural } from '../text/words.ts'
 import type { Account, WriteReport } from '../write/outcome.ts'
@@ -55,6 +57,7 @@ export async function importSessions(from: string, options: ImportOptions = {}):
           throw failure('ambiguous', { en: 'The source has it twice.', zh: '来源中有两份这个会话。' })
         arrivals.set(arrival.imported.id, arrival)
         arrival.part.outcome?.notes.push(...notesOn(arrival.imported))
+        if (takeoverOfLog(entry)) arrival.part.outcome?.notes.push(mayLackTurns({ id: entry.id }))
         await bringTitle(importing, arrival)
       } catch (error) {
         if (!(error instanceof SurgeonError) || !isLocalFailure(error) || error.code === 'locked') throw error

@@ -1,5 +1,6 @@
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
 import { openContext } from '../context/targets.ts'
+import { countWithoutLog } from '../home/database.ts'
 import { type Health, type ListedSession, listAll, nested, storedIndex } from '../report/listing.ts'
 
 export interface ListOptions extends Options {
@@ -17,6 +18,8 @@ export interface ListReport extends HostFields {
   sessions: ListedSession[]
   /** Folders that could not be listed. Any sessions in them are missing here. */
   unlistable: string[]
+  /** How many sessions are left out because only the host's SQLite database has them. */
+  onlyInDatabase?: number
   /** With `live`: how many logs had changed, and were read. */
   read?: number
 }
@@ -43,11 +46,13 @@ export async function list(options: ListOptions = {}): Promise<ListReport> {
       (health ?? session.health) === session.health,
   )
   wanted.sort((a, b) => ORDERS[sort](a, b) || ORDERS.activity(a, b) || (a.path < b.path ? -1 : 1))
+  const onlyInDatabase = countWithoutLog(context.home)
   return {
     schemaVersion: 1,
     ...hostFields(context.host),
     sessions: nested(wanted),
     unlistable: context.home.unlistable.map((folder) => folder.path),
+    ...(onlyInDatabase > 0 && { onlyInDatabase }),
     ...(options.live && { read }),
   }
 }

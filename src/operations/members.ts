@@ -1,4 +1,5 @@
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
+import { refuseIfTakenOver } from '../context/taken-over.ts'
 import { findOne } from '../context/targets.ts'
 import { listMembers, type MemberReport } from '../edits/members/list-members.ts'
 import type { Route } from '../log/replay/facts.ts'
@@ -14,6 +15,7 @@ export interface MembersReport extends HostFields {
 /** The roster of a lead and its other children, each with model, preset and whether it can resume. */
 export async function members(lead: string, options: Options = {}): Promise<MembersReport> {
   const { context, entry } = await findOne(lead, options)
+  refuseIfTakenOver(context.home.root, entry.id)
   const { replay } = await context.replay(entry)
   const { team, facts } = replay
   const frozen =

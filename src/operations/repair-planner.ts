@@ -9,8 +9,10 @@ import type { SessionPlanner } from '../repair/home.ts'
 import { planSession } from '../repair/session.ts'
 import type { MendOptions } from '../repair/state.ts'
 import { brokenChildren } from '../report/children.ts'
+import { staleFindings } from '../report/stale-logs.ts'
 import type { Summary } from '../rules/problem.ts'
 import type { Phrase } from '../text/phrase.ts'
+import { outcomeFor } from '../write/outcome.ts'
 import type { Loan, Vault } from '../write/vault.ts'
 import { BorrowedVault } from '../write/vault.ts'
 import type { Part } from '../write/write.ts'
@@ -21,7 +23,9 @@ export function sessionPlanner(
   options: MendOptions & ChoiceOptions,
   whole: boolean,
 ): SessionPlanner {
-  return (entry, claimed) => {
+  return async (entry, claimed) => {
+    const stale = staleFindings(context, entry)
+    if (stale) return { outcome: outcomeFor(entry.id, { findings: stale }), changes: [], storeEdits: [] }
     const declined: Phrase[] = []
     const choices = choicesFor(context, options, entries, declined)
     const notesOn = async ({ children }: Summary): Promise<Phrase[]> => [

@@ -1,11 +1,13 @@
 import { type ChoiceOptions, checkChoices } from '../edits/members/choices.ts'
 import { failure } from '../errors.ts'
+import { countWithoutLog } from '../home/database.ts'
 import { goBackIfAble, tooNewIn } from '../repair/downgrade.ts'
 import { planHome } from '../repair/home.ts'
 import { wantedBy } from '../repair/mends.ts'
 import { goBack } from '../repair/older-generation.ts'
 import type { MendOptions } from '../repair/state.ts'
 import { problemFor } from '../rules/catalogue.ts'
+import { onlyInDatabase } from '../text/database.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 import { planAhead, sessionPlanner } from './repair-planner.ts'
@@ -48,6 +50,8 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
         : sessionPlanner(targets, vault, options, whole),
       whole && !goesBack ? (here, assumed) => planAhead(targets, vault, assumed, here) : undefined,
     )
+    const count = whole ? countWithoutLog(context.home) : 0
+    if (count > 0) proposal.parts.push({ changes: [], storeEdits: [], notes: [onlyInDatabase({ count })] })
     return { ...proposal, asks: whole }
   })
 }

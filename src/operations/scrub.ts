@@ -7,11 +7,13 @@ import { Scrubbing } from '../edits/scrub/plan.ts'
 import { Secret } from '../edits/scrub/secret.ts'
 import { spillFiles } from '../edits/scrub/spills.ts'
 import { failure, SurgeonError } from '../errors.ts'
+import { isOfDatabase } from '../home/database.ts'
 import { WORK } from '../home/journal.ts'
 import { withDescendants } from '../inventory/descendants.ts'
 import { findEveryLog } from '../inventory/every-log.ts'
 import { allRootsOf, type HomeFile, takeInventory } from '../inventory/inventory.ts'
 import { hidesSessions, reasonFor } from '../inventory/unseen.ts'
+import { type OtherHomes, otherHomesFor } from '../report/other-homes.ts'
 import { phrase } from '../text/phrase.ts'
 import { verbatim } from '../text/text.ts'
 import { plural } from '../text/words.ts'
@@ -24,7 +26,7 @@ export interface ScrubOptions extends WriteOptions {
   wipeUnreadable?: boolean | undefined
 }
 
-export interface ScrubReport extends WriteReport {
+export interface ScrubReport extends WriteReport, OtherHomes {
   cleaned: Cleaned[]
   /** The files that hold the secret still, or may. */
   left: Left[]
@@ -75,18 +77,19 @@ export async function scrub(
   }
   let scrubbing!: Scrubbing
   const request = { command: 'scrub', sessions, repeatable: true }
-  const written = write<Pick<ScrubReport, 'cleaned' | 'left'>>(
+  const written = write<Pick<ScrubReport, 'cleaned' | 'left' | 'otherHomes'>>(
     request,
     options,
     async ({ context, entries }, vault) => {
       // A run that was killed has left copies of logs there, which opening the vault clears.
       if (fs.existsSync(path.join(vault.home.vault, WORK))) await vault.open()
       const contexts = await allRootsOf(context)
-      const { files, unlistable } = await takeInventory(
+      const { files: all, unlistable } = await takeInventory(
         contexts.map(({ home }) => home),
         context.pace,
         /^(node_modules|\.git)$/,
       )
+      const files = all.filter((file) => !isOfDatabase(vault.relative(file.path)))
       const chosen = sessions.length > 0 ? withDescendants(contexts, entries) : undefined
       const ids = chosen ?? new Set(files.flatMap(({ session }) => session ?? []))
       const spills = spillFiles(options.env?.TMPDIR ?? tmpdir(), context.home.base, ids)
@@ -95,6 +98,8 @@ export async function scrub(
       const { unseen } = await findEveryLog(context)
       for (const place of chosen ? [] : unseen.filter(hidesSessions))
         scrubbing.leave(place.path, 'unreadable', reasonFor(place))
+      // The forks and children of a named session may be in a database too.
+      for (const { path: place, reason } of unseen) if (reason === 'database') scrubbing.leave(place, reason)
       const isChosen = ({ session }: HomeFile): boolean => session === undefined || ids.has(session)
       const parts = await scrubbing.run(
         [...files, ...spills].filter(isChosen),
@@ -109,7 +114,11 @@ export async function scrub(
         ...(chosen ? [othersUnread()] : []),
         revoke(),
       ]
-      const extra = { cleaned: scrubbing.cleaned.map(({ part: _part, ...file }) => file), left: scrubbing.left }
+      const extra = {
+        cleaned: scrubbing.cleaned.map(({ part: _part, ...file }) => file),
+        left: scrubbing.left,
+        ...otherHomesFor(context, 'scrub'),
+      }
       return {
         parts: [...parts, { changes: [], storeEdits: [], notes }],
         partial: true,

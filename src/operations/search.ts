@@ -5,6 +5,7 @@ import type { Task } from '../context/crew.ts'
 import { optionsOf, shareOut } from '../context/crew.ts'
 import { openContext, otherRootsOf } from '../context/targets.ts'
 import { orNothing, SurgeonError, textOfError } from '../errors.ts'
+import { countWithoutLog, takeoverOfLog } from '../home/database.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import type { Text } from '../text/text.ts'
 import type { Match, Query, SessionMatches } from '../transcript/search/finder.ts'
@@ -31,6 +32,10 @@ export interface SearchReport {
   incomplete: { session: string; reason?: string }[]
   /** Folders that could not be listed. Any sessions in them were not searched. */
   unlistable: string[]
+  /** Sessions that the host's SQLite database has taken over. Only their stale logs were searched. */
+  stale?: string[]
+  /** How many sessions are left out because only the host's SQLite database has them. */
+  onlyInDatabase?: number
 }
 
 type Searched = SessionMatches | { reason: Text }
@@ -62,8 +67,11 @@ export async function search(text: string, options: SearchOptions = {}): Promise
   const query = { text, regex, tools, limit }
   const report: SearchReport = { schemaVersion: 1, matches: [], total: 0, searched: 0, incomplete: [], unlistable: [] }
   const first = await openContext(options)
+  const stale: string[] = []
+  let onlyInDatabase = 0
   for (const context of [first, ...(await otherRootsOf(first))]) {
     for (const folder of context.home.unlistable) report.unlistable.push(folder.path)
+    onlyInDatabase += countWithoutLog(context.home)
     const entries = latestFirst(context.home.sessions)
     const here = searcher(context, query)
     // The first sign of a runaway expression has to end the whole search.
@@ -71,6 +79,7 @@ export async function search(text: string, options: SearchOptions = {}): Promise
     for (const [index, entry] of entries.entries()) {
       const result = shared[index] ?? (await here(entry))
       report.searched++
+      if (takeoverOfLog(entry)) stale.push(entry.id)
       if ('reason' in result) {
         report.incomplete.push({ session: entry.id, reason: context.say(result.reason) })
         continue
@@ -81,5 +90,5 @@ export async function search(text: string, options: SearchOptions = {}): Promise
         report.matches.push({ ...match, title: match.title ?? context.home.stores.cachedTitle(entry.id) ?? null })
     }
   }
-  return report
+  return { ...report, ...(stale.length > 0 && { stale }), ...(onlyInDatabase > 0 && { onlyInDatabase }) }
 }

@@ -4,12 +4,13 @@ import type { Task } from '../context/crew.ts'
 import { optionsOf, shareOut } from '../context/crew.ts'
 import { openContext } from '../context/targets.ts'
 import { revisionOf } from '../frames/source.ts'
+import { takeoverOfLog } from '../home/database.ts'
 import { currentRevision } from '../home/file-state.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { problemFor } from '../rules/catalogue.ts'
-import type { Surroundings } from '../rules/problem.ts'
+import type { Summary, Surroundings } from '../rules/problem.ts'
 import { type Cached, ListCache } from './list-cache.ts'
-import { examine, failedToExamine, reportOn, type SessionReport } from './session.ts'
+import { examine, failedToExamine, reportOn, reportOnStale, type SessionReport } from './session.ts'
 
 export type Health = 'ok' | 'warning' | 'error'
 
@@ -35,7 +36,7 @@ export interface ListedSession {
 
 function relativeRevision(context: Context, id: string): string | null {
   const entry = context.session(id)
-  return (entry && currentRevision(entry.log.path)) ?? null
+  return (entry && !takeoverOfLog(entry) ? currentRevision(entry.log.path) : undefined) ?? null
 }
 
 function isCurrent(context: Context, { log }: SessionEntry, cached: Cached | undefined): boolean {
@@ -69,9 +70,8 @@ export const listing: Task<undefined, Cached> = {
 function listed(
   { id, title, format, events, turns, findings, path }: SessionReport,
   bytes: number,
-  cached?: Cached,
+  { header, lastTime }: Partial<Summary> = {},
 ): ListedSession {
-  const { header, lastTime } = cached?.examination.summary ?? {}
   const health = findings.some(({ severity }) => severity === 'error')
     ? 'error'
     : findings.length > 0
@@ -105,18 +105,20 @@ export async function listAll(context: Context): Promise<{ sessions: ListedSessi
   const names = new Map<string, string | undefined>()
   const isUnknown = (entry: SessionEntry): boolean =>
     !fs.existsSync(entry.log.path) || !isCurrent(context, entry, known.get(entry.log.path))
-  const entries = context.home.sessions.filter(isUnknown)
+  const entries = context.home.sessions.filter((entry) => !takeoverOfLog(entry) && isUnknown(entry))
   const job = { options: optionsOf(context), input: undefined, entries }
   const shared = await shareOut(listing, job, (entry) => examined(context, entry))
   const fresh = new Map(entries.map((entry, index) => [entry, shared[index]]))
   const one = async (entry: SessionEntry): Promise<ListedSession> => {
     const stats = fs.statSync(entry.log.path)
+    const stale = reportOnStale(context, entry)
+    if (stale) return { ...listed(stale.report, stats.size, { header: context.headerOf(entry) }), lastActivity: null }
     const around = context.around(entry)
     const cached = (fresh.has(entry) ? fresh.get(entry) : known.get(entry.log.path)) ?? (await examined(context, entry))
     if (fresh.has(entry)) read++
     if (!cached.examination.hits.some(({ code }) => problemFor(code)?.passes)) current.set(entry.log.path, cached)
     for (const { id, name } of cached.examination.summary.children) names.set(id, name)
-    return listed(reportOn(context, around, cached.examination).report, stats.size, cached)
+    return listed(reportOn(context, around, cached.examination).report, stats.size, cached.examination.summary)
   }
   const sessions: ListedSession[] = []
   for (const entry of context.home.sessions) {

@@ -14,6 +14,7 @@ import type { Loss } from '../text/losses.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
 import { cachedMemory, lossesLeftIn } from '../transcript/losses.ts'
+import { staleFindings } from './stale-logs.ts'
 
 /** What is at stake in a log with unreadable or missing parts. */
 export interface DamageMap {
@@ -32,10 +33,10 @@ export interface SessionReport {
   events: number
   turns: number
   title?: string
-  /** Our prediction that this host loads the log. */
-  opens: boolean
+  /** Our prediction that this host loads the log. This and the next are `null` for a stale log, which is not read. */
+  opens: boolean | null
   /** Our prediction that the next prompt gets an answer, given that the project folder is there. */
-  continues: boolean
+  continues: boolean | null
   findings: Finding[]
   damage?: DamageMap
   /** What cannot be read, turn by turn. A repair may find some of it in another copy of the log. */
@@ -99,6 +100,17 @@ export function failedToExamine(context: Context, entry: SessionEntry, error: Er
   }
 }
 
+/** `undefined` unless the host's database has taken the session over. */
+export function reportOnStale(context: Context, entry: SessionEntry): Examined | undefined {
+  const found = staleFindings(context, entry)
+  if (!found) return undefined
+  const { path: file, format = 0 } = entry.log
+  const title = context.home.stores.cachedTitle(entry.id)
+  const findings = found.map((hit) => context.finding(hit))
+  const unread = { events: 0, turns: 0, ...(title !== undefined && { title }), opens: null, continues: null }
+  return { entry, found, children: [], report: { id: entry.id, path: file, format, ...unread, findings } }
+}
+
 /** A host that drops the rest of a log does go on, from the events before that place. */
 function goesOn(found: readonly Found[]): boolean {
   const cut = found.find(({ dropsRest }) => dropsRest)?.seq ?? Number.POSITIVE_INFINITY
@@ -154,6 +166,8 @@ async function withLosses(context: Context, around: Surroundings, file: LogFile)
 
 /** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. */
 export async function examineSession(context: Context, around: Surroundings, tolerant: boolean): Promise<Examined> {
+  const stale = reportOnStale(context, around.entry)
+  if (stale) return stale
   try {
     return await context.read(around.entry, (file) => withLosses(context, around, file))
   } catch (error) {

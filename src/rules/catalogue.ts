@@ -49,6 +49,7 @@ import { sourceKind } from './problems/source-kind.ts'
 import { sourceMembers } from './problems/source-members.ts'
 import { splitPair } from './problems/split-pair.ts'
 import { staleCache } from './problems/stale-cache.ts'
+import { staleLog } from './problems/stale-log.ts'
 import { strandedInstruction } from './problems/stranded-instruction.ts'
 import { streamMismatch } from './problems/stream-mismatch.ts'
 import { systemHead } from './problems/system-head.ts'
@@ -64,6 +65,7 @@ import { unsendableContent } from './problems/unsendable-content.ts'
 
 /** Specific problems come before general ones: the first to claim a payload fault or to match a host error has it. */
 const PROBLEMS = [
+  staleLog,
   strandedInstruction,
   outdatedPlugin,
   dualFormat,

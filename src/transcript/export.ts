@@ -3,6 +3,7 @@ import { asSurgeonError, errno, failure } from '../errors.ts'
 import { name } from '../json.ts'
 import { dataOf, textOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
+import type { Staleness } from '../text/database.ts'
 import type { Loss } from '../text/losses.ts'
 import type { Language } from '../text/text.ts'
 import { printableJson } from '../text/words.ts'
@@ -11,7 +12,7 @@ import { inline, MarkdownWriter, unsentSection } from './markdown.ts'
 
 import { type Passage, readPassages } from './read.ts'
 
-export interface ExportReport {
+export interface ExportReport extends Staleness {
   schemaVersion: 1
   id: string
   format: 'markdown' | 'jsonl'

@@ -1,4 +1,5 @@
 import { type Context, isLocalFailure } from '../context/context.ts'
+import { takeoverOfLog } from '../home/database.ts'
 import { type Operation, readOperations, undosOf } from '../home/journal.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { cachedSeq, type Preview, previewsIn } from '../home/stores.ts'
@@ -38,6 +39,8 @@ function repairedLosses(context: Context, id: string): Loss[] {
 
 /** The cache's part of the memory. A record of another log with the same id counts for nothing. */
 export function cachedMemory(context: Context, entry: SessionEntry, header: Header | undefined): Memory {
+  // The cache follows the database, so turns that it has and a stale log lacks are not lost.
+  if (takeoverOfLog(entry)) return { previews: [], lastSeq: -1, repaired: [] }
   const records = context.home.stores
     .cacheRecords(entry.id)
     .filter(({ identity }) => !header || identity.createdAt === header.createdAt)

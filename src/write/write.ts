@@ -10,6 +10,7 @@ import { type Phrase, wordingOf } from '../text/phrase.ts'
 import { joined } from '../text/text.ts'
 import { type Change, commit, secure } from './commit/commit.ts'
 import { recover } from './commit/recover.ts'
+import { admitNamed } from './gate/database.ts'
 import { Gate } from './gate/gate.ts'
 import { hostGuard } from './host-guard.ts'
 import { type Account, type Planned, refusedOutcome, reportOf, type WriteReport } from './outcome.ts'
@@ -218,6 +219,7 @@ export async function write<Extra = unknown>(
   try {
     if (changed) context = await contextFor(sessions, options)
     const targets = await findInOneHome(sessions, options, context)
+    if (sessions.length > 0) admitNamed(request.command, targets.entries)
     const proposal = await plan({ ...targets, entry: targets.entries[0] as SessionEntry }, vault)
     return (await carryOut(request, options, { context, vault, notes }, proposal)) as WriteReport & Extra
   } catch (error) {

@@ -1,6 +1,10 @@
 import { printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { doctorLines } from '../render/doctor.ts'
+import { onlyInDatabaseLines } from '../render/findings.ts'
+import { otherHomeLines } from '../render/other-homes.ts'
+
+const NOT_EXAMINED = { en: 'You have other homes, which were not examined:', zh: '你还有其他主目录，本次没有检查：' }
 
 export const doctor = command({
   usage: 'doctor [session...]',
@@ -17,7 +21,12 @@ export const doctor = command({
     await show(call, report, () =>
       doctorLines(report, call.terminal, { named: call.args.length > 0, verbose: call.flags.verbose === true }),
     )
-    if (!call.flags.json) await call.terminal.lines((report.remarks ?? []).map(printable))
+    if (!call.flags.json)
+      await call.terminal.lines([
+        ...onlyInDatabaseLines(report.onlyInDatabase, call.terminal),
+        ...(report.remarks ?? []).map(printable),
+        ...otherHomeLines(report, NOT_EXAMINED, call.terminal),
+      ])
     return Number(operations.hasErrors(report))
   },
 })

@@ -14,7 +14,7 @@ function redirection({ io }: Terminal): string | undefined {
 }
 
 async function tell(
-  { out, events, lost, losses, unverified }: ExportReport,
+  { out, events, lost, losses, unverified, stale }: ExportReport,
   flags: Call<unknown>['flags'],
   terminal: Terminal,
 ): Promise<void> {
@@ -29,6 +29,7 @@ async function tell(
       }),
     ])
   }
+  if (stale) terminal.warn(printable(stale))
   for (const line of lossLines(losses, terminal, flags.verbose ? losses.length : undefined)) terminal.warn(line)
   const seqs = some(lost.map(seqRange), 20)
   if (lost.length > 0 && (flags.verbose || losses.length === 0))

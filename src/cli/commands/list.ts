@@ -3,7 +3,7 @@ import type { ListedSession, ListOptions, ListReport } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
 import { clipped } from '../../text/words.ts'
 import { command, show } from '../command.ts'
-import { byteSize, counted, hostName, shortId, unlistableLines } from '../render/findings.ts'
+import { byteSize, counted, hostName, onlyInDatabaseLines, shortId, unlistableLines } from '../render/findings.ts'
 import { table } from '../render/table.ts'
 import type { Terminal } from '../terminal.ts'
 
@@ -54,6 +54,7 @@ async function lines(report: ListReport, terminal: Terminal): Promise<string[]> 
           terminal,
         )
       : []),
+    ...onlyInDatabaseLines(report.onlyInDatabase, terminal),
     ...unlistableLines(report.unlistable, terminal),
     terminal.say({ en: `${en} (${host}).`, zh: `${zh}（${host}）。` }),
   ]

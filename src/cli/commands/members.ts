@@ -31,7 +31,7 @@ function row(
     phase ?? '-',
     route,
     preset ?? sandbox ?? '-',
-    say(resumable ? { en: 'yes', zh: '是' } : { en: 'no', zh: '否' }),
+    resumable === null ? '?' : say(resumable ? { en: 'yes', zh: '是' } : { en: 'no', zh: '否' }),
     id,
   ]
 }
@@ -39,7 +39,7 @@ function row(
 async function lines(report: MembersReport, terminal: Terminal): Promise<string[]> {
   const { lead, members, frozen } = report
   const { colour, say } = terminal
-  const causes = members.flatMap(({ name, id, ignoredName, cause, fix }) => [
+  const causes = members.flatMap(({ name, id, ignoredName, resumable, cause, fix }) => [
     ...(ignoredName
       ? [
           printable(
@@ -50,7 +50,10 @@ async function lines(report: MembersReport, terminal: Terminal): Promise<string[
           ),
         ]
       : []),
-    ...(cause
+    ...(resumable === null
+      ? [printable(say({ en: `${name ?? id}: ${cause}.`, zh: `${name ?? id}：${cause}。` }))]
+      : []),
+    ...(cause && resumable !== null
       ? [printable(say({ en: `${name ?? id} cannot resume. ${cause}.`, zh: `${name ?? id} 无法恢复。${cause}。` }))]
       : []),
     ...(fix ? [say({ en: `  fix: ${colour.cyan(fix)}`, zh: `  修复：${colour.cyan(fix)}` })] : []),

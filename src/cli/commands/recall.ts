@@ -1,3 +1,4 @@
+import { printable } from '../../text/words.ts'
 import { command, wholeNumber } from '../command.ts'
 
 export const recall = command({
@@ -28,6 +29,7 @@ export const recall = command({
     const operations = await import('../../index.ts')
     const report = await operations.recall(args[0] as string, options)
     await (flags.json ? terminal.json(report) : terminal.write(report.text))
+    if (report.stale && !flags.json) terminal.warn(printable(report.stale))
     if (report.text === '' && !flags.json)
       terminal.warn(
         terminal.say({ en: 'The session has no message from a person.', zh: '该会话中没有用户发送的消息。' }),

@@ -57,7 +57,9 @@ export const repair = command<RepairOptions>({
     const asker = new Asker(call)
     const operations = await import('../../index.ts')
     const report = await operations.repair(call.args, { ...call.options, confirm: asker.confirm })
-    if (!asker.hasShownPlan || exitCodeOf(report, false) !== 0) return showWrite(call, report, true)
+    // The gate looks again after the question, and may then refuse a session that the plan showed as mended.
+    const hasRefusals = report.sessions.some(({ error }) => error)
+    if (!asker.hasShownPlan || hasRefusals || exitCodeOf(report, false) !== 0) return showWrite(call, report, true)
     await call.terminal.lines(endingLines(report, false, call.terminal))
     return exitCodeOf(report, true)
   },

@@ -5,10 +5,21 @@ import { Asker } from '../asker.ts'
 import { command, show } from '../command.ts'
 import { shortId, some } from '../render/findings.ts'
 import { FILE_KINDS } from '../render/kinds.ts'
+import { otherHomeLines } from '../render/other-homes.ts'
 import type { View } from '../render/outcomes.ts'
 import { endingLines, exitCodeOf } from '../render/outcomes.ts'
 import { readSecret } from '../secret-prompt.ts'
 import type { Terminal } from '../terminal.ts'
+
+const NOT_SCRUBBED = {
+  en: 'Your other homes were not read, and may still hold the secret. Scrub each that you have not yet:',
+  zh: '你的其他主目录本次没有读取，其中可能仍含有密钥。请逐一清理尚未清理的：',
+}
+
+/** A desktop app keeps its home whatever `DSH_HOME` says, so only `--home` shows that the user means this one alone. */
+function leavesAppHome({ otherHomes = [] }: ScrubReport, { home }: ScrubOptions): boolean {
+  return home === undefined && otherHomes.some(({ app }) => app !== undefined)
+}
 
 function lines(written: WriteReport, terminal: Terminal, { planned, verbose }: View): string[] {
   const report = written as ScrubReport
@@ -42,6 +53,7 @@ function lines(written: WriteReport, terminal: Terminal, { planned, verbose }: V
     '',
     ...report.notes.map(printable),
     ...(cleaned.length > 0 ? endingLines(report, planned, terminal) : []),
+    ...otherHomeLines(report, NOT_SCRUBBED, terminal),
   ]
 }
 
@@ -58,7 +70,10 @@ export const scrub = command<ScrubOptions & { stdin?: boolean }>({
   examples: ['scrub', 'scrub --stdin --yes < key.txt'],
   writes: true,
   asks: true,
-  fails: { en: 'something could not be read or cleaned', zh: '有内容无法读取或清理' },
+  fails: {
+    en: 'something could not be read or cleaned, or with no --home a desktop app has another home',
+    zh: '有内容无法读取或清理，或未指定 --home 而桌面应用另有主目录',
+  },
   flags: (parsed, say) =>
     parsed
       .option('--stdin', say({ en: 'read the secret from standard input', zh: '从标准输入读取密钥' }))
@@ -75,6 +90,6 @@ export const scrub = command<ScrubOptions & { stdin?: boolean }>({
       confirm: new Asker(call, lines).confirm,
     })
     await show(call, report, () => lines(report, terminal, { planned: report.dryRun, verbose: flags.verbose === true }))
-    return exitCodeOf(report, false) || Number(report.left.length > 0)
+    return exitCodeOf(report, false) || Number(report.left.length > 0 || leavesAppHome(report, call.options))
   },
 })

@@ -3,7 +3,15 @@ import type { Match, SearchOptions, SearchReport } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
 import { grouped, plural, printable } from '../../text/words.ts'
 import { command, show, wholeNumber } from '../command.ts'
-import { counted, inTurns, sessionHeading, unlistableLines } from '../render/findings.ts'
+import {
+  counted,
+  inTurns,
+  onlyInDatabaseLines,
+  sessionHeading,
+  shortId,
+  some,
+  unlistableLines,
+} from '../render/findings.ts'
 import type { Terminal } from '../terminal.ts'
 
 const MOST_SESSIONS = 20
@@ -27,7 +35,7 @@ function matchLine({ turn, seq, role, excerpt }: Match, verbose: boolean, { say,
 }
 
 function lines(
-  { matches, total, searched, incomplete, unlistable }: SearchReport,
+  { matches, total, searched, incomplete, unlistable, stale = [], onlyInDatabase }: SearchReport,
   verbose: boolean,
   terminal: Terminal,
 ): string[] {
@@ -42,12 +50,19 @@ function lines(
     ...(total > matches.length ? ['--limit'] : []),
   ].join(' ')
   const among = counted(searched, 'session')
+  const staleIds = some(stale.map(shortId), 5)
+  const staleLogs = {
+    en: `Only a stale log was searched for ${staleIds.en}: later turns are in the host's SQLite database.`,
+    zh: `对于 ${staleIds.zh}，只搜索了过时的日志：此后的轮次在宿主的 SQLite 数据库中。`,
+  }
   return [
     ...shown.flatMap(([id, own]) => [
       sessionHeading({ id, title: own[0]?.title ?? undefined }, terminal),
       ...own.map((match) => matchLine(match, verbose, terminal)),
       '',
     ]),
+    ...(stale.length > 0 ? [printable(say(staleLogs))] : []),
+    ...onlyInDatabaseLines(onlyInDatabase, terminal),
     ...unlistableLines(unlistable, terminal),
     ...incomplete.map(({ session, reason }) =>
       printable(

@@ -67,8 +67,9 @@ export const show = command<ShowOptions & { full?: boolean }>({
           : terminal.say(EVENT_HEAD)
     let separator = '\n'
     let started = false
+    let stale: string | undefined
     try {
-      await operations.show(args[0] as string, options, (item) => {
+      const shown = await operations.show(args[0] as string, options, (item) => {
         batch += flags.json ? separator + jsonText(item) : `${line(item, flags.full ?? false, terminal)}\n`
         separator = ',\n'
         if (batch.length < BATCH_CHARS) return undefined
@@ -77,6 +78,7 @@ export const show = command<ShowOptions & { full?: boolean }>({
         started = true
         return terminal.write(full)
       })
+      stale = shown.stale
     } catch (error) {
       // The failure has to end the document that has begun.
       if (!(flags.json && started && error instanceof SurgeonError)) throw error
@@ -85,7 +87,8 @@ export const show = command<ShowOptions & { full?: boolean }>({
       )
       return error.exitCode
     }
-    await terminal.write(flags.json ? `${batch}\n]}\n` : batch)
+    await terminal.write(flags.json ? `${batch}\n]${stale ? `,"stale":${jsonText(stale)}` : ''}}\n` : batch)
+    if (stale && !flags.json) terminal.warn(printable(stale))
     return 0
   },
 })

@@ -63,7 +63,14 @@ function sessionLines(session: SessionReport, terminal: Terminal, verbose: boole
   const sizes = [...(verbose ? [`v${format}`, say(counted(events, 'event'))] : []), say(counted(turns, 'turn'))]
   return [
     sessionHeading(session, terminal),
-    say({ en: `  ${sizes.join(', ')}: ${verdict(session).en}`, zh: `  ${sizes.join('，')}：${verdict(session).zh}` }),
+    ...(session.opens === null
+      ? []
+      : [
+          say({
+            en: `  ${sizes.join(', ')}: ${verdict(session).en}`,
+            zh: `  ${sizes.join('，')}：${verdict(session).zh}`,
+          }),
+        ]),
     ...(verbose
       ? findings.flatMap((finding) => findingLines(finding, terminal, false))
       : plainFindingLines(findings, terminal)),
@@ -160,8 +167,8 @@ export function doctorLines(
   if (sessions.length === 0 && findings.length === 0)
     return [
       say({
-        en: `No sessions in ${printable(report.home)} (${host}).`,
-        zh: `${printable(report.home)} 中没有会话（${host}）。`,
+        en: `No ${report.onlyInDatabase ? 'logs' : 'sessions'} in ${printable(report.home)} (${host}).`,
+        zh: `${printable(report.home)} 中没有${report.onlyInDatabase ? '日志' : '会话'}（${host}）。`,
       }),
     ]
   const troubled = sessions.filter((session) =>

@@ -1,5 +1,7 @@
 import type { Finding, HostFields } from '../../index.ts'
 import { NEWEST_RELEASE } from '../../releases.ts'
+import { onlyInDatabase } from '../../text/database.ts'
+import { wordingOf } from '../../text/phrase.ts'
 import type { Text } from '../../text/text.ts'
 import { clipped, grouped, inQuotes, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
@@ -155,4 +157,8 @@ export function nameOf({ id, title }: Titled, terminal: Terminal): string {
 export function byteSize(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3))
   return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${' kMG'[power]}B`
+}
+
+export function onlyInDatabaseLines(count: number | undefined, { say }: Terminal): string[] {
+  return count ? [say(wordingOf(onlyInDatabase({ count })))] : []
 }

@@ -137,7 +137,8 @@ function byCause(report: WriteReport, planned: boolean, terminal: Terminal): str
 }
 
 function isNews({ status, notes, findings }: Outcome): boolean {
-  return status !== 'unchanged' || notes.length > 0 || findings.some(({ severity }) => severity === 'error')
+  const needsTelling = ({ severity, code }: Finding): boolean => severity === 'error' || code === 'stale-log'
+  return status !== 'unchanged' || notes.length > 0 || findings.some(needsTelling)
 }
 
 function tallyLines(report: WriteReport, planned: boolean, terminal: Terminal): string[] {

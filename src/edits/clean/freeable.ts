@@ -5,6 +5,7 @@ import { inspectSession } from '../../check/inspect.ts'
 import type { Context } from '../../context/context.ts'
 import { isLocalFailure } from '../../context/context.ts'
 import { groupBy } from '../../group-by.ts'
+import { takeoverOfLog } from '../../home/database.ts'
 import { encodingByName, parseLogName } from '../../home/names.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { digestOf } from '../../inventory/attached.ts'
@@ -28,6 +29,10 @@ export const KEPT_REASONS = {
   },
   'has-more': { en: 'it holds turns that the newer log does not', zh: '其中有较新的日志所没有的轮次' },
   unreadable: { en: 'it cannot be read in full, so it cannot be compared', zh: '无法完整读取，因此无法比较' },
+  'stale-log': {
+    en: "the host's SQLite database has taken the session over",
+    zh: '宿主的 SQLite 数据库已接管该会话',
+  },
 } satisfies Record<string, Text>
 
 export type KeptReason = keyof typeof KEPT_REASONS
@@ -47,6 +52,7 @@ const unlessLocal = (error: unknown): undefined => {
 
 /** What the session's log holds, if it is healthy. */
 async function healthy(context: Context, entry: SessionEntry): Promise<{ speech: Speech; turns: number } | KeptReason> {
+  if (takeoverOfLog(entry)) return 'stale-log'
   if (Number(entry.log.format) > context.host.format) return 'not-read'
   const speech = new Speech()
   const around = context.around(entry)

@@ -2,6 +2,7 @@ import path from 'node:path'
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { describeHit, isError } from '../../check/hit.ts'
 import type { Context } from '../../context/context.ts'
+import { refuseIfTakenOver } from '../../context/taken-over.ts'
 import { failure } from '../../errors.ts'
 import { logPathFor } from '../../home/home.ts'
 import { logFileName } from '../../home/names.ts'
@@ -90,6 +91,7 @@ function projectOf({ home }: Context, ours: Destination['ours'], theirs: string 
 /** Follows the forks that earlier imports made, to the one that this copy belongs with. */
 export async function destinationOf(context: Context, first: string, theirs: Copy): Promise<Destination> {
   for (let id = first; ; ) {
+    refuseIfTakenOver(context.home.root, id)
     const entry = context.session(id)
     if (!entry) return { id, result: id === first ? 'added' : 'beside' }
     const ours = await context.read(entry, async (file) => ({

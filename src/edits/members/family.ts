@@ -1,4 +1,5 @@
 import type { Context } from '../../context/context.ts'
+import { refuseIfTakenOver } from '../../context/taken-over.ts'
 import { failure } from '../../errors.ts'
 import { hostHas } from '../../home/host.ts'
 import { routesInSettings } from '../../home/route-setting.ts'
@@ -12,6 +13,7 @@ import { notAuthorised, notInSettings, settingUnreadable } from './route-words.t
 import { type Authorisation, authorise, type Grant } from './routes.ts'
 
 export function logOf(context: Context, id: string, role: Text): SessionEntry {
+  refuseIfTakenOver(context.home.root, id)
   const entry = context.session(id)
   if (!entry)
     throw failure('not-found', {

@@ -2,6 +2,7 @@ import { diagnoseLog } from '../../check/diagnose.ts'
 import { errorsOf } from '../../check/hit.ts'
 import { type Context, isLocalFailure } from '../../context/context.ts'
 import { textOfError } from '../../errors.ts'
+import { takeoverOf } from '../../home/database.ts'
 import { hostHas } from '../../home/host.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { name } from '../../json.ts'
@@ -28,7 +29,8 @@ export interface MemberReport {
   override?: Route
   preset: string | null
   sandbox: string | null
-  resumable: boolean
+  /** `null` if only the host's SQLite database could tell. */
+  resumable: boolean | null
   /** Why not: the cause that the host hides behind `subagent/not-resumable`. */
   cause?: string
   fix?: string
@@ -41,6 +43,13 @@ function unresumable(cause: string): Details {
 }
 
 async function detailsOf(context: Context, id: string, leadId: string): Promise<Details> {
+  if (takeoverOf(context.home.root, id)) {
+    const cause = {
+      en: "It is in the host's SQLite database, which is not read",
+      zh: '它在宿主的 SQLite 数据库中，本工具不会读取',
+    }
+    return { ...unresumable(context.say(cause)), resumable: null }
+  }
   const entry = context.session(id)
   if (!entry) return unresumable(context.say({ en: 'Its log is not in this home', zh: '此主目录中没有它的日志' }))
   const diagnosis = await withLog(entry.log, context.pace, (file) => diagnoseLog(file, context.around(entry)))

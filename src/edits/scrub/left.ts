@@ -28,6 +28,10 @@ export const LEFT_REASONS = {
     en: 'It is in a file of your own, such as your settings. Put the new key there',
     zh: '密钥位于你自己的文件（如配置文件）中。请在那里换上新的密钥',
   },
+  database: {
+    en: "The host's SQLite database may hold it, and is neither read nor changed. A clean log does not clean the session there",
+    zh: '宿主的 SQLite 数据库中可能含有密钥，本工具不会读取或更改它。清理了日志，并不等于清理了数据库中的会话',
+  },
   refused: { en: 'It could not be changed', zh: '无法更改' },
 } satisfies Record<string, Text>
 

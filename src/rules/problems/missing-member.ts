@@ -1,3 +1,4 @@
+import { takeoverOf } from '../../home/database.ts'
 import { brief } from '../../json.ts'
 import { problem } from '../problem.ts'
 import { plainly, rule, WARNING } from '../rule.ts'
@@ -33,7 +34,7 @@ export const missingMember = problem({
     end() {
       if (portable || entry.kind !== 'folder') return
       for (const { id, name, phase } of replay.team.members.values()) {
-        if (phase !== 'active' || home.sessions.some((other) => other.id === id)) continue
+        if (phase !== 'active' || home.sessions.some((other) => other.id === id) || takeoverOf(home.root, id)) continue
         report(gone, { name: brief(name), id: brief(id) }, { fix: ['members', entry.id] })
       }
     },

@@ -6,6 +6,7 @@
  * 2. The host's list of sessions is no worse.
  * 3. No attachment that a log names is removed, and none is stored under another hash than its own.
  * 4. Every store and profile that the host accepts is still one that it accepts.
+ * 5. No session that the host's SQLite database holds is touched, except that `scrub` masks its stale log.
  *
  * An undo may bring back the faults that its operation mended. No flag lifts any of these.
  */
@@ -17,6 +18,7 @@ import type { StoreEdit } from '../../home/store-edits.ts'
 import type { Change } from '../commit/commit.ts'
 import type { Vault } from '../vault.ts'
 import { attachmentHarms } from './attachments.ts'
+import { databaseHarms } from './database.ts'
 import type { Harm, Standing } from './harm.ts'
 import { Outlook } from './outlook.ts'
 import { profileHarms } from './profiles.ts'
@@ -52,7 +54,9 @@ export class Gate {
     const { context, vault, command, undoing, standings } = this
     const outlook = new Outlook(changes)
     const terms: Terms = { command, undoing, standings, isRemovalMeant: (change) => meantRemovals.has(change) }
-    const harms: Harm[] = []
+    const harms = databaseHarms(context.home, outlook.changes, storeEdits, command)
+    // A stale log gets no verdict, so these end the look.
+    if (harms.length > 0) return harms
     for (const [root, own] of groupBy(outlook.changes, (change) => rootOfLog(context.home, change.path))) {
       if (root !== undefined) harms.push(...(await new SessionJudge(await this.at(root), outlook, own, terms).harms()))
     }

@@ -8,6 +8,7 @@ import { type Context, isLocalFailure } from '../../context/context.ts'
 import { failure, type SurgeonError } from '../../errors.ts'
 import { groupBy } from '../../group-by.ts'
 import { Attachments } from '../../home/attachments.ts'
+import { takeoverOfLog } from '../../home/database.ts'
 import { statOf } from '../../home/host-traces.ts'
 import { discoverSessions, type SessionEntry } from '../../home/sessions.ts'
 import { joined, type Text } from '../../text/text.ts'
@@ -90,7 +91,8 @@ export class SessionJudge {
     for (const { after, change } of this.successions) {
       const header = after && !change.relink ? this.future.headerOf(this.asStaged(after)) : undefined
       const parent = header?.isChild && header.parentId ? this.future.session(header.parentId) : undefined
-      if (parent && !this.staged.has(placeOf(parent)) && (parent.log.format ?? 0) < this.present.host.format)
+      if (!parent || takeoverOfLog(parent)) continue
+      if (!this.staged.has(placeOf(parent)) && (parent.log.format ?? 0) < this.present.host.format)
         parents.set(parent, change)
     }
     return Array.from(parents, ([parent, change]) => ({ before: parent, after: parent, change }))
