@@ -51,6 +51,8 @@ export interface Release {
   numberKeys?: readonly string[]
   values?: readonly string[]
   traits?: readonly Trait[]
+  /** Methods of the host's services that the plugin calls. A refusal names the release that added or dropped one. */
+  services?: { adds?: readonly string[]; drops?: readonly string[] }
   /** What shows that it has been at work: rows of a cache record with their lowest version, and text in a log. */
   cacheRows?: Readonly<Record<string, number>>
   logTrace?: RegExp
@@ -100,6 +102,16 @@ export const RELEASES: readonly Release[] = [
     numberKeys: ['through'],
     values: ['share-viewer'],
     traits: ['named-children', 'reads-turn-endings', 'unseen-workspace-store'],
+    services: {
+      adds: ['subagents.rootOf'],
+      drops: [
+        'agentTeams.tryMembership',
+        'agentTeams.listMembers',
+        'agentTeams.spawnTeammate',
+        'agentTeams.sendMessage',
+        'subagents.list',
+      ],
+    },
     cacheRows: { conversationContinuation: 0, actionCards: 0, agentTeam: 6 },
     logTrace:
       /"type":"team\/mode"|"type":"subagent\/catalog"[^\n]{0,120}?"version":3|"name":"subagent:identity"|"source":\{"kind":"(?:retry|action-cards)"/,
@@ -117,6 +129,7 @@ export const RELEASES: readonly Release[] = [
     numberKeys: ['order', 'contentIndex', 'noticeIndex'],
     values: ['retired'],
     traits: ['routes-from-settings', 'reads-system-sections', 'sqlite'],
+    services: { adds: ['subagentModelSelection.allowedRoutes'] },
     cacheRows: { systemSections: 0 },
     logTrace:
       /"type":"(?:workspace-root\/change|action-cards\/decision)"|"kind":"system-prompt"[^\n]{0,40}?"sections":|"origin":"side"/,
@@ -130,6 +143,11 @@ export const NEWEST_CACHE_RECORD = 7
 
 /** What `v4` stands for in a home that shows no release. It is the newest that verdicts are tested on. */
 export const USUAL_RELEASE = '0.2.1'
+
+/** The name of the release that added, or dropped, a method such as `subagents.rootOf`. */
+export function releaseThat(change: 'adds' | 'drops', method: string): string | undefined {
+  return RELEASES.find(({ services }) => services?.[change]?.includes(method))?.name
+}
 
 type Listed = {
   [Key in keyof Release]-?: Release[Key] extends readonly string[] | undefined ? Key : never

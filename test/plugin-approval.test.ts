@@ -1,27 +1,13 @@
 // The built plugin in a stand-in for the host: what it asks the person, and what it does with the answer.
-import path from 'node:path'
-import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { broken } from '../fixtures/builder/cases.ts'
 import { writeLog } from '../fixtures/builder/files.ts'
 import { richStory, Story } from '../fixtures/builder/story.ts'
-import { dsh, ROOT, scratch, snapshot } from './support/harness.ts'
-
-const plugin = await import(pathToFileURL(path.join(ROOT, 'dist/plugin.js')).href)
+import { dsh, scratch, snapshot } from './support/harness.ts'
+import { contextWith, plugin } from './support/plugin-host.ts'
 
 const PRESETS = ['read-only', 'workspace-write', 'danger-full-access']
 const NOT_APPROVALS = ['rejected', 'cancelled', 'unavailable', 'a word of a later host', undefined]
-
-function contextWith(services: Record<string, unknown>, warnings: string[] = []) {
-  const context = {
-    logger: { warn: (text: string) => warnings.push(text) },
-    get: (name: string) => services[name],
-    on: () => () => {},
-    effect: () => {},
-    inject: (names: string[], use) => names.every((name) => services[name]) && use(context),
-  }
-  return context
-}
 
 function openAgent(id: string, mode: string, folder = '/shop') {
   const written: unknown[] = []
@@ -53,6 +39,7 @@ function hostWith(agents: ReturnType<typeof openAgent>[], answer: string | undef
     agentTeams: {
       config: { maxMembers: 8 },
       tryMembership: () => ({ role: 'lead' }),
+      sendMessage: async () => {},
       listMembers: () => agents.slice(1).map(({ id }) => ({ id, name: id, role: 'teammate', status: 'running' })),
     },
     approval: answer && { request },
@@ -131,21 +118,4 @@ test('on a host before v4 the plugin turns itself off and says so, whatever its 
   const services = { tools: { register: (tool) => registered.push(tool) }, sessions: {} }
   plugin.apply(contextWith(services, warnings), { unheardOf: true })
   expect([registered, warnings]).toEqual([[], [expect.stringContaining('needs a v4 host')]])
-})
-
-test('in a stand-in for 0.2.2, whose Teams have no roster, only the tools for members are off', async () => {
-  const home = scratch()
-  const file = writeLog(home, richStory(4))
-  const tools = new Map()
-  const services = {
-    profileContext: { home },
-    tools: { register: (tool) => tools.set(tool.name, tool) },
-    sessions: { get: () => undefined },
-    agentTeams: { isEnabled: () => true, listTasks: () => [] },
-  }
-  plugin.apply(contextWith(services), { lang: 'en' })
-  expect([...tools.keys()].filter((name) => name.includes('member'))).toEqual([])
-  const caller = { agent: openAgent('session-caller', 'workspace-write'), signal: new AbortController().signal }
-  const report = await tools.get('session_doctor').execute({ session: path.basename(path.dirname(file)) }, caller)
-  expect(JSON.parse(report)).toMatchObject({ sessions: 1, withErrors: 0 })
 })

@@ -129,7 +129,7 @@ export class Context {
   get detected(): Host {
     if (this.last) return this.last
     const started: Host = this.options.live
-      ? { format: NEWEST_FORMAT, release: undefined, origin: 'running', evidence: String(process.pid) }
+      ? { format: NEWEST_FORMAT, release: this.options.live.release, origin: 'running', evidence: String(process.pid) }
       : lastHost(this.home, {
           formatOf: (entry) => this.formatOf(entry),
           createdAt: (entry) => Number(this.headerOf(entry)?.stored.createdAt),

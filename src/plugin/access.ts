@@ -8,11 +8,13 @@ export interface Access {
   approval: undefined
 }
 
-/** A profile with no sandbox confines nothing. */
-export function accessOf({ ctx }: Surgeon, session: Session): Access & { folder: string | undefined } {
-  const { mode = 'danger-full-access', workspaceRoot } = ctx.get('sandboxPolicy')?.resolve({ session }) ?? {}
+/** A profile with no sandbox confines nothing. One whose sandbox cannot be asked is not taken for that: this throws. */
+export function accessOf({ ctx, host }: Surgeon, session: Session): Access & { folder: string | undefined } {
+  const { mode, workspaceRoot } = ctx.get('sandboxPolicy')
+    ? host.call('sandboxPolicy.resolve', { session })
+    : { mode: 'danger-full-access', workspaceRoot: undefined }
   return {
-    preset: ctx.get('permissionPresets')?.current(session),
+    preset: ctx.get('permissionPresets') && host.call('permissionPresets.current', session),
     sandbox: mode,
     approval: undefined,
     folder: workspaceRoot,

@@ -1,7 +1,9 @@
 import { clip, Notebook, type Round } from '../index.ts'
 import { ourMessage, quotedLines } from './events.ts'
-import type { HostContext, Services, Session, SessionEvent } from './host.ts'
-import type { Surgeon } from './surgeon.ts'
+import type { Feature } from './feature.ts'
+import type { HostContext, Session, SessionEvent } from './host.ts'
+import type { Method } from './services.ts'
+import { FLUSH, type Surgeon } from './surgeon.ts'
 
 /** A recall must not hold up a request for longer than this. */
 const PATIENCE_MS = 30_000
@@ -29,15 +31,17 @@ export function quotedRounds(rounds: readonly Round[], maxChars: number): string
 }
 
 /** Gives a session its last rounds back, once, when its context has shrunk. */
-export class AutoRecall {
+export class AutoRecall implements Feature {
+  readonly name = 'automatic recall'
   private readonly uses = new WeakMap<Session, Use>()
   private readonly notebook: Notebook
 
-  constructor(
-    private readonly surgeon: Surgeon,
-    private readonly meter: Services['tokenMeter'],
-  ) {
+  constructor(private readonly surgeon: Surgeon) {
     this.notebook = new Notebook(surgeon.home, 'context-use')
+  }
+
+  needs(): Method[] {
+    return [...FLUSH, 'tokenMeter.measure', 'tokenMeter.estimateMessage']
   }
 
   listen(ctx: HostContext): void {
@@ -62,7 +66,7 @@ export class AutoRecall {
   private follow(session: Session, { type, data, surfaceOp }: SessionEvent): void {
     const use = this.uses.get(session)
     if (!use) return
-    if (surfaceOp === 'append') use.tokens += this.meter.estimateMessage(data.message ?? data)
+    if (surfaceOp === 'append') use.tokens += this.surgeon.host.call('tokenMeter.estimateMessage', data.message ?? data)
     else if (surfaceOp !== undefined) use.isStale = true
     else if (type === 'turn/end') this.notebook.write(session.id, { tokens: use.tokens })
   }
@@ -70,7 +74,7 @@ export class AutoRecall {
   private async recallIfDue(session: Session, signal: AbortSignal): Promise<void> {
     const { dropPercent, rounds, maxChars, maxItemChars } = this.surgeon.config.recall
     const known = this.uses.get(session)
-    const { surfaceTokens: tokens } = this.meter.measure(session)
+    const { surfaceTokens: tokens } = this.surgeon.host.call('tokenMeter.measure', session)
     this.uses.set(session, { tokens, isStale: false })
     const before = known?.tokens ?? Number(this.notebook.read(session.id)?.tokens ?? 0)
     if (before === 0 || (100 * (before - tokens)) / before < dropPercent) return

@@ -1,4 +1,5 @@
 import { type Cause, clip, describeLoss, failure, type Outcome, type RecallReport, type WriteReport } from '../index.ts'
+import type { Method } from './services.ts'
 import type { Caller, Surgeon } from './surgeon.ts'
 
 /** What a prompt has room for. The CLI has the rest. */
@@ -96,13 +97,15 @@ function mendingOf(surgeon: Surgeon, report: WriteReport): Mending {
   }
 }
 
+export const MEND_NEEDS: readonly Method[] = ['sessions.get']
+
 export async function mend(
   surgeon: Surgeon,
   caller: Caller,
   { session, dryRun }: { session: string; dryRun?: boolean | undefined },
 ): Promise<Mending> {
   const { id, path } = await surgeon.run('identify', [session], caller.signal)
-  if (surgeon.need('sessions').get(id)) {
+  if (surgeon.host.call('sessions.get', id)) {
     throw failure('locked', {
       en: `${id} is open in this host, and its log is not written while it is. Restart the host, and repair it from another session.`,
       zh: `${id} 正在当前宿主中打开，此时不会写入它的日志。请重启宿主，然后在另一个会话中修复它。`,

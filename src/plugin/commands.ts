@@ -1,14 +1,15 @@
 import { failure, type MemberReport, type Text, textOfError } from '../index.ts'
-import { type CauseSummary, diagnose, type Mending, mend, recallOf } from './care.ts'
+import { type CauseSummary, diagnose, MEND_NEEDS, type Mending, mend, recallOf } from './care.ts'
+import type { Feature } from './feature.ts'
 import type { HostContext } from './host.ts'
-import { setMemberModel } from './member-model.ts'
-import { setMemberPreset } from './member-preset.ts'
+import { needsToSetModel, setMemberModel } from './member-model.ts'
+import { needsToSetPreset, setMemberPreset } from './member-preset.ts'
 import type { Overrides } from './overrides.ts'
 import { routeName } from './routes.ts'
-import type { Caller, Surgeon } from './surgeon.ts'
+import { type Caller, FLUSH, type Surgeon } from './surgeon.ts'
+import { membershipOf } from './team.ts'
 
-export interface Command {
-  name: string
+export interface Command extends Feature {
   hint: string
   description: Text
   /** Returns the lines of the reply. */
@@ -65,6 +66,7 @@ export function sessionCommands(surgeon: Surgeon): Command[] {
   return [
     {
       name: 'doctor',
+      needs: () => FLUSH,
       hint: '[session]',
       description: { en: 'Say what is wrong with the stored sessions', zh: '检查已保存的会话有什么问题' },
       async run(input, caller) {
@@ -78,6 +80,7 @@ export function sessionCommands(surgeon: Surgeon): Command[] {
     },
     {
       name: 'repair',
+      needs: () => MEND_NEEDS,
       hint: '<session> [--dry-run]',
       description: { en: 'Repair a session that is not open, with a backup', zh: '备份后修复一个未打开的会话' },
       async run(input, caller) {
@@ -88,6 +91,7 @@ export function sessionCommands(surgeon: Surgeon): Command[] {
     },
     {
       name: 'recall',
+      needs: () => FLUSH,
       hint: '[session] [--rounds <n>]',
       description: {
         en: 'Show the last rounds of this session, or of another',
@@ -126,17 +130,19 @@ export function teamCommands(surgeon: Surgeon, overrides: Overrides): Command[] 
   return [
     {
       name: 'members',
+      needs: () => [...membershipOf(surgeon).needs.read, ...FLUSH],
       hint: '[lead]',
       description: { en: 'List the members, each with its model and preset', zh: '列出团队成员及各自的模型和权限预设' },
       async run(input, { agent, signal }) {
-        const roster = surgeon.need('agentTeams').listMembers(agent)
-        for (const { id } of roster) await surgeon.flush(id)
-        const { members } = await surgeon.run('members', [input || (roster[0]?.id ?? agent.id)], signal)
+        const everyone = await membershipOf(surgeon).list(agent, signal)
+        for (const { id } of everyone) await surgeon.flush(id)
+        const { members } = await surgeon.run('members', [input || (everyone[0]?.id ?? agent.id)], signal)
         return members.length > 0 ? members.map(memberLine) : [{ en: 'No members.', zh: '没有成员。' }]
       },
     },
     {
       name: 'member-model',
+      needs: () => needsToSetModel(surgeon),
       hint: '[member|*] <provider/model|auto|clear> [effort]',
       description: { en: 'Put one member, or all, on a model for good', zh: '让一个或全部成员此后都使用某个模型' },
       async run(input, caller) {
@@ -161,6 +167,7 @@ export function teamCommands(surgeon: Surgeon, overrides: Overrides): Command[] 
     },
     {
       name: 'member-preset',
+      needs: () => needsToSetPreset(surgeon),
       hint: '[member|*] <preset>',
       description: { en: 'Set the permission preset of one member, or of all', zh: '设置一个或全部成员的权限预设' },
       async run(input, caller) {
@@ -176,13 +183,14 @@ export function teamCommands(surgeon: Surgeon, overrides: Overrides): Command[] 
   ]
 }
 
-export function registerCommand(scope: HostContext, { say }: Surgeon, command: Command): void {
+export function registerCommand(scope: HostContext, { say, host }: Surgeon, command: Command): void {
   scope.get('commands')?.register({
     name: command.name,
     description: say(command.description),
     input: { hint: command.hint },
     async handler({ agent, rawInput, signal }) {
       try {
+        host.require(command.needs())
         const lines = await command.run(rawInput.trim(), { agent, signal, approve: () => Promise.resolve() })
         return {
           kind: 'success',

@@ -1,6 +1,7 @@
 import type { Route, Text } from '../index.ts'
 
-// The parts of the 0.2.1 host that the plugin uses. It imports none of the host's packages, so it loads in any profile.
+// The parts of the host that the plugin uses. It imports none of the host's packages, so it loads in any profile.
+// No release has them all: see `services` in releases.ts. Those of 0.2.2 and 0.2.3 were read in upstream's source.
 
 export interface Message {
   id: string
@@ -31,6 +32,9 @@ export interface Agent {
   session: Session
   status: 'idle' | 'running'
   options: Partial<Route>
+  /** From 0.2.2 on. A choice is recorded in the log, and holds from the next step. */
+  model?: { select?(route: Route): void }
+  /** From 0.2.2 on it throws, with the code `AGENT_CLOSED`, while the agent is being closed. */
   followup(message: Message): void
   whenIdle(): Promise<void>
 }
@@ -42,7 +46,50 @@ export interface Teammate {
   status: 'running' | 'inactive' | 'provisioning' | 'failed'
 }
 
-export interface Teams {
+export interface Descendant {
+  kind: 'child' | 'diagnostic'
+  id: string
+  depth: number
+  mode?: string
+  activity?: 'running' | 'inactive'
+  /** A child that an older release started has neither. For a direct child they are the same. */
+  name?: string
+  path?: string
+}
+
+interface ChildTask {
+  parent: Agent
+  prompt: Message['content']
+  agentOptions: Route | undefined
+  maxDepth: number | undefined
+}
+
+interface Subagents {
+  list(): string[]
+  /** Only a provider whose children run in this host has `prepareContinuable`. */
+  getProvider(name: string): { prepareContinuable?: unknown } | undefined
+  resolveMaxDepth(): number | undefined
+  rootOf(agent: Agent): Agent
+  listDescendants(rootId: string, signal: AbortSignal): Promise<Descendant[]>
+  startActivation(
+    spec: ChildTask & {
+      request: ChildTask
+      provider: string
+      label: string
+      name: string
+      signal: AbortSignal
+      delivery: 'parent'
+    },
+  ): Promise<{ childId: string; name?: string; result: Promise<unknown> }>
+  sendMessage(
+    sender: Agent,
+    targetId: string,
+    content: Message['content'],
+    options: { signal: AbortSignal },
+  ): Promise<unknown>
+}
+
+interface Teams {
   /** Releases from 0.2.2 on have neither this nor the roster's methods. */
   config?: { maxMembers: number }
   tryMembership(agent: Agent): { root: Agent; role: Teammate['role'] } | undefined
@@ -126,7 +173,8 @@ export interface Services {
     current(session: Session): string
     resolve(name: string): { sandbox: string; approval: string }
   }
-  profileContext: { home: string }
+  /** `installAnchor` is the `package.json` of the running host. */
+  profileContext: { home: string; installAnchor?: string }
   sandboxPolicy: {
     defaultMode: string
     resolve(request: { session: Session }): { mode: string; workspaceRoot: string }
@@ -135,8 +183,12 @@ export interface Services {
   sessionPersistence: { root?: string; compression?: string }
   sessions: { get(id: string): Session | undefined; flush(session: Session): Promise<void> }
   storageDomain: { get(name: string): { table(name: string): Table } | undefined }
-  /** `list` gave way to `getProvider` in release 0.2.2. */
-  subagents: { list?(): string[]; getProvider?(name: string): unknown }
+  subagentModelSelection: {
+    /** `undefined` while the setting is off. */
+    allowedRoutes(): Route[] | undefined
+    current(): { enabled: boolean; allowedModels: Route[] }
+  }
+  subagents: Subagents
   tokenMeter: { measure(session: Session): { surfaceTokens: number }; estimateMessage(message: unknown): number }
   tools: {
     register(tool: {
@@ -157,6 +209,7 @@ interface Assembly {
 }
 
 interface Events {
+  'agent/created': (event: { agent: Agent }) => void
   'agent/request': (step: { agent: Agent; signal: AbortSignal }, next: () => Promise<Route>) => Promise<Route>
   'session/event': (session: Session, event: SessionEvent) => void
   'system-prompt/assemble': (

@@ -41,8 +41,8 @@ export async function listSessions(surgeon: Surgeon, { agent, signal }: Caller, 
     const build = surgeon
       .run('list', [], stop.signal, { fromIndex: asked.fromIndex })
       .then((report) => sized(report, asked))
-    const jobs = surgeon.ctx.get('jobs')
-    if (!jobs || asked.fromIndex) return await build
+    const startJob = surgeon.host.find('jobs.start')
+    if (!startJob || asked.fromIndex) return await build
     const early = await Promise.race([build, setTimeout(surgeon.config.list.handOffMs, undefined, { ref: false })])
     if (early) return early
     const done = build.then(
@@ -54,7 +54,7 @@ export async function listSessions(surgeon: Surgeon, { agent, signal }: Caller, 
     )
     try {
       return {
-        jobId: jobs.start({ kind: 'sessions', label: 'list_sessions', owner: agent.id, run: () => ({ cancel, done }) }),
+        jobId: startJob({ kind: 'sessions', label: 'list_sessions', owner: agent.id, run: () => ({ cancel, done }) }),
       }
     } catch (error) {
       surgeon.warn('the list could not become a job', error)

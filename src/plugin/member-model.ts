@@ -1,8 +1,10 @@
 import { failure, type Grant, type Route } from '../index.ts'
-import type { Override, Overrides } from './overrides.ts'
+import type { Agent } from './host.ts'
+import { OVERRIDE_NEEDS, type Override, type Overrides } from './overrides.ts'
 import { requireAuthorised, requireServed, routeIn } from './routes.ts'
-import type { Caller, Surgeon } from './surgeon.ts'
-import { membersNamed, teamLedBy } from './team.ts'
+import type { Method } from './services.ts'
+import { type Caller, refusal, type Surgeon } from './surgeon.ts'
+import { membershipOf, membersNamed, requireLead, teamLedBy } from './team.ts'
 
 export interface ModelChoice {
   provider?: string | undefined
@@ -29,18 +31,37 @@ async function overrideFor(
   return because === 'listed' ? route : { ...route, followed: true }
 }
 
+export function needsToSetModel(surgeon: Surgeon): Method[] {
+  return [...membershipOf(surgeon).needs.read, ...OVERRIDE_NEEDS, 'llm.resolveCallConfig']
+}
+
+/** Refuses what would have no effect on a host that keeps the choice itself. All its agents are alike. */
+function requireSelectable({ model }: Agent, clear: boolean | undefined): void {
+  if (!model?.select)
+    throw failure('unsupported', {
+      en: 'This needs what this host does not offer: agent.model.select.',
+      zh: '此功能需要当前宿主没有提供的接口：agent.model.select。',
+    })
+  if (clear)
+    throw refusal({
+      en: "This host keeps a member's model in its log, so there is no override to clear. Name the model to go back to.",
+      zh: '此宿主把成员的模型记录在它的日志中，因此没有可清除的覆盖设置。请指定要换回的模型。',
+    })
+}
+
 export async function setMemberModel(
   surgeon: Surgeon,
   overrides: Overrides,
   caller: Caller,
   { member, clear, ...choice }: ModelChoice & { member?: string | undefined; clear?: boolean | undefined },
 ): Promise<ModelsSet> {
-  const team = teamLedBy(surgeon, caller)
+  const team = await teamLedBy(surgeon, caller)
   const chosen = membersNamed(team, member)
   if (clear && (choice.provider ?? choice.model ?? choice.effort) !== undefined)
     throw failure('usage', { en: 'Give a route or clear, not both.', zh: '不能同时指定模型路由和 clear。' })
+  if (overrides.isKeptByHost(team.lead)) requireSelectable(team.lead, clear)
   const override = clear ? undefined : await overrideFor(surgeon, overrides.grantOf(team.lead), choice)
-  for (const { id } of chosen) override ? overrides.set(id, override) : overrides.clear(id)
+  for (const { id } of chosen) override ? overrides.choose(id, override) : overrides.clear(id)
   return { members: chosen.map(({ id, name }) => ({ id, name, model: routeIn(override) ?? null })) }
 }
 
@@ -51,54 +72,26 @@ export interface NewMember extends ModelChoice {
   subagentProvider?: string | undefined
 }
 
-/**
- * The host's spawn takes no model. But it writes the member's id on the roster before the member exists, so the
- * override is stored then, and no placeholder task is needed. If it cannot be stored, nothing is delivered.
- */
+export function needsToAdd(surgeon: Surgeon): Method[] {
+  return [...membershipOf(surgeon).needs.add, ...OVERRIDE_NEEDS, 'llm.resolveCallConfig', 'subagents.getProvider']
+}
+
 export async function addMember(
   surgeon: Surgeon,
   overrides: Overrides,
   caller: Caller,
-  { name, description, prompt, subagentProvider: provider = 'spawn', ...choice }: NewMember,
+  { name, description, prompt, subagentProvider = 'spawn', ...choice }: NewMember,
 ): Promise<{ member: ModelsSet['members'][number] }> {
-  const { teams, lead } = teamLedBy(surgeon, caller)
-  const providers = surgeon.need('subagents').list?.() ?? []
-  if (!providers.includes(provider)) {
+  const lead = requireLead(surgeon, caller)
+  if (!surgeon.host.call('subagents.getProvider', subagentProvider)) {
+    const known = surgeon.host.find('subagents.list')?.()
     throw failure('usage', {
-      en: `"${provider}" is not a subagent provider. There are: ${providers.join(', ')}. A model provider goes in provider.`,
-      zh: `“${provider}”不是子智能体提供方。现有：${providers.join('、')}。模型提供方请填在 provider 中。`,
+      en: `"${subagentProvider}" is not a subagent provider.${known ? ` There are: ${known.join(', ')}.` : ''} A model provider goes in provider.`,
+      zh: `“${subagentProvider}”不是子智能体提供方。${known ? `现有：${known.join('、')}。` : ''}模型提供方请填在 provider 中。`,
     })
   }
-  const override = await overrideFor(surgeon, overrides.grantOf(lead), choice)
-  const failed = new AbortController()
-  let id: string | undefined
-  const stop = surgeon.ctx.on('session/event', (session, { type, data }) => {
-    const joining = data.member as { id: string; name: string; phase: string }
-    if (session.id !== lead.id || type !== 'team/member' || joining.name !== name || joining.phase !== 'provisioning')
-      return
-    try {
-      overrides.set(joining.id, override)
-      id = joining.id
-    } catch (error) {
-      failed.abort(error)
-    }
-  })
-  try {
-    const signal = AbortSignal.any([caller.signal, failed.signal])
-    const context = provider === 'fork' ? 'fork' : 'fresh'
-    const { member } = await teams.spawnTeammate(lead, {
-      name,
-      description,
-      prompt: [{ type: 'text', text: prompt }],
-      context,
-      provider,
-      signal,
-    })
-    return { member: { id: member.id, name, model: routeIn(override) ?? null } }
-  } catch (error) {
-    if (id !== undefined) overrides.clear(id)
-    throw error
-  } finally {
-    stop()
-  }
+  const route = await overrideFor(surgeon, overrides.grantOf(lead), choice)
+  const recruit = { name, description, prompt: [{ type: 'text' as const, text: prompt }], subagentProvider, route }
+  const member = await membershipOf(surgeon).add(lead, recruit, overrides, caller.signal)
+  return { member: { ...member, model: routeIn(route) ?? null } }
 }

@@ -1,8 +1,9 @@
 import { isWider } from '../index.ts'
 import { type Access, accessOf } from './access.ts'
 import type { Session, Teammate } from './host.ts'
-import { type Caller, refusal, type Surgeon } from './surgeon.ts'
-import { type Team, teamLedBy, teammatesNamed } from './team.ts'
+import type { Method } from './services.ts'
+import { type Caller, FLUSH, refusal, type Surgeon } from './surgeon.ts'
+import { membershipOf, type Team, teamLedBy, teammatesNamed } from './team.ts'
 
 export interface PresetsSet {
   members: { id: string; name: string; preset: string; sandbox: string; approval: 'never'; woken?: true }[]
@@ -17,7 +18,7 @@ async function accessOfMembers(
   await surgeon.flush(lead.id)
   const { members } = await surgeon.run('members', [lead.id], signal)
   return chosen.map(({ id }) => {
-    const open = surgeon.need('sessions').get(id)
+    const open = surgeon.host.call('sessions.get', id)
     const stored = members.find((member) => member.id === id)
     // Where the log does not show the mode, the narrowest is assumed, so that the person is asked.
     return open
@@ -34,22 +35,27 @@ async function change(
   sandbox: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const sessions = surgeon.need('sessions')
-  if (!sessions.get(id)) {
+  const open = (): Session | undefined => surgeon.host.call('sessions.get', id)
+  if (!open()) {
     try {
       await surgeon.run('setPreset', [id, preset], signal)
       return
     } catch (error) {
       // It may have been woken meanwhile.
-      if (!sessions.get(id)) throw error
+      if (!open()) throw error
     }
   }
-  const session = sessions.get(id) as Session
+  const session = open() as Session
   // The host's own switch would set the policy `ask`, but a member has nobody to ask.
   session.append('permission/preset', { preset })
   session.append('sandbox/mode', { mode: sandbox })
   session.append('approval/policy', { policy: 'never' })
-  await sessions.flush(session)
+  await surgeon.host.call('sessions.flush', session)
+}
+
+export function needsToSetPreset(surgeon: Surgeon): Method[] {
+  const { read, wake } = membershipOf(surgeon).needs
+  return [...read, ...wake, ...FLUSH, 'permissionPresets.resolve', 'permissionPresets.current']
 }
 
 export async function setMemberPreset(
@@ -58,16 +64,16 @@ export async function setMemberPreset(
   { member, preset }: { member?: string | undefined; preset: string },
 ): Promise<PresetsSet> {
   const { signal } = caller
-  const team = teamLedBy(surgeon, caller)
+  const team = await teamLedBy(surgeon, caller)
   const chosen = teammatesNamed(team, member)
-  const table = surgeon.need('permissionPresets')
-  if (!table.names.includes(preset)) {
+  const names = surgeon.ctx.get('permissionPresets')?.names ?? []
+  if (!names.includes(preset)) {
     throw refusal({
-      en: `"${preset}" is not a preset of this host. It has: ${table.names.join(', ')}.`,
-      zh: `“${preset}”不是此宿主的权限预设。现有：${table.names.join('、')}。`,
+      en: `"${preset}" is not a preset of this host. It has: ${names.join(', ')}.`,
+      zh: `“${preset}”不是此宿主的权限预设。现有：${names.join('、')}。`,
     })
   }
-  const { sandbox } = table.resolve(preset)
+  const { sandbox } = surgeon.host.call('permissionPresets.resolve', preset)
   const before = await accessOfMembers(surgeon, team, chosen, signal)
   const widened = chosen
     .filter((_, at) => isWider({ preset, sandbox, approval: undefined }, before[at] as Access))
@@ -78,11 +84,12 @@ export async function setMemberPreset(
       zh: `把 ${widened.join('、')} 的权限放宽到 ${preset}`,
     })
   const members: PresetsSet['members'] = []
-  for (const [at, { id, name }] of chosen.entries()) {
+  for (const [at, teammate] of chosen.entries()) {
+    const { id, name } = teammate
     await change(surgeon, id, preset, sandbox, signal)
-    const wasStuck = before[at]?.preset === 'auto' && !table.names.includes('auto')
+    const wasStuck = before[at]?.preset === 'auto' && !names.includes('auto')
     const text = `Your permission preset is now ${preset}. Go on with your task, if you have one.`
-    if (wasStuck) await team.teams.sendMessage(team.lead, { target: name, content: [{ type: 'text', text }], signal })
+    if (wasStuck) await membershipOf(surgeon).wake(team.lead, teammate, [{ type: 'text', text }], signal)
     members.push({ id, name, preset, sandbox, approval: 'never', ...(wasStuck && { woken: true }) })
   }
   return { members }

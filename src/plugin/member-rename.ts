@@ -1,11 +1,22 @@
 import { setTimeout } from 'node:timers/promises'
 import { failure } from '../index.ts'
-import type { Teammate } from './host.ts'
-import type { Caller, Surgeon } from './surgeon.ts'
+import type { Agent, Teammate } from './host.ts'
+import type { Method } from './services.ts'
+import { type Caller, FLUSH, type Surgeon } from './surgeon.ts'
 import { teamLedBy, teammatesNamed } from './team.ts'
 
 /** The host closes an idle member within moments. */
 const CLOSING = { tries: 40, ms: 50 }
+
+/** The new name goes on the roster, so a host with named children cannot rename one. */
+export const RENAME_NEEDS: readonly Method[] = [
+  'agentTeams.tryMembership',
+  'agentTeams.listMembers',
+  'agentTeams.listTasks',
+  'agentTeams.updateTask',
+  'agents.get',
+  ...FLUSH,
+]
 
 export interface Renamed {
   member: { id: string; name: string }
@@ -17,10 +28,10 @@ export interface Renamed {
 }
 
 async function whenClosed(surgeon: Surgeon, { id, name }: Teammate, signal: AbortSignal): Promise<void> {
-  const agents = surgeon.need('agents')
-  for (let left = CLOSING.tries; left > 0 && agents.get(id)?.status === 'idle'; left--)
+  const open = (): Agent | undefined => surgeon.host.call('agents.get', id)
+  for (let left = CLOSING.tries; left > 0 && open()?.status === 'idle'; left--)
     await setTimeout(CLOSING.ms, undefined, { signal })
-  if (agents.get(id))
+  if (open())
     throw failure('locked', {
       en: `${name} is not idle. Rename it when it has finished.`,
       zh: `${name} 尚未空闲。请等它完成后再改名。`,
@@ -33,8 +44,9 @@ export async function renameMember(
   caller: Caller,
   { member: from, name }: { member: string; name: string },
 ): Promise<Renamed> {
-  const team = teamLedBy(surgeon, caller)
-  const { teams, lead } = team
+  const { host } = surgeon
+  const team = await teamLedBy(surgeon, caller)
+  const { lead } = team
   const old = teammatesNamed(team, from)[0] as Teammate
   await whenClosed(surgeon, old, caller.signal)
   await surgeon.flush(lead.id)
@@ -45,11 +57,11 @@ export async function renameMember(
     operation,
     sessions,
   } = await surgeon.run('renameMember', [lead.id, old.name, name], caller.signal)
-  const roster = teams.listMembers(lead)
+  const roster = host.call('agentTeams.listMembers', lead)
   // The roster lists the lead too.
   if (
     roster.some((other) => other.name === name) ||
-    roster.length > (teams.config?.maxMembers ?? Number.POSITIVE_INFINITY)
+    roster.length > (surgeon.ctx.get('agentTeams')?.config?.maxMembers ?? Number.POSITIVE_INFINITY)
   ) {
     await surgeon.run('undo', [String(operation)], new AbortController().signal, { force: true })
     throw failure('changed', {
@@ -60,12 +72,14 @@ export async function renameMember(
   for (const { type, data } of leadEvents) lead.session.append(type, data)
   await surgeon.flush(lead.id)
   const renamed: Renamed = { member, verified, tasks: [], tasksLeft: [], notes: sessions.flatMap(({ notes }) => notes) }
-  for (const { id, revision, status, ownerName } of teams.listTasks(lead)) {
+  for (const { id, revision, status, ownerName } of host.call('agentTeams.listTasks', lead)) {
     if (ownerName !== old.name || (status !== 'pending' && status !== 'in_progress')) continue
-    await teams.updateTask(lead, { taskId: id, expectedRevision: revision, action: 'reassign', owner: name }).then(
-      () => renamed.tasks.push(id),
-      () => renamed.tasksLeft.push(id),
-    )
+    await host
+      .call('agentTeams.updateTask', lead, { taskId: id, expectedRevision: revision, action: 'reassign', owner: name })
+      .then(
+        () => renamed.tasks.push(id),
+        () => renamed.tasksLeft.push(id),
+      )
   }
   return renamed
 }

@@ -35,7 +35,7 @@ export function* routesOf({ session, options }: Agent): Generator<Route> {
 }
 
 /** The host reads only the first list that a session records. */
-export function policyOf(session: Session): Route[] | undefined {
+function policyOf(session: Session): Route[] | undefined {
   for (let seq = 0; seq < session.seq; seq++) {
     const event = session.eventAt(seq)
     if (event?.type === 'subagent/model-selection-policy') return event.data.allowedModels as Route[]
@@ -43,24 +43,32 @@ export function policyOf(session: Session): Route[] | undefined {
   return undefined
 }
 
+/** The routes that a lead may name for a child. From release 0.2.3 on, a list in its log has no effect. */
+export function allowedRoutesOf(surgeon: Surgeon, lead: Session): Route[] | undefined {
+  const fromSettings = surgeon.host.find('subagentModelSelection.allowedRoutes')
+  if (fromSettings) return fromSettings()
+  if (!surgeon.hostHas('routes-from-settings')) return policyOf(lead)
+  const setting = surgeon.host.find('subagentModelSelection.current')?.()
+  return setting?.enabled ? setting.allowedModels : undefined
+}
+
 export function requireAuthorised(grant: Grant, route: Route, configured?: Route): Authorisation {
   const verdict = authorise(grant, route, configured)
   if (verdict.allowed) return verdict
   const allowed = verdict.routes.map(routeName)
   throw refusal({
-    en: `${routeName(route)} is not authorised for this session's children. It may give them: ${allowed.join(', ')}. Only the user can change that, with dsh-surgeon routes set.`,
-    zh: `本会话未获授权让子智能体使用 ${routeName(route)}。可用的有：${allowed.join('、')}。只有用户能通过 dsh-surgeon routes set 更改。`,
+    en: `${routeName(route)} is not authorised for this session's children. It may give them: ${allowed.join(', ')}. Only the user can change that, with dsh-surgeon routes.`,
+    zh: `本会话未获授权让子智能体使用 ${routeName(route)}。可用的有：${allowed.join('、')}。只有用户能通过 dsh-surgeon routes 更改。`,
   })
 }
 
 /** A route that the host cannot serve would fail every request. */
 export async function requireServed(surgeon: Surgeon, route: Route): Promise<void> {
-  const subagents = surgeon.ctx.get('subagents')
-  if (subagents?.list ? subagents.list().includes(route.provider) : subagents?.getProvider?.(route.provider)) {
+  if (surgeon.host.find('subagents.getProvider')?.(route.provider)) {
     throw refusal({
       en: `"${route.provider}" is a subagent provider, not a model provider such as deepseek-official.`,
       zh: `“${route.provider}”是子智能体提供方，不是 deepseek-official 这样的模型提供方。`,
     })
   }
-  await surgeon.need('llm').resolveCallConfig(route)
+  await surgeon.host.call('llm.resolveCallConfig', route)
 }

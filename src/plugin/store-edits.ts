@@ -1,19 +1,21 @@
 import { type StoreEdit, type Text, textOfError } from '../index.ts'
 import type { HostContext } from './host.ts'
+import { HostServices } from './services.ts'
 
 function isCacheRows({ file, path }: StoreEdit): boolean {
   return file.startsWith('storages/session_projcache') && path.at(-1) === 'rows'
 }
 
 function editing(ctx: HostContext, edit: StoreEdit): (() => Promise<unknown>) | undefined {
+  const host = new HostServices(ctx)
   if (edit.kind === 'set') {
-    const table = ctx.get('storageDomain')?.get('session_projcache')?.table('sessions')
+    const table = host.find('storageDomain.get')?.('session_projcache')?.table('sessions')
     if (!table || !isCacheRows(edit)) return undefined
     const id = String(edit.session)
     return async () => table.get(id) && table.put(id, { ...table.get(id), rows: edit.after })
   }
   const workspace =
-    edit.path.at(-1) === 'sessionIds' ? ctx.get('workspaceRegistry')?.get(String(edit.path.at(-2))) : undefined
+    edit.path.at(-1) === 'sessionIds' ? host.find('workspaceRegistry.get')?.(String(edit.path.at(-2))) : undefined
   if (!workspace) return undefined
   // The host lists only a session whose header it can read, which may be what this repair brings about.
   return () =>

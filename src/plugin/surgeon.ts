@@ -1,14 +1,19 @@
 import {
   failure,
+  type Host,
+  hostHas,
+  hostOfManifest,
   type Language,
   type LiveHost,
   languageOf,
   type SurgeonError,
   type Text,
+  type Trait,
   textOfError,
 } from '../index.ts'
 import type { Config } from './config.ts'
 import type { Agent, HostContext, Services } from './host.ts'
+import { HostServices, type Method } from './services.ts'
 import { editStores } from './store-edits.ts'
 import { type Arguments, type Operation, type OptionsOf, type Result, runOnThread, writes } from './thread.ts'
 
@@ -24,9 +29,14 @@ export function refusal(text: Text): SurgeonError {
   return failure('not-allowed', text)
 }
 
+/** What `Surgeon.flush` needs. */
+export const FLUSH: readonly Method[] = ['sessions.get', 'sessions.flush']
+
 /** The host and the library, as every feature of the plugin sees them. */
 export class Surgeon {
   readonly home: string
+  readonly host: HostServices
+  private readonly installed: Host | undefined
   private readonly stopping = new AbortController()
   /** The library takes one writer at a time in a home. */
   private lastWrite: Promise<unknown> = Promise.resolve()
@@ -34,8 +44,11 @@ export class Surgeon {
   constructor(
     readonly ctx: HostContext,
     readonly config: Config,
+    { home, installAnchor }: Services['profileContext'],
   ) {
-    this.home = this.need('profileContext').home
+    this.home = home
+    this.host = new HostServices(ctx)
+    this.installed = typeof installAnchor === 'string' ? hostOfManifest(installAnchor) : undefined
     ctx.effect(() => () => {
       this.stopping.abort()
       return this.lastWrite
@@ -45,17 +58,16 @@ export class Surgeon {
   /** The config's, else the one chosen in the host's settings, else the system's. */
   get language(): Language {
     if (this.config.lang) return this.config.lang
-    const chosen = [...(this.ctx.get('loader')?.entries() ?? [])].find(({ options }) => options.id === 'locale')
+    const chosen = [...(this.host.find('loader.entries')?.() ?? [])].find(({ options }) => options.id === 'locale')
       ?.options.config?.preference
     return languageOf(typeof chosen === 'string' ? chosen : Intl.DateTimeFormat().resolvedOptions().locale)
   }
 
   readonly say = (text: Text): string => text[this.language]
 
-  need<Name extends keyof Services>(name: Name): Services[Name] {
-    const service = this.ctx.get(name)
-    if (service) return service
-    throw failure('unsupported', { en: `This profile has no ${name} service.`, zh: `当前 profile 没有 ${name} 服务。` })
+  /** It is false where the host does not say which release it is. */
+  hostHas(trait: Trait): boolean {
+    return this.installed !== undefined && hostHas(this.installed, trait)
   }
 
   /** For a failure that must not reach the host. */
@@ -65,9 +77,8 @@ export class Surgeon {
 
   /** Before the library reads a log, the host writes out what it holds of it. */
   async flush(id: string): Promise<void> {
-    const sessions = this.need('sessions')
-    const session = sessions.get(id)
-    if (session) await sessions.flush(session)
+    const session = this.host.call('sessions.get', id)
+    if (session) await this.host.call('sessions.flush', session)
   }
 
   run<Name extends Operation>(
@@ -88,12 +99,16 @@ export class Surgeon {
 
   private live(): LiveHost {
     const { root, compression } = this.ctx.get('sessionPersistence') ?? {}
-    const table = this.ctx.get('permissionPresets')
-    const meanings = table?.names.map((name) => [
-      name,
-      { sandbox: table.resolve(name).sandbox, approval: table.resolve(name).approval },
-    ])
+    const resolve = this.host.find('permissionPresets.resolve')
+    const meanings =
+      resolve &&
+      this.ctx
+        .get('permissionPresets')
+        ?.names?.map((name) => [name, { sandbox: resolve(name).sandbox, approval: resolve(name).approval }])
+    // A build may have newer services than its number says. Its logs would then be judged for too old a host.
+    const isAhead = this.host.find('subagents.rootOf') && !this.hostHas('named-children')
     return {
+      release: isAhead ? undefined : this.installed?.release,
       root,
       encoding: compression === undefined ? undefined : compression === 'none' ? 'plain' : 'zstd',
       presets: meanings && Object.fromEntries(meanings),

@@ -1,31 +1,39 @@
 import { failure } from '../index.ts'
-import type { Agent, Teammate, Teams } from './host.ts'
+import type { Agent, Teammate } from './host.ts'
+import type { Membership } from './membership.ts'
+import { namedChildren } from './named-children.ts'
+import { roster } from './roster.ts'
 import { type Caller, refusal, type Surgeon } from './surgeon.ts'
 
 export interface Team {
-  teams: Teams
   lead: Agent
+  everyone: Teammate[]
 }
 
-/** From release 0.2.2 on, the Teams service keeps only tasks. Without a roster the features for members stay off. */
-export function hasRoster(surgeon: Surgeon): boolean {
-  return typeof surgeon.need('agentTeams').tryMembership === 'function'
+export function membershipOf(surgeon: Surgeon): Membership {
+  const { host } = surgeon
+  if (host.find('agentTeams.tryMembership')) return roster(surgeon)
+  return host.find('subagents.rootOf') || surgeon.hostHas('named-children') ? namedChildren(surgeon) : roster(surgeon)
 }
 
-export function teamLedBy(surgeon: Surgeon, { agent }: Caller): Team {
-  const teams = surgeon.need('agentTeams')
-  if (teams.tryMembership(agent)?.role === 'lead') return { teams, lead: agent }
+export function requireLead(surgeon: Surgeon, { agent }: Caller): Agent {
+  if (membershipOf(surgeon).isLead(agent)) return agent
   throw refusal({ en: 'Only the lead of a Team can change its members.', zh: '只有团队的负责人才能更改成员。' })
 }
 
+export async function teamLedBy(surgeon: Surgeon, caller: Caller): Promise<Team> {
+  const lead = requireLead(surgeon, caller)
+  return { lead, everyone: await membershipOf(surgeon).list(lead, caller.signal) }
+}
+
 /** With no name, all that can run. */
-export function membersNamed({ teams, lead }: Team, name: string | undefined): Teammate[] {
-  const roster = teams.listMembers(lead).filter(({ status }) => status === 'running' || status === 'inactive')
-  const chosen = roster.filter((member) =>
+export function membersNamed({ everyone }: Team, name: string | undefined): Teammate[] {
+  const active = everyone.filter(({ status }) => status === 'running' || status === 'inactive')
+  const chosen = active.filter((member) =>
     name === undefined ? member.role === 'teammate' : [member.name, member.id].includes(name),
   )
   if (chosen.length > 0) return chosen
-  const names = roster.map((member) => member.name)
+  const names = active.map((member) => member.name)
   throw failure(
     'not-found',
     name === undefined

@@ -1,11 +1,11 @@
 import * as z from 'zod'
 import { failure, type Text, textOfError } from '../index.ts'
 import { faultsOf } from './config.ts'
+import type { Feature } from './feature.ts'
 import type { Agent, HostContext } from './host.ts'
 import { type Caller, refusal, type Surgeon } from './surgeon.ts'
 
-export interface Tool {
-  name: string
+export interface Tool extends Feature {
   description: Text
   parameters: Record<string, [schema: z.ZodType, description: Text]>
   run(args: never, caller: Caller): Promise<object>
@@ -14,12 +14,13 @@ export interface Tool {
 type Parameters = Tool['parameters']
 type ArgumentsOf<Given extends Parameters> = z.infer<z.ZodObject<{ [Key in keyof Given]: Given[Key][0] }>>
 
-export function tool<Given extends Parameters>(definition: {
-  name: string
-  description: Text
-  parameters: Given
-  run(args: ArgumentsOf<Given>, caller: Caller): Promise<object>
-}): Tool {
+export function tool<Given extends Parameters>(
+  definition: Feature & {
+    description: Text
+    parameters: Given
+    run(args: ArgumentsOf<Given>, caller: Caller): Promise<object>
+  },
+): Tool {
   return definition
 }
 
@@ -29,8 +30,8 @@ async function askPerson(
   question: Text,
 ): Promise<void> {
   const outcome =
-    (await surgeon.ctx.get('approval')?.request({ ...request, reason: question.en, displayReason: question })) ??
-    'unavailable'
+    (await surgeon.host.find('approval.request')?.({ ...request, reason: question.en, displayReason: question })) ??
+    'unavailable: this host offers no approval.request'
   if (outcome === 'allowed-once') return
   throw refusal({
     en: `This needs the user's approval, which was not given (${outcome}). Nothing was changed.`,
@@ -63,6 +64,7 @@ export function registerTool(scope: HostContext, surgeon: Surgeon, definition: T
     output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
     async execute(given, { agent, callId, signal }) {
       try {
+        surgeon.host.require(definition.needs())
         const { data, error } = schema.safeParse(given)
         if (error)
           throw failure('usage', { en: `Bad arguments. ${faultsOf(error)}`, zh: `参数有误。${faultsOf(error)}` })
