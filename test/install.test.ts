@@ -101,6 +101,64 @@ test('neither command reaches through a link in the place of the copy', async ()
   expect(snapshot(clone)).toEqual(before)
 })
 
+const OWN_COPY = 'profiles/web/node_modules/dsh-surgeon'
+const manifestIn = (folder: string) => JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'))
+
+test('install upgrades the copy that `dsh plugin add` made, and not the store behind it', async () => {
+  const [home, store] = [webHome(), scratch()]
+  const web = path.join(home, 'profiles/web')
+  put(path.join(web, 'package.json'), { ...manifestIn(web), dependencies: { 'dsh-surgeon': '0.2.0' } })
+  put(path.join(store, 'manifest'), { name: 'dsh-surgeon', version: '0.2.0' })
+  put(path.join(home, OWN_COPY, 'notes.md'), 'Mine.')
+  fs.linkSync(path.join(store, 'manifest'), path.join(home, OWN_COPY, 'package.json'))
+  const [before, stored] = [snapshot(home), snapshot(store)]
+  expect((await dsh(home, 'install')).notes.join()).toContain('was upgraded too')
+  expect(manifestIn(path.join(home, OWN_COPY))).toEqual(manifestIn(path.join(home, COPY)))
+  expect(fs.existsSync(path.join(home, OWN_COPY, 'notes.md'))).toBe(true)
+  expect(snapshot(store)).toEqual(stored)
+
+  const upgraded = snapshot(path.join(home, OWN_COPY))
+  expect((await dsh(home, 'uninstall')).notes.join()).toContain('only switched off')
+  expect(manifestIn(web).dsh.profile.bundles).not.toContain('dsh-surgeon')
+  expect(snapshot(path.join(home, OWN_COPY))).toEqual(upgraded)
+  for (const _ of ['uninstall', 'install']) expect((await dsh(home, 'undo')).exit).toBe(0)
+  expect([snapshot(home), snapshot(store)]).toEqual([before, stored])
+})
+
+test('the profiles that a desktop app can run get a copy of their own', async () => {
+  const home = webHome()
+  writeProfile(home, 'desktop', [BASE, '@deepseek-ai/dsh-web-app'])
+  writeProfile(home, 'sdk', [BASE, '@deepseek-ai/dsh-sdk-app'])
+  const withCopy = () =>
+    ['desktop', 'sdk', 'web'].filter((name) => fs.existsSync(path.join(home, OWN_COPY.replace('web', name))))
+  await dsh(home, 'install')
+  expect(withCopy()).toEqual(['desktop', 'web'])
+  expect(snapshot(path.join(home, OWN_COPY))).toEqual(snapshot(path.join(home, COPY)))
+  // Even an empty folder would hide the home's copy from Node.
+  await dsh(home, 'undo')
+  expect(withCopy()).toEqual([])
+
+  await dsh(home, 'install', '--profile', 'web')
+  for (const copy of [COPY, OWN_COPY]) put(path.join(home, copy, 'notes.md'), 'Mine.')
+  await dsh(home, 'uninstall')
+  for (const copy of [COPY, OWN_COPY]) expect(Object.keys(snapshot(path.join(home, copy)))).toEqual(['notes.md'])
+})
+
+test.each([OWN_COPY, path.dirname(OWN_COPY)])(
+  'a link at %s to another copy is named, and never followed',
+  async (link) => {
+    const [home, store] = [webHome(), scratch()]
+    put(path.join(store, path.relative(link, OWN_COPY), 'package.json'), { name: 'dsh-surgeon' })
+    fs.mkdirSync(path.dirname(path.join(home, link)), { recursive: true })
+    fs.symlinkSync(store, path.join(home, link), 'junction')
+    const before = snapshot(store)
+    expect((await dsh(home, 'install')).error.message).toContain(`${path.join(home, link)}, which is a link`)
+    expect((await dsh(home, 'install', '--profile', 'sdk')).exit).toBe(0)
+    expect((await dsh(home, 'uninstall')).notes.join()).toContain('was left as it is')
+    expect(snapshot(store)).toEqual(before)
+  },
+)
+
 test.runIf(isRoot)("under sudo, every file and folder that we make belongs to the home's owner", async () => {
   const home = webHome()
   const OWNER = 4321

@@ -1,10 +1,13 @@
 // The packages that a profile needs in order to start, and where the host looks for them.
 
+import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
+import { orNothing } from '../errors.ts'
 import { dict, list, name, parseJson, valueAt } from '../json.ts'
 
 export const OUR_PACKAGE = 'dsh-surgeon'
+export const WEB_BUNDLE = '@deepseek-ai/dsh-web-app'
 
 /** Where a profile's manifest lists its bundles. */
 export const BUNDLE_LIST = ['dsh', 'profile', 'bundles']
@@ -23,6 +26,17 @@ export interface NamedBundle {
 /** Where `install` puts its copy of this package, so that every profile of the home finds it by name. */
 export function installedFolder(home: string): string {
   return path.join(home, 'profiles', 'node_modules', OUR_PACKAGE)
+}
+
+/** A profile loads a package from here before any other place in the home. The host's `dsh plugin add` installs here. */
+export function folderInProfile(profileDir: string, packageName = OUR_PACKAGE): string {
+  return path.join(profileDir, 'node_modules', packageName)
+}
+
+/** The link that stands in the place of a profile's own copy of this package, or of the folder around it. */
+export function linkToCopyIn(profileDir: string): string | undefined {
+  const folder = folderInProfile(profileDir)
+  return [path.dirname(folder), folder].find((place) => orNothing(() => fs.lstatSync(place))?.isSymbolicLink())
 }
 
 /** The folders in which Node looks for a package on behalf of the files in `dir`, the nearest first. */

@@ -1,5 +1,5 @@
-import { planCopy, planCopyRemoval } from '../edits/install/package-copy.ts'
-import { planInstall, planUninstall } from '../edits/install/profiles.ts'
+import { planCopies, planCopiesRemoval } from '../edits/install/places.ts'
+import { chooseProfiles, planInstall, planUninstall } from '../edits/install/profiles.ts'
 import { failure } from '../errors.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import type { WriteReport } from '../write/outcome.ts'
@@ -17,16 +17,17 @@ export function install(options: InstallOptions = {}): Promise<WriteReport> {
   return write({ command: 'install', repeatable: true }, options, async ({ context: { home, host } }, vault) => {
     if (host.format < NEWEST_FORMAT && host.origin !== 'guess')
       throw failure('unsupported', { en: 'The plugin needs a v4 host.', zh: '插件需要 v4 宿主。' })
-    const profiles = await planInstall(vault, home.base, options.profiles, options.commands ?? ['doctor', 'repair'])
+    const chosen = chooseProfiles(home.base, options.profiles)
+    const profiles = await planInstall(vault, home.base, chosen, options.commands ?? ['doctor', 'repair'])
     // The package comes first, so that no profile names it before it is there.
-    return { parts: [await planCopy(vault, home.base), profiles] }
+    return { parts: [...(await planCopies(vault, home.base, chosen)), profiles] }
   })
 }
 
-/** Takes the plugin, its commands and the copy of this package out of the home. */
+/** Takes the plugin, its commands and the copies of this package out of the home. */
 export function uninstall(options: WriteOptions = {}): Promise<WriteReport> {
   return write({ command: 'uninstall', repeatable: true }, options, async ({ context: { home } }, vault) => ({
     // The package goes last, once no profile names it.
-    parts: [await planUninstall(vault, home.base), planCopyRemoval(home.base)],
+    parts: [await planUninstall(vault, home.base), ...planCopiesRemoval(home.base)],
   }))
 }

@@ -1,10 +1,11 @@
 import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
-import { failure, ifPresent, type SurgeonError } from '../errors.ts'
-import { installedFolder } from '../home/bundles.ts'
+import { failure, ifPresent, orNothing, type SurgeonError } from '../errors.ts'
+import { folderInProfile, installedFolder, linkToCopyIn } from '../home/bundles.ts'
 import type { Home } from '../home/home.ts'
 import { operationFolder, WORK } from '../home/journal.ts'
+import { profileDirs } from '../home/layers.ts'
 import { handToOwnerOf, loadLock, type Release, SESSION_LOCK } from '../home/lock.ts'
 import { requireRegular } from '../home/side-file.ts'
 import { clearRetiredProfile, discard, makeFolder, move, removeEmptyTree } from './commit/disk.ts'
@@ -111,8 +112,10 @@ export class Vault {
     const hasManifest = (dir: string): boolean => fs.existsSync(path.join(dir, 'package.json'))
     for (const dir of this.retiredProfiles.splice(0)) if (!hasManifest(dir)) clearRetiredProfile(dir)
     // Changes name only files, so an uninstall, an undo or a rollback leaves the folders of our package behind.
-    const installed = installedFolder(this.home.base)
-    if (!hasManifest(installed)) removeEmptyTree(installed)
+    // Node would stop at such a folder in a profile, and not go on to the home's copy.
+    const profiles = (orNothing(() => profileDirs(this.home.base)) ?? []).filter((dir) => !linkToCopyIn(dir))
+    for (const copy of [installedFolder(this.home.base), ...profiles.map((dir) => folderInProfile(dir))])
+      if (!hasManifest(copy)) removeEmptyTree(copy)
   }
 
   private workingIn(folder: string): string {

@@ -1,11 +1,12 @@
-// The copy of this package in a home, as changes to single files. They are backed up and undone like any others.
+// A copy of this package in a home, as changes to single files. They are backed up and undone like any others.
 
 import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { failure, ifPresent } from '../../errors.ts'
-import { installedFolder, OUR_PACKAGE, packageFolders } from '../../home/bundles.ts'
+import { OUR_PACKAGE, packageFolders } from '../../home/bundles.ts'
 import { attributesOf, compare, contentOf, currentRevision } from '../../home/file-state.ts'
+import { manifestIn } from '../../home/host-traces.ts'
 import { readJsonFile } from '../../home/side-file.ts'
 import { type Dict, dict, list } from '../../json.ts'
 import { phrase } from '../../text/phrase.ts'
@@ -62,6 +63,32 @@ function installedAt(place: string): { path: string; isLink: boolean }[] {
   return stats?.isFile() || stats?.isSymbolicLink() ? [{ path: place, isLink: stats.isSymbolicLink() }] : []
 }
 
+/** What belongs to the package in a copy, by this release's list or by the copy's own. Anything beside it is the user's. */
+function packagedAt(target: string): ReturnType<typeof installedAt> {
+  const listed = [manifestOf(ownFolder()), manifestIn(target)].flatMap(({ files }) => list(files))
+  const items = new Set([MANIFEST, 'node_modules', ...listed])
+  return installedAt(target).filter(
+    (found) => found.path === target || items.has(path.relative(target, found.path).split(path.sep)[0]),
+  )
+}
+
+function placementsAt(target: string): Map<string, string> {
+  const source = ownFolder()
+  const ownItems = [MANIFEST, ...list(manifestOf(source).files).map(String)]
+  return new Map([
+    ...ownItems.flatMap((item) => placementsOf(path.join(source, item), path.join(target, item))),
+    ...dependenciesOf(source, target),
+  ])
+}
+
+/** Whether `folder` holds the package that is running. Its dependencies may lie elsewhere. */
+export function isCurrent(folder: string): boolean {
+  const dependencies = path.join(folder, 'node_modules') + path.sep
+  return [...placementsAt(folder)].every(
+    ([file, original]) => file.startsWith(dependencies) || compare(file, contentOf(original)) === 'same',
+  )
+}
+
 function removalOf(file: string): Change {
   return { path: file, expected: currentRevision(file) }
 }
@@ -72,18 +99,14 @@ function together(changes: readonly Change[]): Change[] {
 }
 
 /**
- * Makes the home's copy the same as the package that is running, and leaves the files that already are. It is a copy and
- * not a link, since the folder that this runs from may be a cache of npx.
+ * Makes the copy at `target` the same as the package that is running, and leaves the files that already are. It is a copy
+ * and not a link, since the folder that this runs from may be a cache of npx. A file is replaced and never written to, so
+ * one that is a hard link into a package store keeps its bytes there.
  */
-export async function planCopy(vault: Vault, home: string): Promise<Part> {
-  const [source, target] = [ownFolder(), installedFolder(home)]
-  if (ifPresent(() => fs.realpathSync(target)) === fs.realpathSync(source)) return { changes: [], storeEdits: [] }
-  const ownItems = [MANIFEST, ...list(manifestOf(source).files).map(String)]
-  const wanted = new Map([
-    ...ownItems.flatMap((item) => placementsOf(path.join(source, item), path.join(target, item))),
-    ...dependenciesOf(source, target),
-  ])
-  const present = installedAt(target)
+export async function planCopy(vault: Vault, home: string, target: string): Promise<Part> {
+  if (ifPresent(() => fs.realpathSync(target)) === fs.realpathSync(ownFolder())) return { changes: [], storeEdits: [] }
+  const wanted = placementsAt(target)
+  const present = packagedAt(target)
   for (const { path: link } of present.filter(({ isLink }) => isLink)) {
     if (![...wanted.keys()].some((file) => file === link || file.startsWith(link + path.sep))) continue
     throw failure('not-allowed', {
@@ -105,8 +128,8 @@ export async function planCopy(vault: Vault, home: string): Promise<Part> {
   return { changes: together(changes), storeEdits: [] }
 }
 
-export function planCopyRemoval(home: string): Part {
-  const present = installedAt(installedFolder(home))
+export function planCopyRemoval(target: string): Part {
+  const present = packagedAt(target)
   return {
     changes: together(present.filter(({ isLink }) => !isLink).map((file) => removalOf(file.path))),
     storeEdits: [],

@@ -34,14 +34,14 @@ const removed = phrase('setup/removed', () => ({
   zh: '已从宿主中移除插件及其命令。备份和模型覆盖设置仍保留在 surgeon/ 中。',
 }))
 
-interface Profile {
+export interface Profile {
   name: string
   file: string
   /** `undefined` before its first start. */
   manifest: Readonly<Dict> | undefined
 }
 
-function profileAt(dir: string): Profile {
+export function profileAt(dir: string): Profile {
   const file = path.join(dir, 'package.json')
   const manifest = readJsonFile(file)
   if (manifest !== undefined && !isDict(manifest))
@@ -52,7 +52,7 @@ function profileAt(dir: string): Profile {
   return { name: path.basename(dir), file, manifest: isDict(manifest) ? manifest : undefined }
 }
 
-function isLauncher({ manifest }: Profile): boolean {
+export function isLauncher({ manifest }: Profile): boolean {
   return manifest?.dshSurgeonLauncher === 1
 }
 
@@ -62,7 +62,7 @@ function isUsersOwn(profile: Profile): boolean {
   return fs.existsSync(path.join(path.dirname(profile.file), PATCH_FILE))
 }
 
-function bundlesOf({ manifest }: Profile): readonly unknown[] {
+export function bundlesOf({ manifest }: Profile): readonly unknown[] {
   return list(valueAt(manifest, BUNDLE_LIST))
 }
 
@@ -102,29 +102,33 @@ async function addingLauncher(vault: Vault, { name, file }: Profile): Promise<Ch
   ]
 }
 
+function profileNamed(home: string, name: string): Profile {
+  if (!/^[\w-][\w.-]*$/.test(name))
+    throw failure('usage', { en: `"${name}" is not the name of a profile.`, zh: `“${name}”不是 profile 的名称。` })
+  return profileAt(path.join(home, 'profiles', name))
+}
+
 /** With no `names`: every profile that runs agents, and `web` even before its first start. */
-export async function planInstall(
-  vault: Vault,
-  home: string,
-  names: readonly string[] | undefined,
-  commands: readonly string[],
-): Promise<Part> {
-  const named = (name: string): Profile => {
-    if (!/^[\w-][\w.-]*$/.test(name))
-      throw failure('usage', { en: `"${name}" is not the name of a profile.`, zh: `“${name}”不是 profile 的名称。` })
-    return profileAt(path.join(home, 'profiles', name))
-  }
+export function chooseProfiles(home: string, names: readonly string[] | undefined): Profile[] {
   const running = profileDirs(home)
     .map(profileAt)
     .filter((profile) => profile.name !== 'web' && bundlesOf(profile).includes(BASE_BUNDLE))
-  const profiles = names ? [...new Set(names)].map(named) : [named('web'), ...running]
+  return names ? [...new Set(names)].map((name) => profileNamed(home, name)) : [profileNamed(home, 'web'), ...running]
+}
+
+export async function planInstall(
+  vault: Vault,
+  home: string,
+  profiles: readonly Profile[],
+  commands: readonly string[],
+): Promise<Part> {
   const part = {
     changes: [] as Change[],
     storeEdits: [],
     notes: [pluginOn({ profiles: profiles.map(({ name }) => name) })],
   }
   for (const profile of profiles) part.changes.push(...(await switchingOn(vault, profile)))
-  for (const profile of commands.map(named)) {
+  for (const profile of commands.map((name) => profileNamed(home, name))) {
     if (isUsersOwn(profile)) part.notes.push(nameTaken({ name: profile.name }))
     else part.changes.push(...(await addingLauncher(vault, profile)))
   }
