@@ -20,6 +20,8 @@ export interface Launch {
   prompt: string
   /** Given with `--patch`, so they leave no trace in the home. */
   rows?: object[]
+  /** A version on PyPI. Default: the v4 host. */
+  release?: string
 }
 
 export interface Run {

@@ -210,7 +210,7 @@ describe('export', () => {
 })
 
 // A redacted home has no settings and no packages.
-test.each(CASES.filter(({ name }) => name !== 'invalid-setting' && name !== 'outdated-plugin'))(
+test.each(CASES.filter(({ name }) => !['invalid-setting', 'outdated-plugin', 'stale-bundle'].includes(name)))(
   'redact keeps the findings of $name, and none of its words',
   async ({ name, codes, host = 'v4' }) => {
     const home = copyOfFixture(`cases/${name}`)

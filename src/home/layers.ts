@@ -5,6 +5,7 @@ import { type Dict, dict, list, name, type Path, valueAt } from '../json.ts'
 import type { Phrase } from '../text/phrase.ts'
 import { BadSetting } from './bad-setting.ts'
 import { readJsonFile, unlessBad } from './side-file.ts'
+import { excludesCurrentHosts } from './version-range.ts'
 import { parseYaml, readTextFile } from './yaml-file.ts'
 
 export const PATCH_FILE = 'cordis.patch.yml'
@@ -84,16 +85,22 @@ function bundleFolders(profile: string, bundle: string): string[] {
   return [profile, path.dirname(profile)].map((anchor) => path.join(anchor, 'node_modules', bundle))
 }
 
-async function bundleLayers(profile: string, bundle: string, errors: Phrase[]): Promise<Layer[]> {
+/** A fault in a bundle is not one of the user's settings. Whether it stops the host is for `stale-bundle` to say. */
+async function bundleLayers(profile: string, bundle: string): Promise<Layer[]> {
   if (KNOWN_BUNDLE.test(bundle)) return [{ bundle, rows: [] }]
   const dir = bundleFolders(profile, bundle).find((candidate) => fs.existsSync(candidate))
   // The host's optional bundles are in its installation, and none of them touches the storage of sessions.
   if (dir === undefined) return [{ bundle, rows: bundle.startsWith('@deepseek-ai/') ? [] : undefined }]
-  const declared = valueAt(manifestOf(dir, errors), ['dsh', 'bundle', 'patch']) ?? PATCH_FILE
+  const declared = valueAt(manifestOf(dir, []), ['dsh', 'bundle', 'patch']) ?? PATCH_FILE
   const layers: Layer[] = []
   for (const file of [declared].flat().flatMap((item) => name(item) ?? []))
-    layers.push({ bundle, rows: await readPatch(path.join(dir, file), errors) })
-  return layers
+    layers.push({ bundle, rows: await readPatch(path.join(dir, file), []) })
+  if (layers.every(({ rows }) => rows?.length === 0)) return layers
+  // Current hosts skip a bundle that is for an older one, so its rows must not send us away from the usual root.
+  // Only older hosts leave the fallback folder.
+  const mayBeSkipped =
+    fs.existsSync(path.join(profile, '../../sessions')) && !fs.existsSync(path.join(profile, '.dsh-module-fallback'))
+  return mayBeSkipped && (await excludesCurrentHosts(dir, profile)) ? [{ bundle, rows: undefined }] : layers
 }
 
 async function ownLayers(profile: string, errors: Phrase[]): Promise<Layer[]> {
@@ -104,7 +111,7 @@ async function ownLayers(profile: string, errors: Phrase[]): Promise<Layer[]> {
       : valueAt(manifest, ['dsh', 'profile', 'bundles'])
   const layers: Layer[] = manifest === undefined || Array.isArray(bundles) ? [] : [{ rows: undefined }]
   for (const bundle of list(bundles).flatMap((item) => name(item) ?? []))
-    layers.push(...(await bundleLayers(profile, bundle, errors)))
+    layers.push(...(await bundleLayers(profile, bundle)))
   return [...layers, { rows: await readPatch(path.join(profile, PATCH_FILE), errors) }]
 }
 

@@ -48,6 +48,7 @@ import { seqGap } from './problems/seq-gap.ts'
 import { sourceKind } from './problems/source-kind.ts'
 import { sourceMembers } from './problems/source-members.ts'
 import { splitPair } from './problems/split-pair.ts'
+import { staleBundle } from './problems/stale-bundle.ts'
 import { staleCache } from './problems/stale-cache.ts'
 import { staleLog } from './problems/stale-log.ts'
 import { strandedInstruction } from './problems/stranded-instruction.ts'
@@ -66,6 +67,7 @@ import { unsendableContent } from './problems/unsendable-content.ts'
 /** Specific problems come before general ones: the first to claim a payload fault or to match a host error has it. */
 const PROBLEMS = [
   staleLog,
+  staleBundle,
   strandedInstruction,
   outdatedPlugin,
   dualFormat,

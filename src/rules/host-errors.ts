@@ -163,6 +163,47 @@ const NOT_DAMAGE: readonly NotDamage[] = [
     mayHideDamage: true,
   },
   {
+    name: 'plugin-not-in-profile',
+    pattern: /cannot resolve package "[^"]*" from the Desktop installation or active Profile/,
+    title: { en: 'The desktop app does not find a plugin', zh: '桌面端找不到某个插件' },
+    cause: {
+      en: "anywhere-labs' app takes a plugin only from the profile's own `node_modules`, and not from the folder that profiles share.",
+      zh: 'anywhere-labs 的桌面端只从 profile 自己的 `node_modules` 加载插件，不使用各 profile 共用的文件夹。',
+    },
+    remedy: {
+      en: "For dsh-surgeon, run `install` again. Add any other plugin again with the host's `dsh plugin`, or take it out of `dsh.profile.bundles` in the profile's `package.json`.",
+      zh: '如果是 dsh-surgeon，请重新运行 `install`。其他插件请用宿主的 `dsh plugin` 重新添加，或把它从 profile 的 `package.json` 的 `dsh.profile.bundles` 中删去。',
+    },
+  },
+  {
+    name: 'service-missing',
+    pattern:
+      /waiting for services?: [\w, ]{0,200}\b(sessionPersistence|sessionQuery|workspaceRegistry|storageDomain|uiWorkspace)\b|startup failed: \d+ required plugins? did not activate|plugin tree failed to load/,
+    title: { en: 'A part of the host did not start', zh: '宿主的某个部分没有启动' },
+    cause: {
+      en: 'A plugin failed or was turned off, and others wait for it. The host then stops, or shows no sessions. Often a bundle that was made for an earlier release is the cause, or else a damaged store or log.',
+      zh: '某个插件出错或被关闭，其他插件在等待它。宿主因此停止，或不显示任何会话。常见原因是为旧版本制作的 bundle，也可能是存储或日志损坏。',
+    },
+    remedy: {
+      en: "`doctor` names the bundle or the file where the files show it. If it finds nothing, take the bundles that you added out of `dsh.profile.bundles` in the profile's `package.json`, one at a time.",
+      zh: '如果能从文件看出原因，`doctor` 会指出是哪个 bundle 或文件。如果它没有发现问题，请把自己添加的 bundle 逐个从 profile 的 `package.json` 的 `dsh.profile.bundles` 中删去再试。',
+    },
+    mayHideDamage: true,
+  },
+  {
+    name: 'bundle-skipped',
+    pattern: /skipping profile bundle|is incompatible with dsh \d/,
+    title: { en: 'The host left a plugin out', zh: '宿主跳过了某个插件' },
+    cause: {
+      en: 'The plugin is missing, cannot be read, or asks for another release of the host. The host goes on without it.',
+      zh: '该插件缺失、无法读取，或要求其他版本的宿主。宿主会在没有它的情况下继续运行。',
+    },
+    remedy: {
+      en: "Update or remove it with the host's `dsh plugin`.",
+      zh: '请用宿主的 `dsh plugin` 更新或删除它。',
+    },
+  },
+  {
     name: 'refused',
     pattern:
       /artifact remains unchanged|failed validation|stored log is corrupt|history (is )?unavailable|failed to project session|Failed to load history|历史加载失败|无法读取会话历史/,
