@@ -16,6 +16,8 @@ export type Trait =
   | 'reads-turn-endings'
   /** A system message lists its sections, each with the index of a text block. An index that leads nowhere is refused. */
   | 'reads-system-sections'
+  /** A row loads the package of the bundle that has the row, and not a copy that lies in the profile. */
+  | 'loads-own-packages'
   /** It reads `[first, last]` pairs in `sourceEventSeqs`. */
   | 'reads-range-pairs'
   /** Until v4, each start leaves a fallback folder in the profile. */

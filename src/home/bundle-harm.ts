@@ -14,7 +14,7 @@ import {
   readPatchFile,
 } from './bundle-loading.ts'
 import { BUNDLE_LIST, folderInProfile, OUR_PACKAGE, WEB_BUNDLE } from './bundles.ts'
-import { type Host, isBefore } from './host.ts'
+import { type Host, hostHas } from './host.ts'
 import { manifestIn } from './host-traces.ts'
 import { BASE_BUNDLE, PATCH_FILE } from './layers.ts'
 import { parseLogName } from './names.ts'
@@ -152,7 +152,7 @@ class ProfileCheck {
     }
     // The profile's copy of a package comes before the host's. From 0.2.3 on, a row loads its own bundle's copy.
     const copy = folderInProfile(this.dir, plugin)
-    const loadsCopy = !row.file && !row.options.disabled && (!this.host.release || isBefore(this.host, '0.2.3'))
+    const loadsCopy = !row.file && !row.options.disabled && !hostHas(this.host, 'loads-own-packages')
     if (!loadsCopy || !(await excludesHost(copy, this.dir, this.host))) return []
     const bringer = this.bundles.find(({ folder }) => folder && plugin in dict(manifestIn(folder).dependencies))
     return [{ kind: 'old-copy', bundle: bringer?.name ?? plugin, subject: copy, stops }]
