@@ -46,7 +46,7 @@ export async function importSessions(from: string, options: ImportOptions = {}):
   const report = await write({ command: 'import', args: [path.resolve(from)] }, options, async ({ context }, vault) => {
     if (context.home.dir === undefined)
       throw failure('usage', { en: '--home must be a home.', zh: '--home 必须是一个主目录。' })
-    const source = await openSource(from, context)
+    const source = await openSource(from, context, vault)
     const importing = { context, vault, source, map: folderMap(options.map ?? [], source) }
     const arrivals = new Map<string, Arrival>()
     const refused: Account[] = []

@@ -71,6 +71,7 @@ export async function findDonors(bench: Workbench, layout: Layout, twinsOnly: bo
   const candidates = context.twinsOf(entry).map((log) => ({ log, vouchesForTail: true, isTwin: true }))
   if (!twinsOnly) {
     candidates.push(...entry.copies.map((path) => ({ log: named(path), vouchesForTail: true, isTwin: false })))
+    candidates.push(...bench.copies.map((log) => ({ log, vouchesForTail: true, isTwin: false })))
     let appendedSince = true
     for (const { operation, file } of context.backupsOf(entry.id).filter(({ file }) => file.before?.sha256)) {
       // A file that was only removed, such as a twin, did not change the log.

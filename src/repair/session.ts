@@ -2,7 +2,7 @@ import type { Found } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { asSurgeonError, type ErrorCode } from '../errors.ts'
-import type { SessionEntry } from '../home/sessions.ts'
+import type { Generation, SessionEntry } from '../home/sessions.ts'
 import type { Choices, Summary } from '../rules/problem.ts'
 import type { Phrase } from '../text/phrase.ts'
 import { refusedOutcome } from '../write/outcome.ts'
@@ -28,6 +28,8 @@ export interface SessionRepair {
   options: MendOptions
   choices: Choices
   claimed: Claims
+  /** Logs of this session in other places, which may hold what it lacks. */
+  copies?: readonly Generation[] | undefined
   /** It is the only session that the user named. */
   isAlone: boolean
   /** What else to tell about the session. */

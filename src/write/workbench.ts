@@ -15,6 +15,14 @@ import type { Change } from './commit/commit.ts'
 import { type Scratch, StagedLog } from './staged-log.ts'
 import type { Vault } from './vault.ts'
 
+interface Job {
+  context: Context
+  vault: Vault
+  entry: SessionEntry
+  choices?: Choices
+  copies?: readonly Generation[] | undefined
+}
+
 /** The files of one session while a command works on it. The original stays open, so a bad block is read only once. */
 export class Workbench implements Scratch {
   readonly original: StagedLog
@@ -29,6 +37,8 @@ export class Workbench implements Scratch {
     private readonly vault: Vault,
     readonly entry: SessionEntry,
     choices: Choices | undefined,
+    /** Logs of this session in other places, which may hold what it lacks. */
+    readonly copies: readonly Generation[] = [],
   ) {
     this.around = { ...context.around(entry), ...choices }
     this.encoding = context.home.encoding
@@ -45,10 +55,10 @@ export class Workbench implements Scratch {
   }
 
   static async use<T>(
-    { context, vault, entry, choices }: { context: Context; vault: Vault; entry: SessionEntry; choices?: Choices },
+    { context, vault, entry, choices, copies }: Job,
     work: (bench: Workbench) => Promise<T>,
   ): Promise<T> {
-    const bench = new Workbench(context, vault, entry, choices)
+    const bench = new Workbench(context, vault, entry, choices, copies)
     try {
       return await work(bench)
     } finally {

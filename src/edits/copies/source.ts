@@ -11,6 +11,7 @@ import { holdsProjects, isSameFolder } from '../../home/sessions.ts'
 import { withDescendants } from '../../inventory/descendants.ts'
 import { brief } from '../../json.ts'
 import { NEWEST_FORMAT } from '../../log/events.ts'
+import type { ScratchSpace } from '../../write/stage.ts'
 
 /** Where a folder of the other machine is on this one. */
 export type FolderMap = (dir: string) => string
@@ -34,7 +35,7 @@ async function inEveryRoot(source: Context, target: Context): Promise<SessionEnt
 }
 
 /** Opens a home, a session folder or a log. Nothing here writes, or takes a lock. */
-export async function openSource(given: string, target: Context): Promise<Source> {
+export async function openSource(given: string, target: Context, _scratch: ScratchSpace): Promise<Source> {
   const place = path.resolve(given)
   const { presets, lang, signal, onProgress } = target.options
   const options = { presets, lang, signal, onProgress, host: `v${NEWEST_FORMAT}` }
