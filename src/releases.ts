@@ -130,7 +130,7 @@ export const RELEASES: readonly Release[] = [
     keys: ['cardId', 'state', 'reset', 'complete'],
     numberKeys: ['order', 'contentIndex', 'noticeIndex'],
     values: ['retired'],
-    traits: ['routes-from-settings', 'reads-system-sections', 'sqlite'],
+    traits: ['routes-from-settings', 'reads-system-sections', 'loads-own-packages', 'sqlite'],
     services: { adds: ['subagentModelSelection.allowedRoutes'] },
     cacheRows: { systemSections: 0 },
     logTrace:

@@ -31,6 +31,16 @@ test('old logs alone do not make an error of what a v4 host only warns of', asyn
   expect((await dsh(home, 'doctor')).findings).toEqual([])
 })
 
+test('an old host package in the profile stops 0.2.2, and not 0.2.3, which does not load it', async () => {
+  const home = scratch()
+  writeStaleHome(
+    home,
+    STALE_BUNDLES.find(({ finds }) => finds === 'old-copy'),
+  )
+  const exitOn = async (release: string) => (await dsh(home, 'doctor', '--host', release)).exit
+  expect([await exitOn('0.2.2'), await exitOn('0.2.3')]).toEqual([1, 0])
+})
+
 const UNRESOLVED = 'Error: dsh: cannot resolve profile bundle "stale" from the dsh installation or /home/profiles/web'
 
 test.each([

@@ -26,11 +26,6 @@ function rank(release: string): number {
   return Number(major) * 1e8 + Number(minor) * 1e4 + Number(patch ?? 0)
 }
 
-/** Whether the host is known to be a release older than `release`. */
-export function isBefore(host: Host, release: string): boolean {
-  return host.release !== undefined && rank(host.release) < rank(release)
-}
-
 /** The rows of the table that came after this host, and so list what it does not know. */
 export function releasesAfter({ format, release = USUAL_RELEASE }: Host): Release[] {
   return RELEASES.filter((row) => row.format > format || (row.format === format && rank(row.name) > rank(release)))
