@@ -75,7 +75,9 @@ for (const name of ['main', 'index', 'crew-worker']) {
   writeFileSync(`dist/${name}.cjs`, `module.exports = require('./precompiled.cjs').requirePrecompiled('${name}')\n`)
 }
 
-const licences = BUNDLED.map((name) => {
+/** What the parser of tar brings into the bundle with it. */
+const BROUGHT_ALONG = ['minipass', 'minizlib']
+const licences = [...BUNDLED, ...BROUGHT_ALONG].map((name) => {
   const file = readdirSync(`node_modules/${name}`).find((entry) => /^licen[cs]e/i.test(entry))
   return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`
 })

@@ -24,6 +24,13 @@ export const LIMITS = {
   settingsBytes: 4 * MiB,
   /** A store of the host, or one of our records and caches. */
   storeBytes: 256 * MiB,
+  /** What is unpacked from one archive may reach `archiveFloor + archiveRatio * its size`, and never `archiveBytes`. */
+  archiveFloor: 1024 * MiB,
+  archiveRatio: 200,
+  archiveBytes: 65_536 * MiB,
+  archiveMembers: 1_000_000,
+  /** Folders above a log, in an archive or in a folder that is searched for sessions. */
+  archiveDepth: 32,
 } as const
 
 export function pastLimit(what: Text): SurgeonError {

@@ -91,7 +91,7 @@ async function titleOf(context: Context, entry: SessionEntry): Promise<string | 
   }
 }
 
-async function findSession(context: Context, text: string): Promise<SessionEntry> {
+export async function findSession(context: Context, text: string): Promise<SessionEntry> {
   const { sessions, base, root, unlistable } = context.home
   if (text === '') throw failure('usage', { en: 'The session argument is empty.', zh: '会话参数为空。' })
   const titles = new Map<SessionEntry, string | undefined>()

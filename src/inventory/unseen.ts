@@ -19,6 +19,23 @@ const UNSEEN_REASONS = {
   unreadable: { en: 'this file cannot be read in full', zh: '无法完整读取这个文件' },
   placeholder: { en: 'this file has not been downloaded from iCloud', zh: '这个文件尚未从 iCloud 下载' },
   archive: { en: 'this archive may hold sessions', zh: '这个压缩包中可能有会话' },
+  'damaged-archive': {
+    en: 'this archive is cut short or damaged, so some of what it held may be missing',
+    zh: '这个压缩包不完整或已损坏，其中的部分内容可能缺失',
+  },
+  'partly-read': {
+    en: 'a part of this file is cut off or damaged in the archive, so only the rest was read',
+    zh: '这个文件的一部分在压缩包中缺失或损坏，只读取了其余部分',
+  },
+  'bad-checksum': {
+    en: "the archive's checksum fails, so this file may have been altered",
+    zh: '压缩包的校验和不符，这个文件的内容可能已被改变',
+  },
+  'bad-name': {
+    en: 'this path leads out of the archive, or cannot be the name of a file',
+    zh: '这个路径指向压缩包之外，或不能用作文件名',
+  },
+  'not-a-file': { en: 'a link or a device in an archive is not followed', zh: '不会跟随压缩包中的链接或设备' },
   database: {
     en: 'the host keeps sessions in this SQLite database, which dsh-surgeon does not read',
     zh: '宿主把会话保存在这个 SQLite 数据库中，dsh-surgeon 不会读取它',

@@ -17,6 +17,8 @@ import type { WriteOptions } from '../write/write.ts'
 import { write } from '../write/write.ts'
 
 export interface ImportOptions extends WriteOptions {
+  /** Only these sessions of the source, with their children. Each is an id, a start of one, a part of a title or a path. */
+  sessions?: readonly string[] | undefined
   /** Each is `<old-dir>=<new-dir>`: where a project of the other machine is on this one. */
   map?: readonly string[] | undefined
   /** Leave out a session that cannot be imported. Without it, one such refuses the whole import. */
@@ -46,7 +48,7 @@ export async function importSessions(from: string, options: ImportOptions = {}):
   const report = await write({ command: 'import', args: [path.resolve(from)] }, options, async ({ context }, vault) => {
     if (context.home.dir === undefined)
       throw failure('usage', { en: '--home must be a home.', zh: '--home 必须是一个主目录。' })
-    const source = await openSource(from, context, vault)
+    const source = await openSource(from, context, vault, options.sessions)
     const importing = { context, vault, source, map: folderMap(options.map ?? [], source) }
     const arrivals = new Map<string, Arrival>()
     const refused: Account[] = []

@@ -1,12 +1,16 @@
 // The ways to prepare a file's new content. Each makes a new scratch file, which only `write` can put into the home.
 
 import fs from 'node:fs'
+import path from 'node:path'
+import { SurgeonError } from '../errors.ts'
 import type { Content } from '../home/file-state.ts'
-import { copyVerified } from './commit/disk.ts'
+import { copyVerified, discard } from './commit/disk.ts'
 
 /** A vault or a workbench. */
 export interface ScratchSpace {
   scratchFile(): Promise<string>
+  /** Has every report and error say `name` where it would name this scratch folder. */
+  showAs?(folder: string, name: string): void
 }
 
 export async function stageText(space: ScratchSpace, text: string | Uint8Array): Promise<string> {
@@ -40,4 +44,29 @@ export async function stageOverwritten(
     fs.closeSync(fd)
   }
   return staged
+}
+
+/** An attachment, and its place relative to a home. */
+export interface Placement {
+  from: string
+  to: string
+  digest: string
+}
+
+/** Makes a folder that has, at each place, the first file for it that is what its digest says. */
+export async function stageAttachments(space: ScratchSpace, placements: readonly Placement[]): Promise<string> {
+  const folder = await space.scratchFile()
+  for (const { from, to, digest } of placements) {
+    const staged = path.join(folder, to)
+    if (fs.existsSync(staged)) continue
+    fs.mkdirSync(path.dirname(staged), { recursive: true, mode: 0o700 })
+    try {
+      if (copyVerified(from, staged).sha256 !== digest) discard(staged)
+    } catch (error) {
+      // One that cannot be read counts as missing, and only if a session needs it.
+      if (!(error instanceof SurgeonError)) throw error
+      discard(staged)
+    }
+  }
+  return folder
 }

@@ -20,6 +20,7 @@ export class Vault {
   private readonly releases = new Map<string, Release>()
   private readonly last: string[] = []
   private readonly retiredProfiles: string[] = []
+  private readonly shownNames = new Map<string, string>()
   private work: string | undefined
   private files = 0
   readonly loan: Loan = new SharedArrayBuffer(LOAN_BYTES)
@@ -54,6 +55,18 @@ export class Vault {
   /** A name for a file that lasts until `close`. */
   async scratchFile(): Promise<string> {
     return path.join(await this.open(), String(this.files++))
+  }
+
+  showAs(folder: string, name: string): void {
+    this.shownNames.set(folder, name)
+  }
+
+  /** A copy of plain data in which the folders of `showAs` have the names that the user knows. */
+  shown<Data>(data: Data): Data {
+    if (this.shownNames.size === 0) return data
+    const renamed = (text: string): string =>
+      [...this.shownNames].reduce((done, [folder, name]) => done.replaceAll(folder, () => name), text)
+    return JSON.parse(JSON.stringify(data, (_, value) => (typeof value === 'string' ? renamed(value) : value)))
   }
 
   /** Throws if a host has the session open. Holds nothing, so that a prompt does not keep the host out. */

@@ -144,15 +144,16 @@ async function carryOut(
 ): Promise<WriteReport> {
   const { parts } = proposal
   const refused: SurgeonError[] = []
-  const planned = (earlier: Phrase[]): Planned => ({
-    host: hostFields(context.host),
-    sessions: parts.flatMap((part) => part.outcome ?? []),
-    notes: [...earlier, ...parts.flatMap((part) => part.notes ?? [])],
-    findings: proposal.findings ?? [],
-    refusals: refused.map(({ code, text }) => ({ code, text })),
-    extra: proposal.extra as object | undefined,
-    irreversible: proposal.irreversible,
-  })
+  const planned = (earlier: Phrase[]): Planned =>
+    vault.shown({
+      host: hostFields(context.host),
+      sessions: parts.flatMap((part) => part.outcome ?? []),
+      notes: [...earlier, ...parts.flatMap((part) => part.notes ?? [])],
+      findings: proposal.findings ?? [],
+      refusals: refused.map(({ code, text }) => ({ code, text })),
+      extra: proposal.extra as object | undefined,
+      irreversible: proposal.irreversible,
+    })
   const report = (operation: string | null): WriteReport => reportOf(context, planned(notes), operation, options.dryRun)
   const guard = hostGuard(context, options.hostStopped)
   await screen(proposal, refused, async (part) => {
@@ -186,7 +187,7 @@ async function carryOut(
     : [...parts.flatMap((part) => part.changes), ...stores]
   if (changes.length === 0) return report(null)
   await context.pace.breathe(1)
-  const sessions = parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : []))
+  const sessions = vault.shown(parts.flatMap(({ outcome }) => (outcome?.status === 'changed' ? outcome : [])))
   const receipt = { request: requestKey(request, options, context.home.base), report: planned([]) }
   return report(
     await commit(
@@ -225,7 +226,8 @@ export async function write<Extra = unknown>(
   } catch (error) {
     const { code, text, plan: shown } = asSurgeonError(error)
     // What was recovered has happened all the same, and may be the reason.
-    throw notes.length > 0 ? failure(code, joined([...notes.map(wordingOf), text]), shown) : asSurgeonError(error)
+    const told = vault.shown(notes.length > 0 ? joined([...notes.map(wordingOf), text]) : text)
+    throw told === text ? asSurgeonError(error) : failure(code, told, shown)
   } finally {
     vault.close()
   }

@@ -1,7 +1,8 @@
 // What a source holds that an import does not bring. None of it may go unmentioned.
 
 import path from 'node:path'
-import { isLocalFailure } from '../../context/context.ts'
+import { type Context, isLocalFailure } from '../../context/context.ts'
+import { groupBy } from '../../group-by.ts'
 import { strayEntry } from '../../home/sessions.ts'
 import { SCHEDULE_STORE } from '../../home/stores.ts'
 import { findEveryLog } from '../../inventory/every-log.ts'
@@ -10,7 +11,9 @@ import { dict, valueAt } from '../../json.ts'
 import { type Phrase, phrase, wordingOf } from '../../text/phrase.ts'
 import { grouped, plural } from '../../text/words.ts'
 import { readCopy, relationOf } from './copy.ts'
+import { isHome } from './holdings.ts'
 import { type Arrival, destinationOf, type Importing } from './session.ts'
+import type { Source } from './source.ts'
 
 export interface Skip {
   path: string
@@ -63,17 +66,37 @@ function scheduledTasks({ context, source }: Importing, arrivals: readonly Arriv
   return count > 0 ? [{ path: file, reason: 'scheduled-tasks', words: tasksStay({ count }) }] : []
 }
 
+function isIn(file: string, folder: string): boolean {
+  return file === folder || file.startsWith(folder + path.sep)
+}
+
+async function everyLogOf({ roots, entries, context }: Source): Promise<{ logs: string[]; unseen: Unseen[] }> {
+  const logs = entries.flatMap(({ copies }) => copies).filter((file) => !/[\\/]\._[^\\/]*$|\.icloud$/.test(file))
+  const unseen: Unseen[] = []
+  for (const [first] of groupBy(roots.length > 0 ? roots : [context], ({ home }) => home.base).values()) {
+    const { home } = first as Context
+    const found = await findEveryLog(
+      roots.length > 0 ? (first as Context) : context.lookingAt({ ...home, dir: undefined }),
+    )
+    // The folder above a root is searched as its home, and may be any folder of the user's.
+    const isOfSource = (file: string): boolean =>
+      !path.basename(file).startsWith('._') && (roots.length === 0 || isHome(home.base) || isIn(file, home.root))
+    logs.push(...found.logs.filter(isOfSource))
+    unseen.push(...found.unseen.filter((place) => isOfSource(place.path)))
+  }
+  return { logs: [...new Set(logs)], unseen }
+}
+
 export async function skippedIn(importing: Importing, arrivals: readonly Arrival[]): Promise<Skip[]> {
   const { context, source } = importing
-  const { logs, unseen } = await findEveryLog(source.context)
-  const isIn = (file: string, folder: string): boolean => file === folder || file.startsWith(folder + path.sep)
+  const { logs, unseen } = await everyLogOf(source)
   // The source may lie around this home, as when a whole disk is named.
   const isMeant = (file: string): boolean =>
     !isIn(file, context.home.root) && (source.folders?.some((folder) => isIn(file, folder)) ?? true)
   const read = new Set(source.entries.flatMap(({ log, others }) => [log, ...others].map((file) => file.path)))
-  const skips = unseen
-    .filter((place) => isMeant(place.path))
-    .map((place): Skip => ({ ...place, words: notRead(place) }))
+  const skips = [...source.unread, ...unseen.filter((place) => isMeant(place.path))].map(
+    (place): Skip => ({ ...place, words: notRead(place) }),
+  )
   for (const file of logs.filter((one) => isMeant(one) && !read.has(one) && !skips.some((skip) => skip.path === one))) {
     if (!(await isCovered(importing, file, arrivals)))
       skips.push({ path: file, reason: 'other-copy', words: otherCopy({ file }) })

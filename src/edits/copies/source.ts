@@ -1,59 +1,156 @@
 import fs from 'node:fs'
 import { homedir } from 'node:os'
 import path from 'node:path'
+import { archiveReaderFor } from '../../archive/kind.ts'
 import type { Context } from '../../context/context.ts'
-import { findOne, openContext, otherRootsOf } from '../../context/targets.ts'
-import { failure } from '../../errors.ts'
+import { findSession } from '../../context/targets.ts'
+import { errno, failure, orNothing, type SurgeonError } from '../../errors.ts'
+import { groupBy } from '../../group-by.ts'
 import { isPathArgument } from '../../home/locate.ts'
+import { parseLogName } from '../../home/names.ts'
 import { followed, isAbsoluteAnywhere, projectPath } from '../../home/project-path.ts'
-import type { SessionEntry } from '../../home/sessions.ts'
-import { holdsProjects, isSameFolder } from '../../home/sessions.ts'
+import { type SessionEntry, strayEntry } from '../../home/sessions.ts'
 import { withDescendants } from '../../inventory/descendants.ts'
+import { type Unseen, unseenPhrase } from '../../inventory/unseen.ts'
 import { brief } from '../../json.ts'
 import { NEWEST_FORMAT } from '../../log/events.ts'
+import { wordingOf } from '../../text/phrase.ts'
+import type { Language } from '../../text/text.ts'
 import type { ScratchSpace } from '../../write/stage.ts'
+import { unpack } from '../../write/unpack.ts'
+import { Holdings, isProjectFolder } from './holdings.ts'
+import { homeOfAttachments } from './source-attachments.ts'
 
 /** Where a folder of the other machine is on this one. */
 export type FolderMap = (dir: string) => string
 
 export interface Source {
+  /** Its home has every session that was found, twice if it is there twice. Its `dir` holds the attachments of all. */
   context: Context
-  /** Children come first, so that no lead is ever without its members. */
+  /** One for each id. Children come first, so that no lead is ever without its members. */
   entries: SessionEntry[]
   /** Where only some sessions were named: the folders that they lie in. */
   folders: string[] | undefined
+  /** The sessions roots that were read, each in its own home. */
+  roots: Context[]
+  /** What could not be read, such as the end of an archive that is cut short. The caller has to say so. */
+  unread: Unseen[]
 }
 
-/** A session that two roots have is taken from the first. Its other log is then compared like any stray copy. */
-async function inEveryRoot(source: Context, target: Context): Promise<SessionEntry[]> {
-  const entries = [...source.home.sessions]
-  for (const { home } of await otherRootsOf(source)) {
-    const known = new Set(entries.map(({ id }) => id))
-    if (!isSameFolder(home.root, target.home.root)) entries.push(...home.sessions.filter(({ id }) => !known.has(id)))
+const MOST_TOLD = 5
+
+function liesAt({ dir, log, others }: SessionEntry, place: string): boolean {
+  return [dir, path.dirname(dir), log.path, ...others.map((file) => file.path)].includes(place)
+}
+
+/** The root in which `place` is a project folder, a session folder or a log that the host would read. */
+function rootAround(place: string, isFolder: boolean): string | undefined {
+  const parent = path.dirname(place)
+  const projects = isFolder
+    ? [place, parent]
+    : [
+        ...(/\.jsonl(\.zstd)?$/.test(place) ? [parent] : []),
+        ...(parseLogName(path.basename(place)) ? [path.dirname(parent)] : []),
+      ]
+  const project = projects.find(isProjectFolder)
+  return project && path.dirname(project)
+}
+
+/** Returns the sessions at `place` if it is only a part of a root, whose other sessions may be their children. */
+async function gather(holdings: Holdings, place: string): Promise<SessionEntry[] | undefined> {
+  const isFolder = fs.statSync(place).isDirectory()
+  const root = rootAround(place, isFolder)
+  if (root !== undefined) {
+    await holdings.addRoot(root)
+    return holdings.sessions.filter((entry) => liesAt(entry, place))
   }
-  return entries
+  await (isFolder ? holdings.search(place) : holdings.addLoose(strayEntry(place), /\.jsonl|\.zst/.test(place)))
+  return undefined
 }
 
-/** Opens a home, a session folder or a log. Nothing here writes, or takes a lock. */
-export async function openSource(given: string, target: Context, _scratch: ScratchSpace): Promise<Source> {
+/**
+ * Within one home, the first root that has a session gives it. Among several places, the log that is likely to go furthest
+ * does. The other logs become its `copies`.
+ */
+function oneForEachId({ roots, sessions }: Holdings): SessionEntry[] {
+  const isOneHome = new Set(roots.map(({ home }) => home.base)).size === 1
+  const size = ({ log }: SessionEntry): number => orNothing(() => fs.statSync(log.path).size) ?? 0
+  const furthest = (a: SessionEntry, b: SessionEntry): number =>
+    (b.log.format ?? 0) - (a.log.format ?? 0) || size(b) - size(a)
+  return [...groupBy(sessions, ({ id }) => id).values()].map((all) => {
+    const [first, ...rest] = (isOneHome ? all : all.toSorted(furthest)) as [SessionEntry, ...SessionEntry[]]
+    return rest.length === 0 ? first : { ...first, copies: [...first.copies, ...rest.map(({ log }) => log.path)] }
+  })
+}
+
+function nothingIn(given: string, { metTarget }: Holdings, unread: readonly Unseen[]): SurgeonError {
+  if (metTarget) return failure('usage', { en: `${given} is in this very home.`, zh: `${given} 就在当前主目录中。` })
+  const reasons = (language: Language): string =>
+    unread
+      .slice(0, MOST_TOLD)
+      .map((place) => `\n  ${wordingOf(unseenPhrase(place))[language]}`)
+      .join('')
+  return unread.length === 0
+    ? failure('not-found', { en: `There is no session in ${given}.`, zh: `${given} 中没有会话。` })
+    : failure('unreadable', {
+        en: `No session could be read in ${given}.${reasons('en')}`,
+        zh: `无法从 ${given} 中读取任何会话。${reasons('zh')}`,
+      })
+}
+
+async function pick(context: Context, text: string): Promise<SessionEntry> {
+  const place = isPathArgument(text) ? path.resolve(text) : undefined
+  return context.home.sessions.find((entry) => place && liesAt(entry, place)) ?? findSession(context, text)
+}
+
+function requireReadable(given: string): void {
+  try {
+    fs.accessSync(given, fs.constants.R_OK)
+  } catch (error) {
+    const code = errno(error)
+    throw code === 'ENOENT' || code === 'ENOTDIR'
+      ? failure('not-found', { en: `${given} does not exist.`, zh: `${given} 不存在。` })
+      : failure('unreadable', { en: `${given} cannot be read (${code}).`, zh: `无法读取 ${given}（${code}）。` })
+  }
+}
+
+/**
+ * Opens a log, any folder that holds sessions, or an archive of either. `sessions` narrows it to those and their children.
+ * It writes only to `scratch`, and takes no lock in the source.
+ */
+export async function openSource(
+  given: string,
+  target: Context,
+  scratch: ScratchSpace,
+  sessions: readonly string[] = [],
+): Promise<Source> {
   const place = path.resolve(given)
   const { presets, lang, signal, onProgress } = target.options
-  const options = { presets, lang, signal, onProgress, host: `v${NEWEST_FORMAT}` }
-  if (!fs.existsSync(place)) throw failure('not-found', { en: `${given} does not exist.`, zh: `${given} 不存在。` })
-  const named = isPathArgument(place) ? await findOne(place, options) : undefined
-  const isRoot = !named && fs.statSync(place).isDirectory() && holdsProjects(place)
-  const context =
-    named?.context ??
-    (await openContext({ ...options, home: isRoot ? path.dirname(place) : place, root: isRoot ? place : undefined }))
-  if (fs.existsSync(context.home.root) && isSameFolder(context.home.root, target.home.root))
-    throw failure('usage', { en: `${given} is in this very home.`, zh: `${given} 就在当前主目录中。` })
-  const ids = named && withDescendants([context], [named.entry], ({ isChild }) => isChild)
-  const entries = named ? context.home.sessions.filter(({ id }) => ids?.has(id)) : await inEveryRoot(context, target)
-  if (entries.length === 0)
-    throw failure('not-found', { en: `There is no session in ${given}.`, zh: `${given} 中没有会话。` })
+  requireReadable(given)
+  const reader = archiveReaderFor(place)
+  target.pace.label = target.say({ en: `Reading ${given}`, zh: `正在读取 ${given}` })
+  const archive = reader && (await unpack(scratch, place, reader, target.pace))
+  const holdings = new Holdings(
+    target,
+    { presets, lang, signal, onProgress, host: `v${NEWEST_FORMAT}` },
+    Boolean(archive),
+  )
+  const part = await gather(holdings, archive?.folder ?? place)
+  const unread = [...(archive?.unread ?? []), ...holdings.unread]
+  if ((part ?? holdings.sessions).length === 0) throw nothingIn(given, holdings, unread)
+
+  const first = await holdings.context()
+  const dir = await homeOfAttachments(holdings, scratch)
+  const context = first.lookingAt({ ...first.home, dir, sessions: holdings.sessions })
+  const all = oneForEachId(holdings)
+  const offered = context.lookingAt({ ...context.home, base: place, sessions: part ?? all })
+  const named = sessions.length === 0 ? part : await Promise.all(sessions.map((text) => pick(offered, text)))
+  const ids = named && withDescendants([context], named, ({ isChild }) => isChild)
+  const entries = all.filter(({ id }) => ids?.has(id) ?? true)
   const depth = (entry: SessionEntry): number => context.headerOf(entry)?.depth ?? 0
-  const folders = named && entries.map(({ kind, dir, log }) => (kind === 'folder' ? dir : log.path))
-  return { context, entries: entries.toSorted((a, b) => depth(b) - depth(a)), folders }
+  const folders =
+    named && entries.flatMap(({ kind, dir, log, copies }) => [kind === 'folder' ? dir : log.path, ...copies])
+  return { context, entries: entries.toSorted((a, b) => depth(b) - depth(a)), folders, roots: holdings.roots, unread }
 }
 
 /** Each of `maps` is `old=new`. The longest `old` that a folder lies in counts. */
