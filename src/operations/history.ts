@@ -12,6 +12,7 @@ import {
   WORK,
 } from '../home/journal.ts'
 import { changesOf, type FileChange } from '../report/operation.ts'
+import { keepRemovalsKnown } from '../write/dismissals.ts'
 import { type Outcome, outcomesOf } from '../write/outcome.ts'
 import { operationNamed } from '../write/undo/reversal.ts'
 import { Vault } from '../write/vault.ts'
@@ -127,6 +128,7 @@ async function prune(vault: Vault, entries: readonly HistoryEntry[], known: read
         zh: '在此期间有另一条命令写入了这个主目录，因此没有删除任何内容。请重新运行。',
       })
     }
+    keepRemovalsKnown(vault, known, entries)
     for (const { id } of entries) await vault.dropOperation(id)
   } catch (error) {
     throw asSurgeonError(error)

@@ -12,6 +12,7 @@ import { NEWEST_FORMAT } from '../log/events.ts'
 import { cutShort, unfinishedOperation } from '../rules/problems/unfinished-operation.ts'
 import { brokenChildren } from './children.ts'
 import { type Examined, examineSession } from './session.ts'
+import { vanishedIn } from './vanished.ts'
 
 export interface ExaminedHome {
   /** The hits that belong to the home and to no session. */
@@ -86,7 +87,7 @@ export async function examineHome({ context, entries }: Targets, whole: boolean)
     report.opens &&= !rootFails && !(listFails && report.format < NEWEST_FORMAT)
     report.continues &&= report.opens && !inHome.some(isError)
   }
-  const own = [...context.addressed(unfinished(context)), ...inHome]
+  const own = [...context.addressed(unfinished(context)), ...inHome, ...(whole ? await vanishedIn(context) : [])]
   return { own, findings: [...stoppers, ...own.map((found) => context.finding(found))], sessions, culprits }
 }
 

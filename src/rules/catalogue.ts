@@ -63,9 +63,11 @@ import { unknownEvent } from './problems/unknown-event.ts'
 import { unlistedSession } from './problems/unlisted-session.ts'
 import { unreadableFile } from './problems/unreadable-file.ts'
 import { unsendableContent } from './problems/unsendable-content.ts'
+import { vanishedSession } from './problems/vanished-session.ts'
 
 /** Specific problems come before general ones: the first to claim a payload fault or to match a host error has it. */
 const PROBLEMS = [
+  vanishedSession,
   staleLog,
   staleBundle,
   strandedInstruction,

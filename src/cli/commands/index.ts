@@ -3,6 +3,7 @@ import { addMember } from './add-member.ts'
 import { check } from './check.ts'
 import { clean } from './clean.ts'
 import { compact } from './compact.ts'
+import { dismiss } from './dismiss.ts'
 import { doctor } from './doctor.ts'
 import { explain } from './explain.ts'
 import { exportCommand } from './export.ts'
@@ -40,6 +41,7 @@ const OURS = [
   quarantine,
   relocate,
   importCommand,
+  dismiss,
   scrub,
   usage,
   clean,
