@@ -1,13 +1,16 @@
 import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import path from 'node:path'
 import { type TestContext, test } from 'node:test'
 import { isDeepStrictEqual } from 'node:util'
 import { withBadSectors } from '../fixtures/builder/bad-sector.ts'
-import { linesOf, unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
+import { linesOf, put, unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, Story } from '../fixtures/builder/story.ts'
 import { hasErrors, type Outcome, repair } from '../src/index.ts'
 import { hostFrame, hostFrames } from './frames.ts'
-import { caseNumbers, emptyHome, PRESETS, readWithHost, refusalsIn } from './host.ts'
+import { caseNumbers, copyOf, emptyHome, logsIn, PRESETS, readWithHost, refusalsIn } from './host.ts'
+import { judgeHome } from './real-host.ts'
 import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, logsForThePackages, testOn } from './real-logs.ts'
 import { randomWounds, type Wound, wounded } from './wounds.ts'
 
@@ -156,3 +159,83 @@ testOn(CORPUS_FOR_THE_PACKAGES, `corpus: ${TITLE}`, (t) =>
     caseNumbers(150).filter((seed) => seed % 3 === 0),
   ),
 )
+
+/** The person's and the model's messages, in order, each with its id and its words. */
+const messagesIn = (events: any[]) =>
+  events.filter(isMessage).map((event) => JSON.stringify([(event.data.message ?? event.data).id, wordsOf([event])]))
+
+interface Trial {
+  /** The real host migrates each session after the copy was taken. */
+  migrated?: boolean
+  /** A repair with no copy, and a turn of the real host, come between the damage and the repair with the copy. */
+  later?: boolean
+}
+
+/** Copies a home of seeded logs, wounds each log, and repairs the home from the copy. */
+async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, later }: Trial): Promise<void> {
+  const home = emptyHome()
+  const recorded = logsForThePackages(FOR_THE_PACKAGES).filter(
+    ({ header, events }) =>
+      !header.parentSession &&
+      (!migrated || header.version < 4) &&
+      !events.some((event) => /^(subagent|team)\//.test(event.type) || JSON.stringify(event).includes('attachmentId')),
+  )
+  for (const seed of seeds) {
+    const random = new Random(seed)
+    const real = random.pick(recorded)
+    const log: Log =
+      seed % 3 === 0
+        ? JSON.parse(JSON.stringify(real).replaceAll(real.header.id, `$&-${seed}`))
+        : randomStory(random, random.int(0, migrated ? 3 : 4), random.int(4, 30), `-${seed}`)
+    writeLog(home, log, Buffer.concat(hostFrames(log, random).map(({ bytes }) => bytes)))
+  }
+  const copy = copyOf(home, emptyHome('copy'))
+  const ids = [...logsIn(home).keys()]
+  const read = (dir: string) => new Map([...logsIn(dir)].map(([id, file]) => [id, messagesIn(readWithHost(file).events)]))
+  const held = read(copy)
+  const hostTurn = async () => {
+    const { sessions } = await judgeHome(home, { ids, inPlace: true })
+    assert.deepEqual([sessions.length, sessions.flatMap(({ id, continues, error }) => (continues ? [] : `${id}: ${error}`))], [ids.length, []])
+    // The copy alone has to do it, with no older generation and no backup of ours.
+    for (const file of logsIn(home).values())
+      for (const name of fs.readdirSync(path.dirname(file)))
+        if (name !== path.basename(file)) fs.rmSync(path.join(path.dirname(file), name))
+  }
+  if (migrated) await hostTurn()
+  for (const [index, file] of [...logsIn(home).values()].entries()) {
+    const random = new Random(index)
+    const whole = migrated ? Buffer.concat(hostFrames(readWithHost(file), random).map(({ bytes }) => bytes)) : fs.readFileSync(file)
+    // A bad sector and a zeroed one take the same events.
+    const wounds = randomWounds(whole.length, random).map((wound): Wound => ({ ...wound, kind: wound.kind === 'unreadable' ? 'zero' : wound.kind }))
+    put(file, wounded(whole, wounds, random).bytes)
+  }
+  const options = { home, host: 'v4', presets: PRESETS }
+  let added = new Map<string, string[]>()
+  if (later) {
+    for (const [id, file] of logsIn(copy)) await repair([id], { ...options, cwd: readWithHost(file).header.cwd })
+    const salvaged = read(home)
+    await hostTurn()
+    added = new Map([...read(home)].map(([id, all]) => [id, all.slice(salvaged.get(id)?.length)]))
+  }
+  const { sessions } = await repair([], { ...options, from: [copy] })
+  const now = read(home)
+  const failures: string[] = []
+  let [all, back] = [0, 0]
+  for (const [id, messages] of held) {
+    const expected = [...messages, ...(added.get(id) ?? [])]
+    const found = now.get(id) ?? []
+    const missing = messages.filter((message) => !found.includes(message)).length
+    all += messages.length
+    back += messages.length - missing
+    if (!isDeepStrictEqual(found.filter((message) => expected.includes(message)), expected))
+      failures.push(`${id} lacks ${missing}: ${JSON.stringify(sessions.find((outcome) => outcome.id === id))}`)
+  }
+  t.diagnostic(`${ids.length} logs, ${all} messages in the copy: ${back} are in the repaired home`)
+  assert.deepEqual(failures, [])
+  await hostTurn()
+}
+
+test('from a copy: every message that it held comes back, and the real host continues every session', (t) =>
+  restoreFromCopy(t, caseNumbers(40), {}))
+test('from a copy: the same after a lossy repair and another turn', (t) => restoreFromCopy(t, caseNumbers(12), { later: true }))
+test('from a copy: the same after the host has migrated the session', (t) => restoreFromCopy(t, caseNumbers(12), { migrated: true }))

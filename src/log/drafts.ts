@@ -9,6 +9,10 @@ export interface Draft {
   movedFrom?: number
   /** The message id must end in the event's own seq. */
   stampId?: boolean
+  /** The copy of the log that it comes from, if we did not write it. */
+  copy?: string
+  /** Its references are already those of the log that is being written. */
+  isRenumbered?: boolean
 }
 
 export interface Position {

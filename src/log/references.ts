@@ -74,16 +74,25 @@ export function markerFormat(event: LogEvent): unknown {
 
 export const FORK_RESULT_ID = /^(forked-tool-result-.*-)(0|[1-9]\d*)$/s
 
-/** The patches that keep every reference in `event` true under `map`. */
-export function renumbering(event: LogEvent, format: number, map: SeqMap): Patch[] {
+function fieldsOf(event: LogEvent, format: number): Field[] {
   const fields = [...(FIELDS.get(event.type)?.(event, format) ?? []), ...(format >= 4 ? sourceFields(event) : [])]
   if (event.sourceEventSeqs !== undefined) fields.push([['sourceEventSeqs'], 'list'])
   if (dict(event.surfaceOp).op === 'replace') {
     const [start, end] = replacementKeys(format)
     fields.push([['surfaceOp', start], 'after'], [['surfaceOp', end], 'before'])
   }
+  return fields
+}
+
+/** Where `event` may hold seqs. */
+export function referencesIn(event: LogEvent, format: number): Path[] {
+  return fieldsOf(event, format).map(([path]) => path)
+}
+
+/** The patches that keep every reference in `event` true under `map`. */
+export function renumbering(event: LogEvent, format: number, map: SeqMap): Patch[] {
   const patches: Patch[] = []
-  for (const [path, fate] of fields) {
+  for (const [path, fate] of fieldsOf(event, format)) {
     const stored = valueAt(event, path)
     let value = moved(stored, fate, map)
     if (value === stored) continue

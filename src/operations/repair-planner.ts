@@ -16,12 +16,14 @@ import { outcomeFor } from '../write/outcome.ts'
 import type { Loan, Vault } from '../write/vault.ts'
 import { BorrowedVault } from '../write/vault.ts'
 import type { Part } from '../write/write.ts'
+import type { Copies } from './repair-copies.ts'
 
 export function sessionPlanner(
   { context, entries }: Targets,
   vault: Vault,
   options: MendOptions & ChoiceOptions,
   whole: boolean,
+  copies: Copies,
 ): SessionPlanner {
   return async (entry, claimed) => {
     const stale = staleFindings(context, entry)
@@ -33,7 +35,17 @@ export function sessionPlanner(
       ...(await brokenChildren(context, whole ? [] : children, entries)),
     ]
     const isAlone = !whole && entries.length === 1
-    return planSession({ context, vault, entry, options, choices, claimed, notesOn, isAlone })
+    return planSession({
+      context,
+      vault,
+      entry,
+      options,
+      choices,
+      claimed,
+      notesOn,
+      isAlone,
+      copies: copies.bySession.get(entry.id),
+    })
   }
 }
 
@@ -50,14 +62,16 @@ function outOfOrder(plan: SessionPlanner): Work<Part> {
   }
 }
 
-export const planning: Task<{ assumed: StoreEdit[]; loan: Loan }, Part> = {
+export const planning: Task<{ assumed: StoreEdit[]; loan: Loan; copies: Copies }, Part> = {
   name: 'plan',
-  async start(options, { assumed, loan }) {
+  async start(options, { assumed, loan, copies }) {
     const context = await openContext(options)
     const { home } = context
     home.stores.assume(assumed)
     const vault = new BorrowedVault(home, loan)
-    const plan = outOfOrder(sessionPlanner({ context, entries: home.sessions }, vault, options as MendOptions, true))
+    const plan = outOfOrder(
+      sessionPlanner({ context, entries: home.sessions }, vault, options as MendOptions, true, copies),
+    )
     // The choices know a session by its entry, and this thread has its own.
     const own = new Map(home.sessions.map((entry) => [entry.log.path, entry]))
     return (entry) => plan(own.get(entry.log.path) ?? entry)
@@ -70,7 +84,8 @@ export function planAhead(
   vault: Vault,
   assumed: StoreEdit[],
   here: SessionPlanner,
+  copies: Copies,
 ): Promise<(Part | undefined)[]> {
-  const input = { assumed, loan: vault.loan }
+  const input = { assumed, loan: vault.loan, copies }
   return shareOut(planning, { options: optionsOf(context), input, entries }, outOfOrder(here))
 }

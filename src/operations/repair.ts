@@ -10,14 +10,25 @@ import { problemFor } from '../rules/catalogue.ts'
 import { onlyInDatabase } from '../text/database.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
+import { concludeCopies, openCopies } from './repair-copies.ts'
 import { planAhead, sessionPlanner } from './repair-planner.ts'
 
 export interface RepairOptions extends WriteOptions, MendOptions, ChoiceOptions {
   /** Set the newest generation aside and use the one before it. With no session: wherever the log is too new for the host. */
   olderGeneration?: boolean | undefined
+  /** Copies to take missing events from: homes, session folders, logs or archives. The remembered backup always is one. */
+  from?: readonly string[] | undefined
 }
 
-function checkOptions(whole: boolean, { only, cwd }: RepairOptions): void {
+function checkOptions(whole: boolean, { only, cwd, from = [], truncateFrames, olderGeneration }: RepairOptions): void {
+  if (from.length > 0 && (truncateFrames || olderGeneration)) {
+    throw failure('usage', {
+      en: '--from brings events back, so it cannot go with --truncate-frames or --older-generation, which give events up.',
+      zh: '--from 用于找回事件，不能与会放弃事件的 --truncate-frames 或 --older-generation 同时使用。',
+    })
+  }
+  if (from.includes(''))
+    throw failure('usage', { en: 'The path after --from is empty.', zh: '--from 后面的路径为空。' })
   const unknown = only?.find((code) => !problemFor(code))
   if (unknown !== undefined) {
     throw failure('usage', {
@@ -40,6 +51,7 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
   return write({ command: 'repair', sessions, repeatable: whole }, options, async (targets, vault) => {
     const { context } = targets
     await checkChoices(context, options)
+    const copies = await openCopies(targets, vault, [...new Set(options.from)])
     const goesBack = whole && options.olderGeneration
     const proposal = await planHome(
       goesBack ? { context, entries: tooNewIn(context) } : targets,
@@ -47,9 +59,10 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
       whole && !goesBack ? wantedBy(options.only) : () => false,
       options.olderGeneration
         ? (entry) => (whole ? goBackIfAble : goBack)(context, vault, entry)
-        : sessionPlanner(targets, vault, options, whole),
-      whole && !goesBack ? (here, assumed) => planAhead(targets, vault, assumed, here) : undefined,
+        : sessionPlanner(targets, vault, options, whole, copies),
+      whole && !goesBack ? (here, assumed) => planAhead(targets, vault, assumed, here, copies) : undefined,
     )
+    concludeCopies(copies, proposal.parts, whole)
     const count = whole ? countWithoutLog(context.home) : 0
     if (count > 0) proposal.parts.push({ changes: [], storeEdits: [], notes: [onlyInDatabase({ count })] })
     return { ...proposal, asks: whole }

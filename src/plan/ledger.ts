@@ -9,6 +9,14 @@ export interface Stretch {
   changed: boolean
   /** For events that we wrote to bridge a hole: the seqs that were lost there. */
   hole: SeqRange | undefined
+  /** For events that have no seq in the original log and that we did not write: the copy that they came from. */
+  copy?: string | undefined
+}
+
+/** Events that a copy gave. */
+export interface Donation {
+  copy: string
+  range: SeqRange
 }
 
 export type Story = Omit<Stretch, 'start' | 'length'>
@@ -21,6 +29,7 @@ export class Ledger {
   lostFrom: number | undefined
   dropped: SeqRange[] = []
   unverified: SeqRange[] = []
+  donated: Donation[] = []
   readonly stretches: Stretch[] = []
   size = 0
 
@@ -32,6 +41,7 @@ export class Ledger {
       lostFrom: previous.lostFrom,
       dropped: [...previous.dropped],
       unverified: [...previous.unverified],
+      donated: [...previous.donated],
     })
   }
 
@@ -49,7 +59,7 @@ export class Ledger {
       if (!stretch) break
       const taken = Math.min(end, stretch.start + stretch.length) - at
       const origin = stretch.origin === undefined ? undefined : stretch.origin + at - stretch.start
-      stories.push({ origin, changed: stretch.changed, hole: stretch.hole, length: taken })
+      stories.push({ origin, changed: stretch.changed, hole: stretch.hole, copy: stretch.copy, length: taken })
       at += taken
     }
     return stories
@@ -59,11 +69,11 @@ export class Ledger {
     return this.storiesOf(seq, 1)[0]?.hole
   }
 
-  add({ origin, changed, hole }: Story, length: number): void {
+  add({ origin, changed, hole, copy }: Story, length: number): void {
     const last = this.stretches.at(-1)
     const follows = last?.origin === undefined ? origin === undefined : origin === last.origin + last.length
-    if (last && follows && last.changed === changed && last.hole === hole) last.length += length
-    else this.stretches.push({ start: this.size, length, origin, changed, hole })
+    if (last && follows && last.changed === changed && last.hole === hole && last.copy === copy) last.length += length
+    else this.stretches.push({ start: this.size, length, origin, changed, hole, ...(copy !== undefined && { copy }) })
     this.size += length
   }
 
@@ -75,7 +85,18 @@ export class Ledger {
   }
 
   get invented(): SeqRange[] {
-    return this.rangesWhere((stretch) => stretch.origin === undefined)
+    return this.rangesWhere((stretch) => stretch.origin === undefined && stretch.copy === undefined)
+  }
+
+  /** All that copies gave, in the new numbering. */
+  get fromCopies(): Donation[] {
+    if (this.stretches.length === 0) return this.donated
+    return [
+      ...this.donated.flatMap(({ copy, range }) => this.whereNow([range]).map((now) => ({ copy, range: now }))),
+      ...this.stretches.flatMap(({ start, length, copy }): Donation[] =>
+        copy === undefined ? [] : [{ copy, range: [start, start + length - 1] }],
+      ),
+    ]
   }
 
   /** Stored events whose content we edited. Renumbering alone does not count. */
@@ -91,7 +112,9 @@ export class Ledger {
   /** The seq after the last event that could be read, in the original numbering. `undefined` for an unedited log. */
   get readUpTo(): number | undefined {
     if (this.stretches.length === 0 && this.dropped.length === 0) return undefined
-    const kept = this.stretches.map(({ origin, length }) => (origin === undefined ? 0 : origin + length))
+    const kept = this.stretches.map(({ origin, start, length, copy }) =>
+      origin === undefined && copy === undefined ? 0 : (origin ?? start) + length,
+    )
     return [...kept, ...this.dropped.map(([, last]) => last + 1)].reduce((most, end) => Math.max(most, end), 0)
   }
 

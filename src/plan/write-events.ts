@@ -64,13 +64,19 @@ export class EventWriter {
     return !changed && !moves && references.length === 0
   }
 
-  draft({ event, movedFrom, stampId }: Draft, nextTime: unknown): void {
+  draft({ event, movedFrom, stampId, copy, isRenumbered }: Draft, nextTime: unknown): void {
     const time = [event.time, this.time, nextTime].find(Number.isSafeInteger) ?? Date.now()
     const { type, data, ...envelope } = event
     let full: LogEvent = { type, seq: 0, time, data, ...envelope }
     if (stampId)
       full = patched(full, [{ path: ['data', 'message', 'id'], value: `${messageOf(event).id}${this.nextSeq}` }])
-    this.write({ ...full, time }, movedFrom, 1, true)
+    if (!isRenumbered) {
+      this.write({ ...full, time }, movedFrom, 1, true)
+      return
+    }
+    this.sink.line(this.lineOf({ ...full, time }, this.nextSeq))
+    if (movedFrom === undefined) this.ledger.add({ origin: undefined, changed: false, hole: undefined, copy }, 1)
+    else this.account(movedFrom, 1, true)
   }
 
   fill(lost: SeqRange, nextTime: unknown): void {

@@ -1,18 +1,21 @@
 import { isLocalFailure } from '../context/context.ts'
 import { ifPresent } from '../errors.ts'
+import { statOf } from '../home/host-traces.ts'
 import { backupOf } from '../home/journal.ts'
 import { encodingByName } from '../home/names.ts'
 import type { Generation } from '../home/sessions.ts'
-import { type Dict, sameJson } from '../json.ts'
-import { isFiller } from '../log/drafts.ts'
-import type { LogEvent, SeqRange } from '../log/events.ts'
+import { dict, sameJson } from '../json.ts'
+import { dataOf, isFromOpening, type LogEvent, messageOf, type SeqRange } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
 import { type Layout, scanLog } from '../log/layout.ts'
 import { unpack } from '../log/packed.ts'
+import { FORK_RESULT_ID } from '../log/references.ts'
 import { type Row, RowReader } from '../log/rows.ts'
-import type { Workbench } from '../write/workbench.ts'
+import type { LogCopy, Workbench } from '../write/workbench.ts'
 
 const MAX_DONORS = 12
+/** The end of a range that reaches as far as any log. */
+export const LAST = Number.MAX_SAFE_INTEGER - 1
 
 /** A log that has been mapped, so that any of its events can be read again. */
 export class MappedLog {
@@ -56,36 +59,81 @@ function holds([first, last]: SeqRange, seq: unknown): boolean {
   return Number(seq) >= first && Number(seq) <= last
 }
 
-export interface Donor extends MappedLog {
+/** How far a log from elsewhere can be trusted. */
+interface Traits {
   name: string
   /** Its log went on as this one did. A backup from before a rewind agrees up to some event and then does not. */
   vouchesForTail: boolean
+  /** It may give the start of a gap, although it ends before the event that would prove it right. */
+  mayEndInGap: boolean
   isTwin: boolean
+  /** The report tells in turns what it gave. */
+  isCopy: boolean
+  /** It is from outside this home, so it may continue a log whose end looks whole. */
+  isElsewhere: boolean
+  /** The user named it. */
+  isNamed: boolean
+  /** For the log of another session: whether that one inherited events from this one, or this one from it. */
+  kinship?: 'fork' | 'parent'
 }
 
-/** Other files that may hold this log's events: its twin, copies beside it, and our own backups. */
-export async function findDonors(bench: Workbench, layout: Layout, twinsOnly: boolean): Promise<Donor[]> {
-  const { entry, context } = bench
-  const { vault } = context.home
-  const named = (path: string): Generation => ({ path, encoding: encodingByName(path), format: entry.log.format })
-  const candidates = context.twinsOf(entry).map((log) => ({ log, vouchesForTail: true, isTwin: true }))
-  if (!twinsOnly) {
-    candidates.push(...entry.copies.map((path) => ({ log: named(path), vouchesForTail: true, isTwin: false })))
-    candidates.push(...bench.copies.map((log) => ({ log, vouchesForTail: true, isTwin: false })))
-    let appendedSince = true
-    for (const { operation, file } of context.backupsOf(entry.id).filter(({ file }) => file.before?.sha256)) {
-      // A file that was only removed, such as a twin, did not change the log.
-      appendedSince &&= file.appendOnly === true || !file.after
-      candidates.push({ log: named(backupOf(vault, operation, file)), vouchesForTail: appendedSince, isTwin: false })
-    }
+export interface Donor extends MappedLog, Traits {
+  /** The last of its events that can be this session's. */
+  lastSeq: number
+}
+
+type Candidate = Traits & { log: Generation }
+
+function candidate(log: Generation, traits: Partial<Traits> = {}): Candidate {
+  const none = { mayEndInGap: false, isTwin: false, isCopy: false, isElsewhere: false, isNamed: false }
+  return { log, name: log.path, vouchesForTail: true, ...none, ...traits }
+}
+
+function copiesOf(copies: readonly LogCopy[]): Candidate[] {
+  const traits = { mayEndInGap: true, isCopy: true, isElsewhere: true }
+  const ranked = copies.toSorted((a, b) => Number(a.isReplaced ?? 0) - Number(b.isReplaced ?? 0))
+  return ranked.map(({ name, isReplaced, isNamed = false, ...log }) =>
+    candidate(log, { ...traits, name: name ?? log.path, vouchesForTail: !isReplaced, isNamed: isNamed && !isReplaced }),
+  )
+}
+
+/** The forks that inherited events from this session, and the session from which it inherited its own. */
+function relativesOf({ context, entry }: Workbench, { header }: Layout): Candidate[] {
+  return context.home.sessions.flatMap((other) => {
+    const theirs = other.id === entry.id ? undefined : context.headerOf(other)
+    const common = { name: other.id, isCopy: true }
+    if (theirs && header?.isSeeded && header.parentId === other.id)
+      return candidate(other.log, { ...common, kinship: 'parent', vouchesForTail: false })
+    if (!theirs?.isSeeded || theirs.parentId !== entry.id) return []
+    // A branch that `import` split off has this session's date, and counts all of its own turns as inherited.
+    const isFork = header !== undefined && theirs.createdAt !== header.createdAt
+    return candidate(other.log, { ...common, kinship: 'fork', vouchesForTail: isFork, mayEndInGap: isFork })
+  })
+}
+
+/** The last event that a fork has from its parent, without the closers that the fork itself began with. */
+function lastInherited(fork: MappedLog): number {
+  const seedLength = fork.layout.header?.seedLength
+  let [last, lastReal] = [-1, -1]
+  for (const event of fork.events([0, seedLength ?? LAST])) {
+    const { inherited, reason } = dataOf(event)
+    if (event.seq === seedLength || (event.type === 'session/end-seed' && inherited === true)) last = lastReal
+    const isCloser =
+      isFromOpening(event) || dict(reason).kind === 'forked' || FORK_RESULT_ID.test(String(messageOf(event).id))
+    if (!isCloser) lastReal = Number(event.seq)
   }
+  return last
+}
+
+async function opened(bench: Workbench, candidates: Candidate[], fits: (donor: Donor) => boolean): Promise<Donor[]> {
   const donors: Donor[] = []
-  for (const { log, ...traits } of candidates.slice(0, MAX_DONORS)) {
+  for (const { log, ...traits } of candidates) {
     try {
       const file = ifPresent(() => bench.open(log))
-      const mapped = file && new MappedLog(file, await scanLog(file))
-      if (mapped && ((traits.isTwin && !mapped.layout.header) || isSameSession(mapped.layout, layout, bench)))
-        donors.push(Object.assign(mapped, traits, { name: log.path }))
+      if (!file) continue
+      const mapped = new MappedLog(file, await scanLog(file))
+      const donor = Object.assign(mapped, traits, { lastSeq: traits.kinship === 'fork' ? lastInherited(mapped) : LAST })
+      if (fits(donor)) donors.push(donor)
     } catch (error) {
       if (!isLocalFailure(error)) throw error
     }
@@ -93,32 +141,67 @@ export async function findDonors(bench: Workbench, layout: Layout, twinsOnly: bo
   return donors
 }
 
-function isSameSession(donor: Layout, own: Layout, { entry }: Workbench): boolean {
-  const identity = (stored: Readonly<Dict> | undefined): unknown[] => [stored?.id, stored?.createdAt, stored?.version]
-  if (own.header) return sameJson(identity(donor.header?.stored), identity(own.header.stored))
-  return donor.header?.id === entry.id && donor.format === (entry.log.format ?? donor.format)
+/** Each kind has its own limit, so that many of one cannot crowd out another. */
+function limited(...kinds: Candidate[][]): Candidate[] {
+  return kinds.flatMap((kind) => [
+    ...kind.filter(({ isNamed }) => isNamed),
+    ...kind.filter(({ isNamed }) => !isNamed).slice(0, MAX_DONORS),
+  ])
+}
+
+/** Other files that may hold this log's events under the same seqs: its twin, copies, relatives and our own backups. */
+export function findDonors(bench: Workbench, layout: Layout, twinsOnly: boolean): Promise<Donor[]> {
+  const { entry, context } = bench
+  const named = (path: string): Generation => ({ path, encoding: encodingByName(path), format: entry.log.format })
+  const near = context.twinsOf(entry).map((log) => candidate(log, { isTwin: true }))
+  if (!twinsOnly) {
+    near.push(...entry.copies.map((path) => candidate(named(path))))
+    let appendedSince = true
+    for (const { operation, file } of context.backupsOf(entry.id).filter(({ file }) => file.before?.sha256)) {
+      // A file that was only removed, such as a twin, did not change the log.
+      appendedSince &&= file.appendOnly === true || !file.after
+      near.push(candidate(named(backupOf(context.home.vault, operation, file)), { vouchesForTail: appendedSince }))
+    }
+  }
+  const format = layout.header ? layout.format : entry.log.format
+  const candidates = twinsOnly ? limited(near) : limited(near, copiesOf(bench.copies), relativesOf(bench, layout))
+  return opened(bench, candidates, (donor) => {
+    if (donor.isTwin && !donor.layout.header) return true
+    return donor.layout.format === (format ?? donor.layout.format) && isSameSession(donor, layout, bench)
+  })
 }
 
 /**
- * The seqs from `first` up to the next surviving one, `after`, if the donor has them all and agrees with the events on
- * both sides. At the tail there is no `after`, and the donor gives what it has.
+ * The logs that are compared with this one event by event, in its format or an older one. For a log that has lost
+ * nothing as far as we know, the remembered backup is read only if it is the larger file.
  */
-export function offerOf(donor: Donor, own: MappedLog, first: number, after: number | undefined): SeqRange | undefined {
-  const run = donor.layout.runs.findLast(
-    ({ seq, endSeq }) => seq <= Math.max(0, first - 1) && endSeq > (after ?? first),
+export function findCopies(bench: Workbench, layout: Layout, hasLost: boolean): Promise<Donor[]> {
+  const { entry, copies, original } = bench
+  const isLarger = ({ path }: LogCopy): boolean => (statOf(path)?.size ?? 0) > original.file.source.size
+  const mayContinue = (copy: LogCopy): boolean =>
+    !copy.isReplaced && (!copy.isRemembered || (copy.format === layout.format && isLarger(copy)))
+  const older = entry.others
+    .filter(({ format = 0 }) => format < layout.format)
+    .map((log) => candidate(log, { isCopy: true, mayEndInGap: true }))
+  const candidates = hasLost
+    ? limited(copiesOf(copies), older, relativesOf(bench, layout))
+    : copiesOf(copies.filter(mayContinue))
+  return opened(
+    bench,
+    candidates,
+    (donor) => donor.layout.format <= layout.format && isSameSession(donor, layout, bench),
   )
-  if (!run || (after === undefined && !donor.vouchesForTail)) return undefined
-  const agrees = (seq: number | undefined): boolean =>
-    seq === undefined || seq < 0 || sameJson(own.eventAt(seq), donor.eventAt(seq))
-  if (!agrees(first - 1) || !agrees(after)) return undefined
-  const range: SeqRange = [first, (after ?? run.endSeq) - 1]
-  let due = first
-  for (const row of donor.rows(range)) {
-    // A filler means that the donor lost these events too.
-    if (isFiller(row.event) || (row.seq !== due && due !== first)) return undefined
-    due = row.seq + row.count
-  }
-  return range
+}
+
+function isSameSession(
+  { layout: { header }, kinship, isElsewhere }: Donor,
+  own: Layout,
+  { entry }: Workbench,
+): boolean {
+  // These have to show by their events that they belong here.
+  if (kinship || (isElsewhere && !header)) return true
+  if (!own.header) return header?.id === entry.id
+  return header?.id === own.header.id && sameJson(header?.stored.createdAt, own.header.stored.createdAt)
 }
 
 /** A twin that agrees wherever both have an event gives whatever it has, holes and all, since it is about to be removed. */
@@ -130,8 +213,7 @@ export function remainsOf(twin: Donor, first: number, after = Number.MAX_SAFE_IN
 }
 
 /** Whether the two logs hold different events under one seq. */
-export function diverge(a: MappedLog, b: MappedLog): boolean {
-  const all: SeqRange = [0, Number.MAX_SAFE_INTEGER - 1]
+export function diverge(a: MappedLog, b: MappedLog, all: SeqRange = [0, LAST]): boolean {
   const others = b.events(all)
   try {
     let other = others.next().value as LogEvent | undefined

@@ -83,7 +83,9 @@ function narrowing({ facts, header }: Replay, ledger: Ledger, bounds: Bounds, ca
       })
   }
   // An event of our own has no origin, and comes after all that was lost.
-  const setAt = sandboxAt ? (ledger.storiesOf(sandboxAt.seq, 1)[0]?.origin ?? Number.POSITIVE_INFINITY) : -1
+  const story = sandboxAt && ledger.storiesOf(sandboxAt.seq, 1)[0]
+  // One from a copy has no origin either, and may come before anything that was lost.
+  const setAt = sandboxAt && story?.copy === undefined ? (story?.origin ?? Number.POSITIVE_INFINITY) : -1
   const blind =
     setAt < Number.POSITIVE_INFINITY && (bounds.cutUnreadable || bounds.holes.some(([, last]) => last > setAt))
   const meaning = blind && access.preset ? catalog.get(access.preset) : undefined

@@ -144,7 +144,7 @@ export async function rebuildHeader(
       note: found.verified ? fromCopy() : decoded(),
     }
   }
-  const older = entry.others
+  const older = [...entry.others, ...bench.copies]
     .map((other) => context.headerOf({ ...entry, log: other }))
     .find((header) => header?.id === entry.id)
   const clues = await readClues(log, entry.id)

@@ -1,4 +1,5 @@
 import { phrase } from '../text/phrase.ts'
+import { notMerged } from './copy-notes.ts'
 import { reassemble } from './reassemble.ts'
 import { mendRounds } from './rounds.ts'
 import { spoiltBy } from './spoilt.ts'
@@ -43,16 +44,32 @@ export async function finish(start: RepairState): Promise<RepairState> {
   return log.file.encoding === state.bench.encoding || log.isOriginal ? state : editing(state, [{ kind: 'rewrite' }])
 }
 
-async function throughAllStages(start: RepairState, options: MendOptions, rescues: boolean): Promise<RepairState> {
+/** What comes between the reassembly of a log and its mends. */
+type Merge = (state: RepairState) => Promise<RepairState>
+
+async function throughAllStages(
+  start: RepairState,
+  options: MendOptions,
+  rescues: boolean,
+  merge?: Merge,
+): Promise<RepairState> {
   const { state, isWhole } = await reassemble(start, options, rescues)
-  return isWhole ? finish(state) : noting(state, start.round.mends.length > 0 ? [leftDamaged()] : [])
+  if (isWhole) return finish(merge ? await merge(state) : state)
+  return noting(state, start.round.mends.length > 0 ? [leftDamaged()] : [])
 }
 
 /** Takes one log from its first diagnosis to the state that is put to the gate. */
-export async function mendLog(start: RepairState, options: MendOptions): Promise<RepairState> {
-  const state = await throughAllStages(start, options, true)
+export async function mendLog(start: RepairState, options: MendOptions, merge?: Merge): Promise<RepairState> {
+  const state = await withOrWithoutRescues(start, options, merge)
+  const isWorse = spoiltBy(state.first, state.round) || !state.round.verdict.opens
+  if (!isWorse || !state.applied.includes('from-copy')) return state
+  return noting(await withOrWithoutRescues(start, options), [notMerged()])
+}
+
+async function withOrWithoutRescues(start: RepairState, options: MendOptions, merge?: Merge): Promise<RepairState> {
+  const state = await throughAllStages(start, options, true, merge)
   const { round, first } = state
   // A line that decoded wrongly can be beyond mending, and then the log is better off without the rescued lines.
   const isSpoilt = round.log.ledger.unverified.length > 0 && (spoiltBy(first, round) || !round.verdict.opens)
-  return isSpoilt ? throughAllStages(start, options, false) : state
+  return isSpoilt ? throughAllStages(start, options, false, merge) : state
 }

@@ -3,13 +3,17 @@ import { ByteSource } from '../frames/source.ts'
 import type { Dict } from '../json.ts'
 import { extendRanges, firstIndex, type SeqRange } from '../log/events.ts'
 import type { Layout, PlacedDamage } from '../log/layout.ts'
+import { unpack } from '../log/packed.ts'
 import { rescueHeader, rescueLines } from '../log/rescue.ts'
 import { RowReader } from '../log/rows.ts'
 import type { Edit, Recovered } from '../plan/edits.ts'
+import type { Donation } from '../plan/ledger.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { StagedLog } from '../write/staged-log.ts'
 import type { Workbench } from '../write/workbench.ts'
-import { type Donor, diverge, findDonors, MappedLog, offerOf, remainsOf } from './donors.ts'
+import { type Donor, diverge, findDonors, MappedLog, remainsOf } from './donors.ts'
+import { type Past, pastOf } from './past.ts'
+import { type Piece, patchwork } from './patchwork.ts'
 import * as told from './salvage-notes.ts'
 import { endsInDamage } from './truncate.ts'
 
@@ -65,6 +69,7 @@ class Salvage {
   readonly edits: Edit[] = []
   readonly notes: Phrase[] = []
   readonly unverified: SeqRange[] = []
+  readonly donated: Donation[] = []
   lostFrom: number | undefined
   header: Salvaged['header']
 
@@ -72,8 +77,9 @@ class Salvage {
     private readonly own: MappedLog,
     private readonly donors: readonly Donor[],
     private readonly options: SalvageOptions,
+    private readonly past: Past,
   ) {
-    const stored = donors.find(({ layout }) => layout.header)?.layout.header?.stored
+    const stored = donors.find(({ layout, kinship }) => layout.header && !kinship)?.layout.header?.stored
     this.header = stored && { stored, verified: true }
   }
 
@@ -85,16 +91,22 @@ class Salvage {
       await this.own.file.pace.breathe(damage.offset / this.own.file.source.size)
     }
     const restored = parts.length > 0 && parts.every((part) => part.restored)
-    const donated = restored ? undefined : this.donate(gap)
-    let due = donated?.end ?? gap.first
-    for (const part of parts) {
-      if (donated === undefined || (gap.after === undefined && !part.restored)) due = this.take(part, gap, due)
+    const pieces = restored ? [] : this.piecesFor(gap)
+    let due = gap.first
+    for (const { donor, range } of pieces) {
+      if (range[0] > due) for (const part of parts) due = this.take(part, { ...gap, after: range[0] }, due, true)
+      this.recover(gap.row, { kind: 'lines', lines: () => donor.lines(range) })
+      if (donor.isCopy) this.donated.push({ copy: donor.name, range })
+      else this.notes.push(told.donated({ range, file: donor.name }))
+      due = range[1] + 1
     }
+    for (const part of pieces.length > 0 && due === gap.after ? [] : parts)
+      due = this.take(part, gap, due, pieces.length > 0)
+    const donor = pieces.at(-1)?.donor
     const last = parts.at(-1)
     const endsBroken = last ? !last.restored : gap.damage.some((damage) => !this.isChecksumFlag(damage))
     // No donor can show that it reaches as far as the broken end did.
-    if (gap.after === undefined && (endsBroken || (donated?.donor.isTwin && endsInDamage(donated.donor.layout))))
-      this.lostFrom = due
+    if (gap.after === undefined && (endsBroken || (donor?.isTwin && endsInDamage(donor.layout)))) this.lostFrom = due
   }
 
   private partsOf(damage: PlacedDamage): Part[] {
@@ -109,27 +121,38 @@ class Salvage {
     return restoreRange(this.own.file.source, { start: uncheckedFrom, end }).every((part) => part.restored)
   }
 
-  /** Returns the donor, and the seq after those that it gave. */
-  private donate({ row, first, after, damage }: Gap): { donor: Donor; end: number } | undefined {
-    if (after !== undefined && after <= first) return undefined
-    const { layout } = this.own
-    // A log that simply ends is continued only from a twin: a copy that is longer may be from before a rewind.
-    const lacksEvents = after !== undefined || damage.length > 0 || this.options.endIsLost || !layout.header
-    const offers = [
-      ...(lacksEvents ? this.donors : []).map((donor) => ({ donor, range: offerOf(donor, this.own, first, after) })),
-      ...this.donors.filter(({ isTwin }) => isTwin).map((donor) => ({ donor, range: remainsOf(donor, first, after) })),
-    ]
-    const [best] = offers.sort((a, b) => (b.range?.[1] ?? -1) - (a.range?.[1] ?? -1))
-    if (!best?.range) return undefined
-    const { donor, range } = best
-    this.recover(row, { kind: 'lines', lines: () => donor.lines(range) })
-    this.notes.push(told.donated({ range, file: donor.name }))
-    return { donor, end: range[1] + 1 }
+  private piecesFor(gap: Gap): Piece[] {
+    const { first, after, damage } = gap
+    if (after !== undefined && after <= first) return []
+    // A log that simply ends is continued here only from a twin: a copy that is longer may be from before a rewind.
+    const lacksEvents = after !== undefined || damage.length > 0 || this.options.endIsLost || !this.own.layout.header
+    const pieces = lacksEvents ? patchwork(this.own, this.donors, gap, this.past) : []
+    const remains = this.donors.flatMap((donor) => {
+      const range = donor.isTwin && remainsOf(donor, first, after)
+      return range ? { donor, range } : []
+    })
+    const [best] = remains.sort((a, b) => b.range[1] - a.range[1])
+    return best && best.range[1] > (pieces.at(-1)?.range[1] ?? -1) ? [best] : pieces
   }
 
-  private take(part: Part, { row, after = Number.MAX_SAFE_INTEGER }: Gap, from: number): number {
+  /** `isShared` says that donors give some of the gap, so that only the seqs from `from` up to `after` are wanted. */
+  private take(part: Part, { row, after = Number.MAX_SAFE_INTEGER }: Gap, from: number, isShared: boolean): number {
     const { file, layout } = this.own
     let due = from
+    if (part.restored && isShared) {
+      const frame = new RowReader({ ...file, source: ByteSource.of(part.restored) })
+      const lines: string[] = []
+      for (const item of frame) {
+        if (item.kind !== 'row') continue
+        for (const event of unpack(item.event, layout.format)) {
+          if (Number(event.seq) < due || Number(event.seq) >= after) continue
+          lines.push(JSON.stringify(event))
+          due = Number(event.seq) + 1
+        }
+      }
+      this.recover(row, { kind: 'lines', lines: () => lines })
+      return due
+    }
     if (part.restored) {
       const frame = { ...file, source: ByteSource.of(part.restored) }
       for (const item of new RowReader(frame)) if (item.kind === 'row') due = item.seq + item.count
@@ -171,10 +194,13 @@ export async function salvage(bench: Workbench, layout: Layout, options: Salvage
   const isWhole = layout.header !== undefined && gaps.length === 1 && layout.damage.length === 0 && !options.endIsLost
   const found = await findDonors(bench, layout, isWhole)
   const diverged = found.filter((donor) => donor.isTwin && diverge(own, donor))
+  const past = pastOf(bench)
+  if (found.length > 0) await past.load()
   const work = new Salvage(
     own,
     found.filter((donor) => !diverged.includes(donor)),
     options,
+    past,
   )
   for (const { name } of diverged) {
     work.notes.push(told.diverged({ file: name }))

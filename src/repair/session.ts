@@ -2,20 +2,23 @@ import type { Found } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { asSurgeonError, type ErrorCode } from '../errors.ts'
-import type { Generation, SessionEntry } from '../home/sessions.ts'
+import type { SessionEntry } from '../home/sessions.ts'
+import { isLossNote } from '../log/drafts.ts'
 import type { Choices, Summary } from '../rules/problem.ts'
 import type { Phrase } from '../text/phrase.ts'
 import { refusedOutcome } from '../write/outcome.ts'
 import type { Vault } from '../write/vault.ts'
-import { Workbench } from '../write/workbench.ts'
+import { type LogCopy, Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
 import { mendLog } from './mend-log.ts'
 import { wantedBy } from './mends.ts'
+import { merged } from './merge.ts'
 import { olderGenerationOffer } from './older-generation.ts'
+import { withRecoveries } from './recovered.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
 import type { Claims } from './settle.ts'
 import { partFor } from './settle.ts'
-import { type MendOptions, noting, startingFrom } from './state.ts'
+import { type MendOptions, noting, type RepairState, startingFrom } from './state.ts'
 import { tooNew } from './too-new.ts'
 
 /** Refusals that end the command when it is for one session, since nothing else is left for it to do. */
@@ -29,19 +32,27 @@ export interface SessionRepair {
   choices: Choices
   claimed: Claims
   /** Logs of this session in other places, which may hold what it lacks. */
-  copies?: readonly Generation[] | undefined
+  copies?: readonly LogCopy[] | undefined
   /** It is the only session that the user named. */
   isAlone: boolean
   /** What else to tell about the session. */
   notesOn(summary: Summary): Promise<Phrase[]>
 }
 
-async function mendSession(bench: Workbench, first: Round, { options, claimed }: SessionRepair): Promise<Part> {
+async function mendSession(
+  bench: Workbench,
+  first: Round,
+  { options, claimed }: SessionRepair,
+  isScarred: boolean,
+): Promise<Part> {
   const { format } = first.summary
   if (format > bench.context.host.format) throw tooNew(bench, format)
-  const state = await mendLog(startingFrom(bench, first, options.only), options)
+  const merges = !options.truncateFrames && (!options.only || bench.copies.some(({ isRemembered }) => !isRemembered))
+  const merge = merges ? (whole: RepairState) => merged(whole, options, isScarred) : undefined
+  const state = await mendLog(startingFrom(bench, first, options.only), options, merge)
   const offer = await olderGenerationOffer(bench, state.round)
-  return partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed })
+  const part = await partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed })
+  return withRecoveries(bench, state.round.log, part)
 }
 
 /** Plans the whole repair of one session. If that fails, the part says so, and holds the findings from before it. */
@@ -51,9 +62,12 @@ export async function planSession(job: SessionRepair): Promise<Part> {
   let unwritten: Found[] | undefined
   try {
     return await Workbench.use(job, async (bench) => {
-      const first = await diagnoseRound(bench.original, wantedBy(options.only))
+      let isScarred = false
+      const first = await diagnoseRound(bench.original, wantedBy(options.only), ({ event }) => {
+        isScarred ||= isLossNote(event)
+      })
       unwritten = context.addressed([...first.verdict.hits, ...inspectSession(bench.around, first.summary).hits], entry)
-      const part = await mendSession(bench, first, job)
+      const part = await mendSession(bench, first, job, isScarred)
       part.outcome?.notes.push(...(await job.notesOn(first.summary)))
       return { ...part, unwritten }
     })

@@ -14,6 +14,7 @@ import type { Loss } from '../text/losses.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
 import { cachedMemory, lossesLeftIn } from '../transcript/losses.ts'
+import { markInBackup } from './in-backup.ts'
 import { staleFindings } from './stale-logs.ts'
 
 /** What is at stake in a log with unreadable or missing parts. */
@@ -160,7 +161,8 @@ async function withLosses(context: Context, around: Surroundings, file: LogFile)
   const examined = reportOn(context, around, examination)
   const { entry, report, found } = examined
   if (!report.damage && !found.some(({ code }) => code === 'stale-cache')) return examined
-  const losses = await lossesLeftIn(file, cachedMemory(context, entry, examination.summary.header))
+  const unreadable = await lossesLeftIn(file, cachedMemory(context, entry, examination.summary.header))
+  const losses = await markInBackup(context, entry, unreadable)
   return losses.length > 0 ? { ...examined, report: { ...report, losses } } : examined
 }
 

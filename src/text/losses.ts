@@ -12,6 +12,8 @@ export interface Loss {
   reply?: string
   /** A prompt from the inbox is whole. The cache holds only its start. */
   promptFrom?: 'inbox' | 'cache'
+  /** The remembered backup has this turn, or for a `tail` later ones. */
+  inBackup?: true
 }
 
 const WORDS = 60
@@ -47,8 +49,21 @@ function sentence({ turn, lost, prompt, promptFrom }: Loss, language: Language):
   }
 }
 
+function backedUp({ turn, lost }: Loss): Text {
+  return lost === 'tail'
+    ? {
+        en: `What came after turn ${turn} cannot be read here. The backup has later turns, and a repair takes them from there.`,
+        zh: `第 ${turn} 轮之后的内容在这里无法读取。备份中有后续的轮次，修复时会从那里取回。`,
+      }
+    : {
+        en: `Turn ${turn} is damaged here. The backup has it, and a repair takes it from there.`,
+        zh: `第 ${turn} 轮在这里已损坏。备份中有这一轮，修复时会从那里取回。`,
+      }
+}
+
 /** A loss in the user's own words. It is safe to print. */
 export function describeLoss(loss: Loss, language: Language = 'en'): string {
+  if (loss.inBackup) return backedUp(loss)[language]
   const { en, zh } = sentence(loss, language)
   const reply = loss.reply && inQuotes(loss.reply, WORDS, language)
   return {

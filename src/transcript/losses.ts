@@ -31,10 +31,17 @@ function repairedLosses(context: Context, id: string): Loss[] {
     undosOf(operation, all).some(({ undoes }) => (undoes?.session ?? id) === id)
   const accounts = all
     .filter((operation) => !operation.undoes && !isUndoneHere(operation))
-    .flatMap(({ sessions }) => sessions as { id: string; applied?: string[]; losses?: Loss[] }[])
+    .flatMap(
+      ({ sessions }) =>
+        sessions as { id: string; applied?: string[]; losses?: Loss[]; recovered?: { turns: number[] }[] }[],
+    )
     .filter((account) => account.id === id)
   const from = accounts.findLastIndex(({ applied }) => applied?.some((code) => ENDS_MEMORY.includes(code)))
-  return accounts.slice(from + 1).flatMap(({ losses }) => losses ?? [])
+  return accounts.slice(from + 1).reduce((earlier: Loss[], { losses = [], recovered = [] }) => {
+    const back = recovered.flatMap(({ turns }) => turns)
+    const isBack = ({ turn, lost }: Loss): boolean => back.some((one) => (lost === 'tail' ? one > turn : one === turn))
+    return [...earlier.filter((loss) => !isBack(loss)), ...losses]
+  }, [])
 }
 
 /** The cache's part of the memory. A record of another log with the same id counts for nothing. */

@@ -152,7 +152,7 @@ function markHole({ holes, messages, prompt }: Turn): void {
 }
 
 /** A queued prompt may have been withdrawn in the hole. The host's cache, if it has the turn, knows how it really began. */
-function agrees(queued: string, cached: string | undefined): boolean {
+export function agrees(queued: string, cached: string | undefined): boolean {
   const bare = (text: string): string => text.replace(/[\s…]/g, '')
   return cached === undefined || bare(queued).startsWith(bare(cached))
 }

@@ -9,6 +9,15 @@ import type { Loss } from '../text/losses.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
 
+/** What came back from one copy. */
+export interface Recovery {
+  /** The copy as the user named it, a file, or the id of a related session. */
+  from: string
+  /** Both are in the new numbering. */
+  seqs: SeqRange[]
+  turns: number[]
+}
+
 /** What a command did to one session. Seq ranges are inclusive. */
 export interface Outcome {
   id: string
@@ -25,6 +34,7 @@ export interface Outcome {
   changed: SeqRange[]
   /** The same as `lost`, turn by turn, with whatever words are still known. */
   losses?: Loss[]
+  recovered?: Recovery[]
   /** The first event that has a new seq. */
   renumberedFrom?: number | undefined
   /** New sessions that each hold a branch of the conversation. */

@@ -60,17 +60,24 @@ export class StagedLog {
     return new StagedLog(this.bench, this.file, ledger, false)
   }
 
+  /** The same file, with only this left of its losses. */
+  withLosses(lost: Ledger['lost'], lostFrom: number | undefined): StagedLog {
+    return new StagedLog(this.bench, this.file, Object.assign(Ledger.copyOf(this.ledger), { lost, lostFrom }), false)
+  }
+
   /** The same file, with more known about what it lost or what no checksum vouches for. */
   recording({
     lost = [],
     dropped = [],
     unverified = [],
+    donated = [],
     lostFrom,
-  }: Partial<Pick<Ledger, 'lost' | 'dropped' | 'unverified' | 'lostFrom'>>): StagedLog {
+  }: Partial<Pick<Ledger, 'lost' | 'dropped' | 'unverified' | 'donated' | 'lostFrom'>>): StagedLog {
     const ledger = Ledger.copyOf(this.ledger)
     ledger.lost = ledger.lost.concat(lost)
     ledger.dropped = ledger.dropped.concat(dropped)
     ledger.unverified = ledger.unverified.concat(unverified)
+    ledger.donated = ledger.donated.concat(donated)
     ledger.lostFrom ??= lostFrom
     return new StagedLog(this.bench, this.file, ledger, this.appendOnly)
   }

@@ -1,8 +1,11 @@
 import fs from 'node:fs'
+import path from 'node:path'
 import type { Context } from '../context/context.ts'
 import { errno, failure } from '../errors.ts'
 import type { Encoding } from '../frames/read.ts'
 import { ByteSource } from '../frames/source.ts'
+import { Attachments } from '../home/attachments.ts'
+import type { Home } from '../home/home.ts'
 import type { Generation, SessionEntry } from '../home/sessions.ts'
 import type { Dict } from '../json.ts'
 import type { Draft } from '../log/drafts.ts'
@@ -15,12 +18,25 @@ import type { Change } from './commit/commit.ts'
 import { type Scratch, StagedLog } from './staged-log.ts'
 import type { Vault } from './vault.ts'
 
+/** A log of the session in another place. */
+export interface LogCopy extends Generation {
+  /** What the report calls it. Default: its path. */
+  name?: string | undefined
+  /** The home that has its attachments. */
+  home?: string | undefined
+  /** The user named it, or else it is in the remembered backup. */
+  isNamed?: boolean | undefined
+  isRemembered?: boolean | undefined
+  /** An operation in its own home has replaced it. */
+  isReplaced?: boolean | undefined
+}
+
 interface Job {
   context: Context
   vault: Vault
   entry: SessionEntry
   choices?: Choices
-  copies?: readonly Generation[] | undefined
+  copies?: readonly LogCopy[] | undefined
 }
 
 /** The files of one session while a command works on it. The original stays open, so a bad block is read only once. */
@@ -30,6 +46,8 @@ export class Workbench implements Scratch {
   /** The encoding of what is committed. */
   readonly encoding: Encoding
   holdsUnknown = false
+  /** A diagnosis has found an image only in a copy. */
+  borrowsImages = false
   private readonly files = new Set<LogFile>()
 
   private constructor(
@@ -38,9 +56,9 @@ export class Workbench implements Scratch {
     readonly entry: SessionEntry,
     choices: Choices | undefined,
     /** Logs of this session in other places, which may hold what it lacks. */
-    readonly copies: readonly Generation[] = [],
+    readonly copies: readonly LogCopy[] = [],
   ) {
-    this.around = { ...context.around(entry), ...choices }
+    this.around = { ...context.around(entry), ...choices, home: this.withImagesOfCopies() }
     this.encoding = context.home.encoding
     try {
       this.original = StagedLog.original(this, this.open(entry.log))
@@ -64,6 +82,20 @@ export class Workbench implements Scratch {
     } finally {
       for (const file of bench.files) file.source.close()
     }
+  }
+
+  /** The home, in which an image that a copy can give does not count as missing. */
+  private withImagesOfCopies(): Home {
+    const { home } = this.context
+    const homes = [...new Set(this.copies.flatMap((copy) => copy.home ?? []))]
+    if (homes.length === 0 || home.dir === undefined) return home
+    const locate = (file: string): string => {
+      if (fs.existsSync(file)) return file
+      const there = homes.find((dir) => typeof new Attachments(dir).image(`sha256:${path.basename(file)}`) === 'object')
+      this.borrowsImages ||= there !== undefined
+      return there === undefined ? file : path.join(there, path.relative(home.base, file))
+    }
+    return { ...home, attachments: new Attachments(home.base, locate) }
   }
 
   /** The folder whose lock guards this session. */

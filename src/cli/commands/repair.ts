@@ -10,12 +10,26 @@ export const repair = command<RepairOptions>({
     en: 'With no session it shows one plan for the whole home and asks. Everything is backed up, and one undo reverts it.',
     zh: '不指定会话时，会先显示整个主目录的修复计划并询问。所有内容都会备份，一次 undo 即可撤销。',
   },
-  examples: ['repair', 'repair 7d1c --dry-run', 'repair --host v4 --yes', 'repair 7d1c --truncate-frames'],
+  examples: [
+    'repair',
+    'repair 7d1c --dry-run',
+    'repair --host v4 --yes',
+    'repair 7d1c --from /mnt/old/.dsh',
+    'repair 7d1c --truncate-frames',
+  ],
   writes: true,
   asks: true,
   fails: { en: 'errors are left', zh: '仍有错误' },
   flags: (parsed, say) =>
     parsed
+      .option(
+        '--from <copy>',
+        say({
+          en: 'take what is missing from a copy: a home, a session folder, a log, or a zip or tar of one (can be repeated)',
+          zh: '从副本找回缺失的内容：主目录、会话文件夹、日志，或它们的 zip、tar 包（可重复使用）',
+        }),
+        (copy: string, earlier: string[] = []) => [...earlier, copy],
+      )
       .option('--only <code,...>', say({ en: 'mend only these problems', zh: '只修复这些问题' }), commaList)
       .option(
         '--preset <name>',
