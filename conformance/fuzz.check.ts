@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { fuzzCase } from '../test/support/fuzz-case.ts'
+import { fuzzCopy } from '../test/support/fuzz-copy.ts'
 import { fuzzContent } from '../test/support/fuzz-content.ts'
 import { caseNumbers, emptyHome } from './host.ts'
 
@@ -34,4 +35,10 @@ test('the commands on content cause no crash, and make no mutated log worse', as
   }
   for (const name of new Set(wrote)) t.diagnostic(`${name} wrote ${wrote.filter((one) => one === name).length} times`)
   assert.deepEqual(failures, [])
+})
+
+test('a mutated copy causes no crash, and takes nothing from the log that is repaired from it', async (t) => {
+  let gave = 0
+  for (const seed of caseNumbers(200)) gave += Number(await fuzzCopy(seed, emptyHome(), emptyHome('copy')))
+  t.diagnostic(`${gave} copies gave events`)
 })

@@ -194,12 +194,12 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
   const read = (dir: string) => new Map([...logsIn(dir)].map(([id, file]) => [id, messagesIn(readWithHost(file).events)]))
   const held = read(copy)
   const hostTurn = async () => {
-    const { sessions } = await judgeHome(home, { ids, inPlace: true })
+    const keep = emptyHome('after-turn')
+    const { sessions } = await judgeHome(home, { ids, keep })
     assert.deepEqual([sessions.length, sessions.flatMap(({ id, continues, error }) => (continues ? [] : `${id}: ${error}`))], [ids.length, []])
-    // The copy alone has to do it, with no older generation and no backup of ours.
-    for (const file of logsIn(home).values())
-      for (const name of fs.readdirSync(path.dirname(file)))
-        if (name !== path.basename(file)) fs.rmSync(path.join(path.dirname(file), name))
+    // The copy alone has to do it, so no older generation stays.
+    fs.rmSync(path.join(home, 'sessions'), { recursive: true })
+    for (const file of logsIn(keep).values()) put(path.join(home, path.relative(keep, file)), fs.readFileSync(file))
   }
   if (migrated) await hostTurn()
   for (const [index, file] of [...logsIn(home).values()].entries()) {

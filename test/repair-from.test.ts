@@ -1,11 +1,12 @@
 // Destroyed turns come back from copies.
+import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { bytesOf, put, readLog, wordsOf, writeLog } from '../fixtures/builder/files.ts'
+import { bytesOf, put, readLog, wordsOf, writeCache, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, richStory, Story } from '../fixtures/builder/story.ts'
-import { doctor, repair, rewind, trim, undo } from '../src/index.ts'
+import { doctor, repair, rewind, scrub, trim, undo } from '../src/index.ts'
 import { dsh, scratch } from './support/harness.ts'
 
 function story(turns = 5, format = 4, id = 'session-a'): Story {
@@ -171,4 +172,43 @@ test('threads give the same result', async () => {
   const alone = await plan(1)
   expect(alone.sessions.map(({ recovered }) => recovered?.[0]?.turns)).toEqual([[3], [3], [3], [3]])
   expect(await plan(3)).toEqual(alone)
+})
+
+test('a copy that ends in the hole is refused if the cache remembers another prompt there', async () => {
+  const { home, file } = homeWith(without(story(), 3, 4))
+  const cache = writeCache(home, story(), 'A title')
+  const stored = JSON.parse(fs.readFileSync(cache, 'utf8'))
+  stored.record.rows.turnOutline = { ver: 1, seq: 0, val: { turns: [{ turn: 3, prompt: 'ask 3' }] } }
+  put(cache, stored)
+  expect((await mend(home, copyOf(story(2).turn('other ask', 'other answer')))).recovered).toBeUndefined()
+  expect(words(file)).not.toContain('other ask')
+})
+
+test('what comes back into a scrubbed session comes with a warning', async () => {
+  const whole = story(1).turn('the key is hunter2hunter2', 'noted').turn('ask 3', '3')
+  const { home, file } = homeWith(whole)
+  await scrub('hunter2hunter2', [], { home, hostStopped: true })
+  await mend(home, copyOf(whole))
+  expect(words(file).join()).not.toContain('hunter2')
+  put(file, bytesOf(without(readLog(file), 2)))
+  expect((await mend(home, copyOf(whole))).notes.join()).toContain('Scrub it again')
+})
+
+test('an image that recovered turns name comes with them, once for all sessions', async () => {
+  const gif = Buffer.from('GIF89a\x01\x00\x01\x00\x00\x00\x00;', 'latin1')
+  const digest = createHash('sha256').update(gif).digest('hex')
+  const stored = `attachments/v1/objects/${digest.slice(0, 2)}/${digest}`
+  const attachment = { attachmentId: `sha256:${digest}`, mediaType: 'image/gif', bytes: gif.length, width: 1, height: 1 }
+  const [home, copy] = [scratch(), scratch()]
+  put(path.join(copy, stored), gif)
+  const logs = ['session-a', 'session-b'].map((id) => {
+    const whole = story(3, 4, id)
+    const prompt = whole.events.slice(startOf(whole, 2)).find(({ type }) => type === 'user/message')
+    prompt.data.content.push({ type: 'image', attachment })
+    writeLog(copy, whole)
+    return { whole, file: writeLog(home, without(whole, 2)) }
+  })
+  await repair([], { home, from: [copy] })
+  for (const { whole, file } of logs) expect(readLog(file).events).toEqual(whole.events)
+  expect(fs.readFileSync(path.join(home, stored))).toEqual(gif)
 })

@@ -74,6 +74,7 @@ function drawRepair(scene: Scene): Drawn {
     ['--agent-preset', 'standard'],
     ['--model', random.pick(MODELS)],
     ['--older-generation'],
+    ['--from', scene.there],
   ])
   return { argv: ['repair', ...(log ? maybe(scene, 0.5, log.id) : []), ...maybe(scene, 0.4, ...options), '--yes'] }
 }

@@ -31,9 +31,32 @@ const isMadeUp = ({ nature }: Entry): boolean => nature === 'scar' || nature ===
 const isBreak = (entry: Entry): boolean => entry.isAfterGap || isScar(entry)
 const isOwnSpeech = (entry: OwnEntry): boolean => isSpeech(entry) && !entry.isUnverified
 
-function upTo<T>(items: readonly T[], ends: (item: T) => boolean): T[] {
+function upTo<T>(items: readonly T[], ends: (item: T, index: number) => boolean): T[] {
   const end = items.findIndex(ends)
   return items.slice(0, end < 0 ? undefined : end)
+}
+
+/** The stretch without the boundaries that both sides begin with. */
+function pastSharedFrames(stretch: Stretch): Stretch {
+  const { ours, theirs } = stretch
+  const differs = ({ type, stamp }: OwnEntry, index: number): boolean =>
+    !type.endsWith('/end') || theirs[index]?.stamp !== stamp || theirs[index].isAfterGap
+  const count = upTo(ours, differs).length
+  return { ...stretch, ours: ours.slice(count), theirs: theirs.slice(count), before: ours[count - 1] ?? stretch.before }
+}
+
+/** Where we have messages ahead of our hole that fall into a gap of the copy, the stretch from behind both. */
+function pastTheirGap(stretch: Stretch): Stretch {
+  const { ours, theirs } = stretch
+  const spoken = ours.some(isScar) ? upTo(ours, isScar).findLastIndex(isOwnSpeech) : -1
+  const said = ours[spoken]
+  const gap = theirs.findIndex(isBreak)
+  if (!said || gap < 0) return stretch
+  const rest = theirs.slice(gap).filter((entry) => entry.time >= said.time && !isMadeUp(entry))
+  const closers = rest[0]?.inbox === 'queues' ? ours.slice(spoken + 1, spoken + 3) : []
+  const last = spoken + upTo(closers, ({ type }) => !type.endsWith('/end')).length
+  const unbroken = rest.map((entry, index) => (index === 0 ? { ...entry, isAfterGap: false } : entry))
+  return { ...stretch, ours: ours.slice(last + 1), theirs: unbroken, before: ours[last] }
 }
 
 /** Both sides agree before and behind the stretch, and the copy has all of it. */
@@ -92,8 +115,8 @@ export function exchangesIn(
       continue
     }
     const exchange = isClosed
-      ? evidence.hasLost && closed(stretch, evidence, exchanges.length > 0)
-      : open(stretch, evidence)
+      ? evidence.hasLost && closed(pastSharedFrames(stretch), evidence, exchanges.length > 0)
+      : open(pastTheirGap(pastSharedFrames(stretch)), evidence)
     if (exchange === 'diverged') return { exchanges, diverged: true }
     if (exchange) exchanges.push(exchange)
     const scars = ours.filter(isScar)

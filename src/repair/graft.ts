@@ -71,11 +71,11 @@ function placed(exchanges: readonly Exchange[], ours: readonly OwnEntry[]): Map<
 
 /** The events that both sides have, by our entry. A stretch that stays as it is pairs up where both are equally long. */
 function twinsIn(stretches: readonly Stretch[], exchanges: readonly Exchange[]): Map<OwnEntry, Entry> {
-  const exchanged = new Set(exchanges.map(({ stretch }) => stretch))
+  const exchanged = new Set(exchanges.map(({ stretch }) => stretch.behind))
   const twins = new Map<OwnEntry, Entry>()
   for (const stretch of stretches) {
     const { ours, theirs, behind } = stretch
-    for (const [index, own] of exchanged.has(stretch) ? [] : ours.entries())
+    for (const [index, own] of exchanged.has(behind) ? [] : ours.entries())
       if (theirs[index]?.stamp === own.stamp) twins.set(own, theirs[index])
     if (behind) twins.set(...behind)
   }
@@ -167,8 +167,10 @@ export async function graftOf(
   if (!stretches) return { edits: [], exchanges: [], diverged: true }
   const isStranger = stretches.length === 1 && !donor.layout.header
   const found = exchangesIn(isStranger ? [] : stretches, evidence)
-  const isContradicted = ({ stretch, taken }: Exchange): boolean => {
-    if (stretch.behind || stretch.ours.some(({ nature }) => nature === 'speech') || !taken[0]) return false
+  const isContradicted = ({ stretch, taken, isTail }: Exchange): boolean => {
+    // The turns that were added behind a lost end have the numbers of the lost ones.
+    const isRenumbered = isTail && stretch.ours.some(({ nature }) => nature === 'speech')
+    if (stretch.behind || isRenumbered || !taken[0]) return false
     return past.contradicts(donor.events([taken[0].seq, donor.lastSeq]))
   }
   const fitting = found.exchanges.filter((exchange) => !isContradicted(exchange))

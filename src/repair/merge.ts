@@ -49,7 +49,7 @@ export async function merged(start: RepairState, options: MendOptions, isScarred
   const { lost, lostFrom } = round.log.ledger
   if (!round.layout.header || !isInSequence(round.layout)) return start
   const past = pastOf(bench)
-  const hasLost = isScarred || past.hasLost || lost.length > 0 || lostFrom !== undefined
+  const hasLost = isScarred || lost.length > 0 || lostFrom !== undefined || (bench.copies.length > 0 && past.hasLost)
   const donors: Donor[] = await findCopies(bench, round.layout, hasLost)
   if (donors.length === 0) return start
   await past.load()

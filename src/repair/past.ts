@@ -1,7 +1,7 @@
 // What our journal and the host's cache know about a session, by which the events of a copy are judged.
 
 import path from 'node:path'
-import { isLocalFailure } from '../context/context.ts'
+import { type Context, isLocalFailure } from '../context/context.ts'
 import { backupOf, type Operation, readOperations, undosOf } from '../home/journal.ts'
 import { parseLogName } from '../home/names.ts'
 import type { Preview } from '../home/stores.ts'
@@ -23,26 +23,31 @@ interface Deed {
   account: Account
 }
 
+const journals = new WeakMap<Context, Operation[]>()
+
 export class Past {
   /** An event of a copy was left out because the user had removed it. */
   hasWithheld = false
-  private readonly deeds: Deed[]
+  private known: Deed[] | undefined
   private readonly removed = new Set<number>()
   private isLoaded = false
 
-  constructor(private readonly bench: Workbench) {
-    const { context, entry } = bench
-    const operations = [...new Set(context.backupsOf(entry.id).map(({ operation }) => operation))]
-    const all = operations.length > 0 ? readOperations(context.home.vault) : []
-    this.deeds = operations
-      .filter(
-        (one) => !one.undoes && !undosOf(one, all).some(({ undoes }) => (undoes?.session ?? entry.id) === entry.id),
-      )
+  constructor(private readonly bench: Workbench) {}
+
+  /** The operations on this session that have not been undone. */
+  private get deeds(): Deed[] {
+    if (this.known) return this.known
+    const { context, entry } = this.bench
+    const all = journals.get(context) ?? readOperations(context.home.vault)
+    journals.set(context, all)
+    const isUndone = (operation: Operation): boolean =>
+      undosOf(operation, all).some(({ undoes }) => (undoes?.session ?? entry.id) === entry.id)
+    this.known = [...new Set(context.backupsOf(entry.id).map(({ operation }) => operation))]
+      .filter((operation) => !operation.undoes && !isUndone(operation))
       .flatMap((operation) =>
-        (operation.sessions as Account[])
-          .filter(({ id }) => id === entry.id)
-          .map((account) => ({ operation, account })),
+        (operation.sessions as Account[]).filter(({ id }) => id === entry.id).map((account) => ({ operation, account })),
       )
+    return this.known
   }
 
   get hasLost(): boolean {

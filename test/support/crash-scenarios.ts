@@ -37,6 +37,14 @@ export const CRASH_SCENARIOS: CrashScenario[] = [
       for (const log of logs) writeLog(path.join(home, 'incoming'), log)
     },
   },
+  {
+    argv: ['repair', 'rich', '--from', '<home>/copy'],
+    breaks(home) {
+      const { header, events } = richStory(0)
+      writeLog(path.join(home, 'copy'), { header, events })
+      writeLog(home, { header, events: events.toSpliced(30, 40) })
+    },
+  },
   { argv: ['routes', 'settings', 'remove', 'p/gone'], after: ['routes', 'settings', 'enable', 'p/m', 'p/gone'] },
   { argv: ['undo'], first: ['set-preset', 'lead', 'read-only'], after: ['set-preset', 'rich', 'read-only'] },
 ]
