@@ -186,11 +186,10 @@ export function findCopies(bench: Workbench, layout: Layout, hasLost: boolean): 
   const candidates = hasLost
     ? limited(copiesOf(copies), older, relativesOf(bench, layout))
     : copiesOf(copies.filter(mayContinue))
-  return opened(
-    bench,
-    candidates,
-    (donor) => donor.layout.format <= layout.format && isSameSession(donor, layout, bench),
-  )
+  // A repair that had to rebuild the header may have guessed its date.
+  const isNamesake = (donor: Donor): boolean => hasLost && donor.isElsewhere && donor.layout.header?.id === entry.id
+  const fits = (donor: Donor): boolean => isSameSession(donor, layout, bench) || isNamesake(donor)
+  return opened(bench, candidates, (donor) => donor.layout.format <= layout.format && fits(donor))
 }
 
 function isSameSession(

@@ -165,7 +165,10 @@ export async function graftOf(
   }
   const stretches = align(ours, theirs)
   if (!stretches) return { edits: [], exchanges: [], diverged: true }
-  const isStranger = stretches.length === 1 && !donor.layout.header
+  const { header } = donor.layout
+  const hadNothingLeft = evidence.lostEnds.length > 0 && header?.id === bench.entry.id
+  // With no event in common, only the header can show that the copy is of this session.
+  const isStranger = stretches.length === 1 && header?.createdAt !== round.layout.header?.createdAt && !hadNothingLeft
   const found = exchangesIn(isStranger ? [] : stretches, evidence)
   const isContradicted = ({ stretch, taken, isTail }: Exchange): boolean => {
     // The turns that were added behind a lost end have the numbers of the lost ones.
