@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { fuzzCase } from '../test/support/fuzz-case.ts'
-import { fuzzCopy } from '../test/support/fuzz-copy.ts'
 import { fuzzContent } from '../test/support/fuzz-content.ts'
+import { fuzzCopy } from '../test/support/fuzz-copy.ts'
 import { caseNumbers, emptyHome } from './host.ts'
 
 test('mutated logs cause no crash, and none is made worse', async (t) => {

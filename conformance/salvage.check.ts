@@ -191,12 +191,16 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
   }
   const copy = copyOf(home, emptyHome('copy'))
   const ids = [...logsIn(home).keys()]
-  const read = (dir: string) => new Map([...logsIn(dir)].map(([id, file]) => [id, messagesIn(readWithHost(file).events)]))
+  const read = (dir: string) =>
+    new Map([...logsIn(dir)].map(([id, file]) => [id, messagesIn(readWithHost(file).events)]))
   const held = read(copy)
   const hostTurn = async () => {
     const keep = emptyHome('after-turn')
     const { sessions } = await judgeHome(home, { ids, keep })
-    assert.deepEqual([sessions.length, sessions.flatMap(({ id, continues, error }) => (continues ? [] : `${id}: ${error}`))], [ids.length, []])
+    assert.deepEqual(
+      [sessions.length, sessions.flatMap(({ id, continues, error }) => (continues ? [] : `${id}: ${error}`))],
+      [ids.length, []],
+    )
     // The copy alone has to do it, so no older generation stays.
     fs.rmSync(path.join(home, 'sessions'), { recursive: true })
     for (const file of logsIn(keep).values()) put(path.join(home, path.relative(keep, file)), fs.readFileSync(file))
@@ -204,9 +208,13 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
   if (migrated) await hostTurn()
   for (const [index, file] of [...logsIn(home).values()].entries()) {
     const random = new Random(index)
-    const whole = migrated ? Buffer.concat(hostFrames(readWithHost(file), random).map(({ bytes }) => bytes)) : fs.readFileSync(file)
+    const whole = migrated
+      ? Buffer.concat(hostFrames(readWithHost(file), random).map(({ bytes }) => bytes))
+      : fs.readFileSync(file)
     // A bad sector and a zeroed one take the same events.
-    const wounds = randomWounds(whole.length, random).map((wound): Wound => ({ ...wound, kind: wound.kind === 'unreadable' ? 'zero' : wound.kind }))
+    const wounds = randomWounds(whole.length, random).map(
+      (wound): Wound => ({ ...wound, kind: wound.kind === 'unreadable' ? 'zero' : wound.kind }),
+    )
     put(file, wounded(whole, wounds, random).bytes)
   }
   const options = { home, host: 'v4', presets: PRESETS }
@@ -227,7 +235,12 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
     const missing = messages.filter((message) => !found.includes(message)).length
     all += messages.length
     back += messages.length - missing
-    if (!isDeepStrictEqual(found.filter((message) => expected.includes(message)), expected))
+    if (
+      !isDeepStrictEqual(
+        found.filter((message) => expected.includes(message)),
+        expected,
+      )
+    )
       failures.push(`${id} lacks ${missing}: ${JSON.stringify(sessions.find((outcome) => outcome.id === id))}`)
   }
   t.diagnostic(`${ids.length} logs, ${all} messages in the copy: ${back} are in the repaired home`)
@@ -237,5 +250,7 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
 
 test('from a copy: every message that it held comes back, and the real host continues every session', (t) =>
   restoreFromCopy(t, caseNumbers(40), {}))
-test('from a copy: the same after a lossy repair and another turn', (t) => restoreFromCopy(t, caseNumbers(12), { later: true }))
-test('from a copy: the same after the host has migrated the session', (t) => restoreFromCopy(t, caseNumbers(12), { migrated: true }))
+test('from a copy: the same after a lossy repair and another turn', (t) =>
+  restoreFromCopy(t, caseNumbers(12), { later: true }))
+test('from a copy: the same after the host has migrated the session', (t) =>
+  restoreFromCopy(t, caseNumbers(12), { migrated: true }))

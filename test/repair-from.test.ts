@@ -6,7 +6,7 @@ import { expect, test } from 'vitest'
 import { bytesOf, put, readLog, wordsOf, writeCache, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, richStory, Story } from '../fixtures/builder/story.ts'
-import { doctor, repair, rewind, scrub, trim, undo } from '../src/index.ts'
+import { doctor, type Outcome, repair, rewind, scrub, trim, undo } from '../src/index.ts'
 import { dsh, scratch } from './support/harness.ts'
 
 function story(turns = 5, format = 4, id = 'session-a'): Story {
@@ -25,7 +25,8 @@ function homeWith(log: Log, bytes = bytesOf(log)) {
   return { home, file: writeLog(home, log, bytes) }
 }
 const copyOf = (log: Log) => homeWith(log).home
-const mend = async (home: string, ...from: string[]) => (await repair(['a'], { home, host: 'v4', from })).sessions[0]!
+const mend = async (home: string, ...from: string[]) =>
+  (await repair(['a'], { home, host: 'v4', from })).sessions[0] as Outcome
 const words = (file: string) => wordsOf(readLog(file).events)
 const remember = (home: string, dir: string) => put(path.join(home, 'surgeon/backup.json'), { version: 1, dir })
 const junk = Buffer.from('no frame starts like this')
@@ -49,7 +50,7 @@ test('copies that each have a part of one hole add up, and undo reverts it', asy
   expect(sessions[0]).toMatchObject({ lost: [], invented: [] })
   expect(sessions[0].recovered).toEqual(
     [2, 3, 4].map((turn, index) => ({
-      from: copies[[0, 2, 1][index]!],
+      from: [copies[0], copies[2], copies[1]][index],
       turns: [turn],
       seqs: [[startOf(story(), turn), startOf(story(), turn + 1) - 1]],
     })),
@@ -128,7 +129,9 @@ test('what a rewind removed stays out, and the report says so', async () => {
 })
 
 test('what a trim removed stays out of a hole', async () => {
-  const whole = story(1).turn('ask 2', 'answer 2', { calls: [1], output: 'poison '.repeat(500) }).turn('ask 3', '3')
+  const whole = story(1)
+    .turn('ask 2', 'answer 2', { calls: [1], output: 'poison '.repeat(500) })
+    .turn('ask 3', '3')
   const { home, file } = homeWith(whole)
   await trim('a', { home, over: 1000 })
   put(file, bytesOf(without(readLog(file), 2)))
@@ -198,7 +201,13 @@ test('an image that recovered turns name comes with them, once for all sessions'
   const gif = Buffer.from('GIF89a\x01\x00\x01\x00\x00\x00\x00;', 'latin1')
   const digest = createHash('sha256').update(gif).digest('hex')
   const stored = `attachments/v1/objects/${digest.slice(0, 2)}/${digest}`
-  const attachment = { attachmentId: `sha256:${digest}`, mediaType: 'image/gif', bytes: gif.length, width: 1, height: 1 }
+  const attachment = {
+    attachmentId: `sha256:${digest}`,
+    mediaType: 'image/gif',
+    bytes: gif.length,
+    width: 1,
+    height: 1,
+  }
   const [home, copy] = [scratch(), scratch()]
   put(path.join(copy, stored), gif)
   const logs = ['session-a', 'session-b'].map((id) => {

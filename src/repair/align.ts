@@ -36,10 +36,13 @@ export interface OwnEntry extends Entry {
   isEdited: boolean
 }
 
+/** Other ids of ours belong to messages that have real words, or that the user asked for. */
+const MADE_UP_ID = new RegExp(`^${OUR_NAME}-(queued-|calls-|lead-in-|system-head)`)
+
 function natureOf(event: LogEvent): Nature {
   if (isFiller(event) || isLossNote(event)) return 'scar'
   const messages = [messageOf(event), ...list(dataOf(event).inserted)]
-  if (messages.some((message) => String(dict(message).id).startsWith(`${OUR_NAME}-`))) return 'stand-in'
+  if (messages.some((message) => MADE_UP_ID.test(String(dict(message).id)))) return 'stand-in'
   if (/^(turn|step)\/|^assistant\/chunk$/.test(event.type)) return 'frame'
   if (event.type === 'tool/result') return isFromOpening(event) ? 'frame' : 'speech'
   return event.type === 'assistant/message' || isFromPerson(event) ? 'speech' : 'record'

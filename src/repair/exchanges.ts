@@ -29,7 +29,8 @@ const isScar = ({ nature }: Entry): boolean => nature === 'scar'
 const isSpeech = ({ nature }: Entry): boolean => nature === 'speech'
 const isMadeUp = ({ nature }: Entry): boolean => nature === 'scar' || nature === 'stand-in'
 const isBreak = (entry: Entry): boolean => entry.isAfterGap || isScar(entry)
-const isOwnSpeech = (entry: OwnEntry): boolean => isSpeech(entry) && !entry.isUnverified
+/** Unverified words give way only between two events that both sides have. */
+const isVerifiedSpeech = (entry: OwnEntry): boolean => isSpeech(entry) && !entry.isUnverified
 
 function upTo<T>(items: readonly T[], ends: (item: T, index: number) => boolean): T[] {
   const end = items.findIndex(ends)
@@ -48,7 +49,7 @@ function pastSharedFrames(stretch: Stretch): Stretch {
 /** Where we have messages ahead of our hole that fall into a gap of the copy, the stretch from behind both. */
 function pastTheirGap(stretch: Stretch): Stretch {
   const { ours, theirs } = stretch
-  const spoken = ours.some(isScar) ? upTo(ours, isScar).findLastIndex(isOwnSpeech) : -1
+  const spoken = ours.some(isScar) ? upTo(ours, isScar).findLastIndex(isSpeech) : -1
   const said = ours[spoken]
   const gap = theirs.findIndex(isBreak)
   if (!said || gap < 0) return stretch
@@ -72,10 +73,10 @@ function closed(stretch: Stretch, { isOlder }: Evidence, isAfterExchange: boolea
 /** The copy ends in the stretch, or has a gap there. Only what comes before our next real event gives way. */
 function open(stretch: Stretch, evidence: Evidence): Exchange | 'diverged' | undefined {
   const { ours, theirs, before, behind } = stretch
-  const goesOn = (entry: OwnEntry): boolean => isOwnSpeech(entry) || (entry.inbox === 'queues' && !isMadeUp(entry))
+  const goesOn = (entry: OwnEntry): boolean => isSpeech(entry) || (entry.inbox === 'queues' && !isMadeUp(entry))
   const lead = upTo(ours, goesOn)
   const next = ours[lead.length]
-  const wentOn = ours.some(isOwnSpeech)
+  const wentOn = ours.some(isSpeech)
   let taken = (wentOn && behind ? upTo(theirs, isBreak) : theirs).filter((entry) => !isMadeUp(entry))
   if (!taken.some(isSpeech)) return undefined
   const isHole = evidence.hasLost && lead.some(isScar)
@@ -110,7 +111,7 @@ export function exchangesIn(
   for (const stretch of stretches) {
     const { ours, theirs, behind } = stretch
     const isClosed = behind !== undefined && !behind[1].isAfterGap && !theirs.some(isBreak)
-    if (isClosed && ours.some(isOwnSpeech)) {
+    if (isClosed && ours.some(isVerifiedSpeech)) {
       if (theirs.some(isSpeech)) return { exchanges: [], diverged: true }
       continue
     }

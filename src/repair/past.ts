@@ -45,7 +45,9 @@ export class Past {
     this.known = [...new Set(context.backupsOf(entry.id).map(({ operation }) => operation))]
       .filter((operation) => !operation.undoes && !isUndone(operation))
       .flatMap((operation) =>
-        (operation.sessions as Account[]).filter(({ id }) => id === entry.id).map((account) => ({ operation, account })),
+        (operation.sessions as Account[])
+          .filter(({ id }) => id === entry.id)
+          .map((account) => ({ operation, account })),
       )
     return this.known
   }

@@ -19,7 +19,9 @@ export async function markInBackup(context: Context, entry: SessionEntry, losses
     const own = context.headerOf(entry)
     if (own && own.createdAt !== replay.header.createdAt) return losses
     const last = replay.turns.position.turn - Number(replay.turns.turn.open)
-    const lostThere = await context.read(copy, (file) => lossesLeftIn(file, { previews: [], lastSeq: -1, repaired: [] }))
+    const lostThere = await context.read(copy, (file) =>
+      lossesLeftIn(file, { previews: [], lastSeq: -1, repaired: [] }),
+    )
     const isThere = ({ turn, lost }: Loss): boolean =>
       lost === 'tail' ? turn < last : turn <= last && !lostThere.some((one) => one.turn === turn && one.lost !== 'tail')
     return losses.map((loss) => (isThere(loss) ? { ...loss, inBackup: true } : loss))

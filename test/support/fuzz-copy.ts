@@ -18,9 +18,13 @@ export async function fuzzCopy(seed: number, home: string, copy: string): Promis
   const before = snapshot(home)
   const { operation, sessions } = await repair([file], { ...options, from: [copy] })
   assert.equal(sessions[0]?.error, undefined, `case ${seed}`)
-  assert.ok((await doctor([], options)).sessions.every(({ continues }) => continues), `case ${seed} goes on`)
+  assert.ok(
+    (await doctor([], options)).sessions.every(({ continues }) => continues),
+    `case ${seed} goes on`,
+  )
   const kept = JSON.stringify(readLog(file).events)
-  for (const words of wordsOf(events)) assert.ok(kept.includes(JSON.stringify(words).slice(1, -1)), `case ${seed} keeps "${words}"`)
+  for (const words of wordsOf(events))
+    assert.ok(kept.includes(JSON.stringify(words).slice(1, -1)), `case ${seed} keeps "${words}"`)
   if (operation) await undo(operation, options)
   assert.deepEqual(snapshot(home), before)
   return sessions[0]?.recovered !== undefined
