@@ -83,6 +83,24 @@ const GROUPS: Record<string, () => Promise<void>> = {
     row('`doctor`, 2 GB', huge, '', '400 MB', huge.megabytes <= 400)
     row('`doctor`, 100 MB as one frame', single, '', '300 MB', single.megabytes <= 300)
   },
+  async backup() {
+    const into = (home: string): string => {
+      const dir = `${home}-backup`
+      for (const earlier of [dir, path.join(home, 'surgeon')]) fs.rmSync(earlier, { recursive: true, force: true })
+      return dir
+    }
+    const many = homeOf('many', 600)
+    const backup = dsh(many, ['backup', into(many)])
+    row('The first `backup` of 600 sessions', await backup())
+    const { check, again } = await measure(7, { check: doctor(many), again: backup })
+    const ratio = again.seconds / check.seconds
+    row('`backup`, 600 unchanged sessions', again, `${times(ratio)} the time of \`doctor\``, '0.5x', ratio <= 0.5)
+    const huge = homeOf('large', 2000)
+    const first = await dsh(huge, ['backup', into(huge)])()
+    row('`backup`, 2 GB', first, '', '400 MB', first.megabytes <= 400)
+    // Other groups use these homes, and must not find a backup.
+    for (const home of [many, huge]) into(home)
+  },
   async repair() {
     const repairing = (program?: string): Job =>
       onCopy(homeOf('faulty-sessions', 5000), (copy) => [dsh(copy, ['repair', '--yes'], [0], program)])

@@ -72,7 +72,25 @@ function announcesEveryLoss({ move, command, result: { report = {} }, before, af
   })
 }
 
-const INVARIANTS = [endsProperly, writesOnlyWhenItSays, keepsOneFolderEach, breaksNothing, announcesEveryLoss]
+/** A backup only reads the home, and the gate has no cause to refuse a log of a home that is sound. */
+function backsUpQuietly({ command, result: { report }, before, after }: Played): string[] {
+  if (command.argv[0] !== 'backup') return []
+  const changed = changedFiles(before.files, after.files).filter((name) => !name.startsWith('surgeon'))
+  const refused = before.faults.size > 0 ? [] : (report?.sessions ?? []).filter(({ error }) => error)
+  return [
+    ...changed.map((name) => `It changed ${name} in the home`),
+    ...refused.map(({ id, error }) => `It did not copy ${id}: ${error?.message}`),
+  ]
+}
+
+const INVARIANTS = [
+  backsUpQuietly,
+  endsProperly,
+  writesOnlyWhenItSays,
+  keepsOneFolderEach,
+  breaksNothing,
+  announcesEveryLoss,
+]
 
 export function complaintsAbout(played: Played): string[] {
   return INVARIANTS.flatMap((invariant) => invariant(played))

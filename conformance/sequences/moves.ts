@@ -159,6 +159,12 @@ export const COMMANDS: Record<string, CommandMove> = {
     bringsFaultsOf: ({ state, damagedThere }) =>
       [...damagedThere].filter((id) => !state.logs.some((log) => log.id === id)),
   },
+  backup: {
+    weight: 3,
+    followedBy: ['rewind', 'trim', 'relocate', 'scrub', 'backup'],
+    draw: (scene) => ({ argv: ['backup', `${scene.here}-backup`, ...maybe(scene, 0.2, '--verify')] }),
+    mayExit1: true,
+  },
   scrub: {
     weight: 2,
     followedBy: ['undo', 'import'],

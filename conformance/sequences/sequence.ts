@@ -118,7 +118,8 @@ class Sequence {
       if (isUndone || pruned.some((entry) => entry.id === operation.id)) operation.isSpent = true
     }
     const changed = sessions.filter(({ status }) => status === 'changed').map((session) => session.id)
-    if (id) this.operations.push({ id, sessions: changed, isSpent: irreversible, ...facts })
+    // The operation of a backup is in the other home.
+    if (id && facts.kind !== 'backup') this.operations.push({ id, sessions: changed, isSpent: irreversible, ...facts })
   }
 }
 

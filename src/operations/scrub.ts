@@ -1,14 +1,18 @@
 import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
-import type { Left } from '../edits/scrub/left.ts'
+import type { Context } from '../context/context.ts'
+import { markScrubbed, withhold } from '../edits/backup/missed-scrubs.ts'
+import { holdsBackupOf } from '../edits/backup/place.ts'
+import { LEFT_REASONS, type Left } from '../edits/scrub/left.ts'
 import type { Cleaned } from '../edits/scrub/plan.ts'
 import { Scrubbing } from '../edits/scrub/plan.ts'
 import { Secret } from '../edits/scrub/secret.ts'
 import { spillFiles } from '../edits/scrub/spills.ts'
-import { failure, SurgeonError } from '../errors.ts'
+import { failure, orNothing, SurgeonError } from '../errors.ts'
 import { isOfDatabase } from '../home/database.ts'
 import { WORK } from '../home/journal.ts'
+import { rememberedBackup } from '../home/remembered-backup.ts'
 import { withDescendants } from '../inventory/descendants.ts'
 import { findEveryLog } from '../inventory/every-log.ts'
 import { allRootsOf, type HomeFile, takeInventory } from '../inventory/inventory.ts'
@@ -33,8 +37,8 @@ export interface ScrubReport extends WriteReport, OtherHomes {
 }
 
 const revoke = phrase('scrub/revoke', () => ({
-  en: "Revoke the key: the model's provider has seen it, and copies outside this home are not touched.",
-  zh: '请吊销这个密钥：模型提供方已经见过它，而且这个主目录之外的副本不会被处理。',
+  en: "Revoke the key: the model's provider has seen it, and copies outside this home and its backup are not touched.",
+  zh: '请吊销这个密钥：模型提供方已经见过它，而且这个主目录及其备份之外的副本不会被处理。',
 }))
 
 const othersUnread = phrase('scrub/others-unread', () => ({
@@ -62,11 +66,18 @@ const moved = phrase('scrub/attachments-moved', () => ({
   zh: '清理后的附件以新的哈希值保存，使用它的会话也改为引用新的哈希值。',
 }))
 
-/** Removes a secret from every copy in the home. There is no undo. No report, error or record holds the secret. */
-export async function scrub(
+/** The home that a pass went through, and the ids of the sessions that it was limited to. */
+interface Reach {
+  context: Context
+  chosen: Set<string> | undefined
+}
+
+/** `only` limits the pass to these ids, whether or not the home has such sessions. */
+async function scrubHome(
   text: string,
-  sessions: readonly string[] = [],
-  options: ScrubOptions = {},
+  sessions: readonly string[],
+  options: ScrubOptions,
+  { only, reached }: { only?: Set<string> | undefined; reached?: (reach: Reach) => void },
 ): Promise<ScrubReport> {
   const secret = Secret.from(text)
   if (sessions.some((session) => secret.spansIn(session, true).length > 0)) {
@@ -90,7 +101,8 @@ export async function scrub(
         /^(node_modules|\.git)$/,
       )
       const files = all.filter((file) => !isOfDatabase(vault.relative(file.path)))
-      const chosen = sessions.length > 0 ? withDescendants(contexts, entries) : undefined
+      const chosen = only ?? (sessions.length > 0 ? withDescendants(contexts, entries) : undefined)
+      reached?.({ context, chosen })
       const ids = chosen ?? new Set(files.flatMap(({ session }) => session ?? []))
       const spills = spillFiles(options.env?.TMPDIR ?? tmpdir(), context.home.base, ids)
       scrubbing = new Scrubbing(context, vault, secret, options.wipeUnreadable ?? false)
@@ -133,4 +145,72 @@ export async function scrub(
     throw failure(error.code, { en: secret.masked(error.text.en), zh: secret.masked(error.text.zh) }, error.plan)
   })
   return { ...report, ...scrubbing.result(report) }
+}
+
+/**
+ * The same pass over the remembered backup, with paths that start from the home. A backup out of reach is listed as
+ * left. `own` is the operation that this scrub has made in the home.
+ */
+async function scrubBackup(
+  text: string,
+  { context, chosen }: Reach,
+  options: ScrubOptions,
+  own: string | null = null,
+): Promise<Pick<ScrubReport, 'cleaned' | 'left'> & { operation?: string | null }> {
+  const dir = rememberedBackup(context.home)
+  if (dir === undefined) return { cleaned: [], left: [] }
+  const fromHome = (file: string): string =>
+    Secret.from(text).masked(path.relative(context.home.base, path.resolve(dir, file)).replaceAll(path.sep, '/'))
+  const missed = (detail = ''): Left => {
+    const message = `${context.say(LEFT_REASONS.backup)}${context.say({ en: '. ', zh: '。' })}${detail}`.trim()
+    return { path: fromHome(''), reason: 'backup', message }
+  }
+  if (!holdsBackupOf(context.home, dir)) return { cleaned: [], left: [missed()] }
+  const { live: _live, root: _root, ...manner } = options
+  const host = context.host.release ?? `v${context.host.format}`
+  try {
+    const report = await scrubHome(text, [], { ...manner, host, home: dir }, { only: chosen })
+    // Without this mark the next backup only deletes replaced copies that it could have kept.
+    if (!options.dryRun && report.left.length === 0) orNothing(() => markScrubbed(context.home, dir, own, !chosen))
+    // The saved tool output is the home's, and is in that report.
+    const cleaned = report.cleaned.filter(({ kind }) => kind !== 'spills')
+    return {
+      operation: report.operation,
+      cleaned: cleaned.map((file) => ({ ...file, kind: 'backups', path: fromHome(file.path) })),
+      left: report.left.map((file) => ({ ...file, path: fromHome(file.path) })),
+    }
+  } catch (error) {
+    if (!(error instanceof SurgeonError) || ['interrupted', 'confirmation-required'].includes(error.code)) throw error
+    return { cleaned: [], left: [missed(context.say(error.text))] }
+  }
+}
+
+/** Removes a secret from every copy in the home and its backup. There is no undo. No report, error or record holds it. */
+export async function scrub(
+  text: string,
+  sessions: readonly string[] = [],
+  options: ScrubOptions = {},
+): Promise<ScrubReport> {
+  let reach!: Reach
+  let isAgreed = false
+  const { confirm } = options
+  const withBackup = (report: ScrubReport, more: Awaited<ReturnType<typeof scrubBackup>>): ScrubReport => ({
+    ...report,
+    operation: report.operation ?? more.operation ?? null,
+    cleaned: [...report.cleaned, ...more.cleaned],
+    left: [...report.left, ...more.left.filter((file) => !report.left.some(({ path }) => path === file.path))],
+  })
+  // One question covers both homes, so its plan has the backup's files too.
+  const askOnce = async (plan: WriteReport): Promise<boolean> => {
+    const foreseen = await scrubBackup(text, reach, { ...options, dryRun: true })
+    isAgreed = (await confirm?.(withBackup(plan as ScrubReport, foreseen))) ?? true
+    return isAgreed
+  }
+  const reached = (found: Reach): void => {
+    reach = found
+  }
+  const report = await scrubHome(text, sessions, { ...options, confirm: confirm && askOnce }, { reached })
+  if (!options.dryRun) orNothing(() => withhold(reach.context.home, report, !reach.chosen))
+  const agreed = { ...options, confirm: isAgreed ? undefined : confirm }
+  return withBackup(report, await scrubBackup(text, reach, agreed, report.operation))
 }

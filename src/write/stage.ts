@@ -1,9 +1,11 @@
 // The ways to prepare a file's new content. Each makes a new scratch file, which only `write` can put into the home.
 
+import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { SurgeonError } from '../errors.ts'
-import type { Content } from '../home/file-state.ts'
+import { failure, SurgeonError } from '../errors.ts'
+import type { ByteSource } from '../frames/source.ts'
+import { type Content, contentOf } from '../home/file-state.ts'
 import { copyVerified, discard } from './commit/disk.ts'
 
 /** A vault or a workbench. */
@@ -69,4 +71,29 @@ export async function stageAttachments(space: ScratchSpace, placements: readonly
     }
   }
   return folder
+}
+
+/** Copies the start of a file that is open, whatever has happened to its name. A bad block comes out as zeroes. */
+export async function stageOpened(
+  space: ScratchSpace,
+  source: ByteSource,
+  end: number,
+): Promise<Content & { staged: string }> {
+  const staged = await space.scratchFile()
+  const hash = createHash('sha256')
+  const fd = fs.openSync(staged, 'wx', 0o600)
+  try {
+    for (const chunk of source.chunks(0, end)) {
+      hash.update(chunk)
+      fs.writeFileSync(fd, chunk)
+    }
+  } finally {
+    fs.closeSync(fd)
+  }
+  const copy = contentOf(staged)
+  if (copy.sha256 === hash.digest('hex')) return { ...copy, staged }
+  throw failure('verification-failed', {
+    en: `${staged} does not read back as it was written.`,
+    zh: `${staged} 读回的内容与写入的不一致。`,
+  })
 }

@@ -1,5 +1,6 @@
 import type { CommandSpec } from '../command.ts'
 import { addMember } from './add-member.ts'
+import { backup } from './backup.ts'
 import { check } from './check.ts'
 import { clean } from './clean.ts'
 import { compact } from './compact.ts'
@@ -42,6 +43,7 @@ const OURS = [
   relocate,
   importCommand,
   dismiss,
+  backup,
   scrub,
   usage,
   clean,

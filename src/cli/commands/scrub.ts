@@ -60,8 +60,8 @@ function lines(written: WriteReport, terminal: Terminal, { planned, verbose }: V
 export const scrub = command<ScrubOptions & { stdin?: boolean }>({
   usage: 'scrub [session...]',
   summary: {
-    en: 'Remove a secret from every copy in the home. No undo',
-    zh: '从主目录的所有副本中删除一个密钥，无法撤销',
+    en: 'Remove a secret from every copy in the home and its backup. No undo',
+    zh: '从主目录及其备份的所有副本中删除一个密钥，无法撤销',
   },
   details: {
     en: 'It asks for the secret without showing it, and puts asterisks in its place: in logs, older generations, caches, saved tool output and backups. Revoke the key all the same.',

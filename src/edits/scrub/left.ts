@@ -32,6 +32,10 @@ export const LEFT_REASONS = {
     en: "The host's SQLite database may hold it, and is neither read nor changed. A clean log does not clean the session there",
     zh: '宿主的 SQLite 数据库中可能含有密钥，本工具不会读取或更改它。清理了日志，并不等于清理了数据库中的会话',
   },
+  backup: {
+    en: 'The backup could not be scrubbed. Mount its disk, or stop what uses it, and run `scrub` again',
+    zh: '未能清理备份。请挂载它所在的磁盘，或停止正在使用它的程序，然后重新运行 `scrub`',
+  },
   refused: { en: 'It could not be changed', zh: '无法更改' },
 } satisfies Record<string, Text>
 
