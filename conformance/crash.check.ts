@@ -10,6 +10,7 @@ import { checkFinishes, finish, IRREVERSIBLE, logsOf, prepareLeak } from '../tes
 import { BIN, dsh, snapshot } from '../test/support/run.ts'
 import { KEY } from '../test/support/secrets.ts'
 import { emptyHome, judge, refusal, WITH_FAULTS } from './host.ts'
+import './crash-backup.ts'
 
 /** The Node that users have, which need not be the one that the judge needs. */
 const NODE = process.env.PRODUCT_NODE ?? process.execPath

@@ -4,6 +4,7 @@ import { fuzzCase } from '../test/support/fuzz-case.ts'
 import { fuzzContent } from '../test/support/fuzz-content.ts'
 import { fuzzCopy } from '../test/support/fuzz-copy.ts'
 import { caseNumbers, emptyHome } from './host.ts'
+import './fuzz-backup.ts'
 
 test('mutated logs cause no crash, and none is made worse', async (t) => {
   const tally = new Map<string, number[]>()

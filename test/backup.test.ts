@@ -209,7 +209,7 @@ test('a migration is followed, and the loss of the new generation is not', async
 
 test.each([true, false])('rot in the backup is healed from the home (with its cache: %s)', async (hasCache) => {
   const { home, dir, run } = await backedUp()
-  for (const name of Object.keys(snapshot(dir))) zero(path.join(dir, name))
+  for (const name of [...Object.keys(snapshot(dir)), 'surgeon/backup-of.json']) zero(path.join(dir, name))
   if (!hasCache) fs.rmSync(path.join(dir, 'surgeon/cache'), { recursive: true })
   const report = await run('backup', '--verify')
   expect([report.exit, results(report), snapshot(dir)]).toEqual([0, ['healed'], snapshot(home)])

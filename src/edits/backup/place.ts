@@ -8,6 +8,8 @@ import { failure, ifPresent, orNothing } from '../../errors.ts'
 import type { Home } from '../../home/home.ts'
 import { type BackupLabel, backupLabel, backupLabelFile, backupMemo } from '../../home/remembered-backup.ts'
 import { isSameFolder } from '../../home/sessions.ts'
+import { unlessBad } from '../../home/side-file.ts'
+import type { Phrase } from '../../text/phrase.ts'
 
 /** What a system puts on an empty disk. */
 const OF_THE_SYSTEM =
@@ -73,6 +75,15 @@ function admitNew(context: Context, dir: string): void {
     })
 }
 
+/** A label that the disk has spoilt is made again from what the home remembers. */
+function spoiltLabel(home: Home, dir: string): BackupLabel | undefined {
+  const { id, time, dir: remembered } = backupMemo(home) ?? {}
+  const faults: Phrase[] = []
+  unlessBad(() => backupLabel(dir), faults)
+  const isKnown = faults.length > 0 && remembered === dir && id && time
+  return isKnown ? { id, home: realPath(home.base), scrubbedUpTo: time } : undefined
+}
+
 /** `roots` are all the folders that hold the home's sessions. Nothing is written. */
 export function choosePlace(context: Context, roots: readonly string[], given: string | undefined): Place {
   const { home } = context
@@ -88,6 +99,8 @@ export function choosePlace(context: Context, roots: readonly string[], given: s
       en: `A backup must lie apart from what it copies, and ${dir} is in or around ${clash}. Name another folder.`,
       zh: `备份必须与被备份的内容分开存放，而 ${dir} 与 ${clash} 互相包含。请指定另一个文件夹。`,
     })
+  const remade = spoiltLabel(home, dir)
+  if (remade) return { dir, label: remade, isUnlabelled: true }
   const [label, owner] = [backupLabel(dir), realPath(home.base)]
   if (!label) {
     admitNew(context, dir)

@@ -60,7 +60,7 @@ export async function planBackup(job: Job, { roots, named, refusals }: Scope): P
   // The backup has no settings, so its logs are all that says which encoding its root has.
   if (backup.home.sessions.length === 0 || (absent.length === 0 && !named)) backup.home.encoding = source.home.encoding
   const barOf = (entry: SessionEntry): Bar | undefined => {
-    if (job.withheld.has(entry.log.path)) return { reason: 'scrubbed' }
+    if ([entry.log, ...entry.others].some(({ path }) => job.withheld.has(path))) return { reason: 'scrubbed' }
     if (holders.get(entry.id) !== entry || entry.log.encoding !== backup.home.encoding) return { reason: 'misfit' }
     return refusals.has(entry.id) ? { reason: 'refused', detail: refusals.get(entry.id) } : undefined
   }

@@ -47,8 +47,8 @@ export const copiedDamaged = phrase<{ fix: string }>('backup/copied-damaged', ({
 }))
 
 export const replacedHasMore = phrase<{ fix: string }>('backup/replaced-has-more', ({ fix }) => ({
-  en: `The copy that this replaces may have turns that the home lost. Until it is pruned, they come back with this command and the path that \`history\` shows in the backup: ${fix}`,
-  zh: `被替换的副本中可能有主目录已丢失的轮次。在它被清理之前，可用以下命令加上备份的 \`history\` 所显示的路径找回：${fix}`,
+  en: `The copy that this replaces may have turns that the home lost. It is kept in the backup's \`history\` until you prune that. To get them back: ${fix} <that copy>`,
+  zh: `被替换的副本中可能有主目录已丢失的轮次。它会保留在备份的 \`history\` 中，直到被清理。找回命令：${fix} <该副本>`,
 }))
 
 export const staysInBackup = phrase<{ count: number }>('backup/stays', ({ count }) => ({
