@@ -25,6 +25,9 @@ test('the real host continues a backup that was made while it ran', async (t) =>
 
   const second = await liveHost({ home: dir })
   t.after(second.stop)
+  // The prompt that was never answered is sent again, and the model holds it again.
+  const releasing = setInterval(() => second.held.pop()?.(), 20)
+  t.after(() => clearInterval(releasing))
   for (const [id, word] of Object.entries({ 'session-idle': 'heron', 'session-busy': 'otter' }))
     assert.match(textIn((await second.say(id, 'Go on.')).at(-1)), new RegExp(`${word}[^]*Go on`))
   await second.stop()
