@@ -199,7 +199,7 @@ for (const source of V4_HOMES)
         model.close()
       }
       for (const id of diverging) await run(here, 'trim', id, '--turn', '1')
-      const second = await run(here, 'import', grown, '--map', `${project}=${shop}`)
+      const second = await run(here, 'import', grown, '--bring-back', '--map', `${project}=${shop}`)
       const forks = second.imported.filter(({ result }) => result === 'beside')
       assert.deepEqual(forks.map(({ source: id }) => id).toSorted(), diverging.toSorted())
       const after = await sent(here, { web: true, ids: [ids.chat, ...diverging, ...forks.map(({ id }) => id)] })

@@ -52,17 +52,18 @@ test.each([
 test.each([
   ['a zeroed frame', (bytes: Buffer) => bytes.fill(0, bytes.length - 700, bytes.length - 600)],
   ['a gap', (_: Buffer, story: Story) => bytesOf({ ...story, events: story.events.toSpliced(-4, 1) })],
-])('a longer copy with %s does not replace a healthy log', async (_what, spoil) => {
-  const { there, here, bring } = homes()
+])('a longer copy with %s gives its readable turns, and leaves the log healthy', async (_what, spoil) => {
+  const { there, here, run, bring } = homes()
   writeLog(here, chat())
   const longer = chat().turn('Two.', 'Yes.').turn('Three.', 'Yes.').turn('Four.', 'Yes.')
   writeLog(there, longer, spoil(bytesOf(longer), longer))
-  const before = snapshot(here)
-  expect(await bring()).toMatchObject({
-    exit: 2,
-    error: { message: expect.stringContaining('Run `repair` on a copy') },
-  })
-  expect([(await bring('--skip-refused')).exit, snapshot(here)]).toEqual([1, before])
+  const source = snapshot(there)
+  const report = await bring()
+  expect(report).toMatchObject({ exit: 0, imported: [{ result: 'extended' }] })
+  expect(report.sessions[0].lost).not.toEqual([])
+  const { rounds } = await run('recall', 'session-chat', '--rounds', '9')
+  expect(rounds.map(({ user }) => user).slice(0, 2)).toEqual(['One.', 'Two.'])
+  expect([codesOf(await run('doctor')), (await bring()).operation, snapshot(there)]).toEqual([[], null, source])
 })
 
 test('a session that went on is not extended by turns whose image the source lacks', async () => {
@@ -153,13 +154,51 @@ test('a damaged log is not rewritten for another project, which would hide its g
   expect(snapshot(here)).toEqual(before)
 })
 
-test('a damaged log of this home is not compared with a copy that says more', async () => {
-  const { there, here, bring } = homes()
-  writeLog(here, withGap(chat().turn('Two.', 'Yes.').turn('Three.', 'Yes.')))
-  writeLog(there, chat().turn('Two.', 'Yes.').turn('Three.', 'Yes.').turn('Four.', 'Yes.'))
+const threeTurns = () => chat().turn('Two.', 'Yes.').turn('Three.', 'Yes.')
+const withoutFillers = (file: string) => readLog(file).events.filter(({ data }) => data.removedCount !== 0)
+const withoutSecondTurn = (story: Story) => ({ ...story, events: story.events.toSpliced(chat().events.length + 2, 5) })
+
+test.each([
+  ['as long', threeTurns, false],
+  ['longer', () => threeTurns().turn('Four.', 'Yes.'), false],
+  ['as long, after a lossy repair', threeTurns, true],
+  ['longer, after a lossy repair', () => threeTurns().turn('Four.', 'Yes.'), true],
+])('a hole here is filled from a copy that is %s', async (_what, copy, repairs) => {
+  const { there, here, run, bring } = homes()
+  const file = writeLog(here, withoutSecondTurn(threeTurns()))
+  if (repairs) expect((await run('repair', 'session-chat')).sessions[0].lost).not.toEqual([])
+  writeLog(there, copy())
   const before = snapshot(here)
-  expect((await bring()).error.message).toContain('Repair it first')
+  expect(await bring()).toMatchObject({ exit: 0, imported: [{ id: 'session-chat' }] })
+  expect([withoutFillers(file), (await bring()).operation]).toEqual([copy().events, null])
+  await run('undo')
   expect(snapshot(here)).toEqual(before)
+})
+
+test('a shorter copy fills a hole, and the later turns stay', async () => {
+  const { there, here, bring } = homes()
+  const file = writeLog(here, withoutSecondTurn(threeTurns()))
+  writeLog(there, chat().turn('Two.', 'Yes.'))
+  expect(await bring()).toMatchObject({ exit: 0, imported: [{ result: 'mended' }], sessions: [{ lost: [] }] })
+  expect(readLog(file).events).toEqual(threeTurns().events)
+})
+
+test('turns that followed a lossy repair stay when an older copy fills the hole', async () => {
+  const { there, here, run, bring } = homes()
+  const file = writeLog(here, withoutSecondTurn(threeTurns().turn('Four.', 'Yes.')))
+  await run('repair', 'session-chat')
+  writeLog(there, threeTurns())
+  expect(await bring()).toMatchObject({ exit: 0, imported: [{ id: 'session-chat', result: 'mended' }] })
+  expect([withoutFillers(file), (await bring()).operation]).toEqual([threeTurns().turn('Four.', 'Yes.').events, null])
+})
+
+test('a longer copy with a hole in the turns that are here loses nothing', async () => {
+  const { there, here, bring } = homes()
+  const file = writeLog(here, threeTurns())
+  const longer = threeTurns().turn('Four.', 'Yes.')
+  writeLog(there, withoutSecondTurn(longer))
+  expect(await bring()).toMatchObject({ exit: 0, sessions: [{ lost: [] }] })
+  expect(readLog(file).events).toEqual(longer.events)
 })
 
 test('a log in a format that the host cannot read stays out', async () => {

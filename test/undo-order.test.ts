@@ -39,7 +39,7 @@ test('a quarantined session does not come back beside its import in another proj
   const [old, now] = [scratch(), scratch()]
   for (const dir of [home, there]) writeLog(dir, chat(old))
   const quarantine = await done('quarantine', 'chat')
-  const imported = await done('import', there, '--map', `${old}=${now}`)
+  const imported = await done('import', there, '--bring-back', '--map', `${old}=${now}`)
   const message = await refused('undo', quarantine, '--force')
   expect(message).toContain('two folders')
   expect(message).toContain(imported)
@@ -137,7 +137,7 @@ test('a quarantined session stays away from its import even after that has been 
   const [old, now] = [scratch(), scratch()]
   for (const dir of [home, there]) writeLog(dir, chat(old))
   const quarantine = await done('quarantine', 'chat')
-  await done('import', there, '--map', `${old}=${now}`)
+  await done('import', there, '--bring-back', '--map', `${old}=${now}`)
   await new Promise((resolve) => setTimeout(resolve, 5))
   expect((await run('history', '--prune', '0s')).operations).toHaveLength(1)
   expect(await refused('undo', quarantine)).toContain('two folders')

@@ -18,6 +18,7 @@ export interface StoredLog {
   createdAt: number
   cwd: string | undefined
   isChild: boolean
+  parent: string | undefined
   isFork: boolean
   turns: number
   /** The names that its Team has had. */
@@ -32,6 +33,7 @@ interface Row {
   createdAt?: number
   cwd?: string
   origin?: string
+  parentSession?: string
   isSeeded?: boolean
 }
 
@@ -78,6 +80,7 @@ function readLog(file: string): StoredLog {
     createdAt: header?.createdAt ?? 0,
     cwd: header?.cwd,
     isChild: header?.origin === 'subagent',
+    parent: header?.parentSession,
     isFork: header?.isSeeded ?? false,
     turns: turn,
     members: [...new Set(rows.flatMap(({ data }) => data?.member?.name ?? []))],

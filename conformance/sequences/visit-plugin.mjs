@@ -50,7 +50,8 @@ async function run(ctx, { visits, together }) {
   const attempt = (one) => visit(ctx, one).catch((error) => errors.push(`${one.id}: ${error}`))
   if (together) await Promise.all(visits.map(attempt))
   else for (const one of visits) await attempt(one)
-  return { listed: items.map(({ sessionId }) => sessionId), errors }
+  const titles = Object.fromEntries(items.map(({ sessionId, projections }) => [sessionId, projections?.values.title]))
+  return { listed: items.map(({ sessionId }) => sessionId), titles, errors }
 }
 
 export function apply(ctx, { out, ...asked }) {

@@ -29,6 +29,8 @@ export interface Visit {
 
 export interface Visited {
   listed: string[]
+  /** The titles that the list showed before any visit, by id. */
+  titles?: Record<string, string | undefined>
   /** Empty if the host started with all its plugins and completed every turn. */
   errors: string[]
 }
@@ -48,6 +50,11 @@ const TOOL_INPUTS = {
   bash: (word: string) => ({ description: `For ${word}`, command: `echo ${marker(word).replace('mk', 'mk""')}` }),
   subagent: (word: string) => ({ description: 'Look into it', prompt: `Look into ${word}.` }),
   spawn_teammate: (word: string) => ({ name: 'reviewer', description: 'Reviews', prompt: `Review ${word}.` }),
+  // As a model would, it calls a subagent by the id that the conversation gave for it.
+  send_message(word: string, history: string) {
+    const id = /started subagent ([\w-]+)/.exec(history)?.[1]
+    return { ...(id ? { agent_id: id } : { target: 'reviewer' }), message: `Review ${word} too.` }
+  },
 }
 
 export type Tool = keyof typeof TOOL_INPUTS
@@ -66,7 +73,9 @@ function reply({ tools, messages }: ModelRequest): object[] {
   const tool = /Use the tool (\w+)\./.exec(latest)?.[1] as Tool | undefined
   // A digest that quotes an old prompt is no request for a tool.
   const isAsked = tool && !latest.includes('"tool_result"') && !isDigest(latest)
-  return isAsked ? [{ tool, input: TOOL_INPUTS[tool](word) }] : [{ text: `I have noted it as ${word}.` }]
+  return isAsked
+    ? [{ tool, input: TOOL_INPUTS[tool](word, JSON.stringify(messages)) }]
+    : [{ text: `I have noted it as ${word}.` }]
 }
 
 export interface VisitOptions {
@@ -91,10 +100,10 @@ export async function visitHome(home: string, visits: Visit[], options: VisitOpt
   try {
     await once(host, 'close')
     if (!fs.existsSync(out)) return { listed: [], errors: [`the host did not start, or hung: ${stderr.slice(0, 600)}`] }
-    const { listed, errors }: Visited = JSON.parse(fs.readFileSync(out, 'utf8'))
+    const { errors, ...seen }: Visited = JSON.parse(fs.readFileSync(out, 'utf8'))
     // The host starts without a plugin that it cannot load, and only warns.
     const warnings = stderr.split('\n').filter((line) => line.includes('dsh-surgeon'))
-    return { listed, errors: [...errors, ...warnings.slice(0, 1)] }
+    return { ...seen, errors: [...errors, ...warnings.slice(0, 1)] }
   } finally {
     clearTimeout(watchdog)
     model.close()

@@ -1,19 +1,25 @@
 import { dict, list, name } from '../json.ts'
-import { isFromPerson, messageOf, textOf } from '../log/events.ts'
+import { isFromPerson, type LogEvent, messageOf, textOf } from '../log/events.ts'
 import type { Replay } from '../log/replay/index.ts'
 import { printOf } from '../log/replay/print.ts'
 import type { Row } from '../log/rows.ts'
+
+/** One number for what a message says and calls. Any other event has none. */
+export function speechPrint(event: LogEvent): number | undefined {
+  if (event.type !== 'assistant/message' && !isFromPerson(event)) return undefined
+  const { content } = messageOf(event)
+  const calls = list(content).flatMap((block) => name(dict(block).arguments) ?? [])
+  const words = textOf(content)
+  return words !== '' || calls.length > 0 ? printOf([event.type, words, calls]) : undefined
+}
 
 /** What was said and called in a log, as one number for each message. It is the same in every format. */
 export class Speech {
   readonly prints: number[] = []
 
   readonly visit = (_row: Row, { event }: Replay): void => {
-    if (event.type !== 'assistant/message' && !isFromPerson(event)) return
-    const { content } = messageOf(event)
-    const calls = list(content).flatMap((block) => name(dict(block).arguments) ?? [])
-    const words = textOf(content)
-    if (words !== '' || calls.length > 0) this.prints.push(printOf([event.type, words, calls]))
+    const print = speechPrint(event)
+    if (print !== undefined) this.prints.push(print)
   }
 }
 

@@ -1,19 +1,18 @@
 import path from 'node:path'
-import { isLocalFailure } from '../context/context.ts'
 import { bringAttachments, bringTitle, bringWorkspaces } from '../edits/copies/belongings.ts'
 import { alreadyHere, attachmentsMissing, notesOn, staysPut } from '../edits/copies/notes.ts'
-import type { Arrival, Imported } from '../edits/copies/session.ts'
-import { planArrival } from '../edits/copies/session.ts'
+import { planImport, type Withheld } from '../edits/copies/plan.ts'
+import type { Imported } from '../edits/copies/session.ts'
 import { type Skip, skippedIn } from '../edits/copies/skipped.ts'
 import { folderMap, openSource } from '../edits/copies/source.ts'
-import { failure, SurgeonError } from '../errors.ts'
+import { failure, type SurgeonError } from '../errors.ts'
+import { groupBy } from '../group-by.ts'
 import { takeoverOfLog } from '../home/database.ts'
 import { mayLackTurns } from '../text/database.ts'
 import type { Language } from '../text/text.ts'
 import { grouped, plural } from '../text/words.ts'
 import type { Account, WriteReport } from '../write/outcome.ts'
-import { refusedOutcome } from '../write/outcome.ts'
-import type { WriteOptions } from '../write/write.ts'
+import type { Part, WriteOptions } from '../write/write.ts'
 import { write } from '../write/write.ts'
 
 export interface ImportOptions extends WriteOptions {
@@ -23,12 +22,14 @@ export interface ImportOptions extends WriteOptions {
   map?: readonly string[] | undefined
   /** Leave out a session that cannot be imported. Without it, one such refuses the whole import. */
   skipRefused?: boolean | undefined
+  /** Also bring what was quarantined, rewound, trimmed or scrubbed here. Naming a session does that for it. */
+  bringBack?: boolean | undefined
 }
 
 export interface ImportReport extends WriteReport {
   imported: Imported[]
   /** What the source holds, or may hold, that was not brought. */
-  skipped: { path: string; reason: Skip['reason']; message: string }[]
+  skipped: { path: string; reason: (Skip | Withheld)['reason']; message: string }[]
 }
 
 const MOST_TOLD = 5
@@ -43,6 +44,11 @@ function refusal(refused: readonly Account[]): SurgeonError {
   })
 }
 
+/** Several copies can lead to one session here. The part that writes it comes first, and the others only repeat its id. */
+function onePartEach(parts: readonly Part[]): Part[] {
+  return Array.from(groupBy(parts, ({ outcome }) => outcome?.id).values(), ([first]) => first as Part)
+}
+
 /** Merges the sessions of another home, or one session with its children, into this home. The source is never written. */
 export async function importSessions(from: string, options: ImportOptions = {}): Promise<ImportReport> {
   const report = await write({ command: 'import', args: [path.resolve(from)] }, options, async ({ context }, vault) => {
@@ -50,36 +56,28 @@ export async function importSessions(from: string, options: ImportOptions = {}):
       throw failure('usage', { en: '--home must be a home.', zh: '--home 必须是一个主目录。' })
     const source = await openSource(from, context, vault, options.sessions)
     const importing = { context, vault, source, map: folderMap(options.map ?? [], source) }
-    const arrivals = new Map<string, Arrival>()
-    const refused: Account[] = []
-    for (const entry of source.entries) {
-      try {
-        const arrival = await planArrival(importing, entry)
-        if (arrivals.has(arrival.imported.id))
-          throw failure('ambiguous', { en: 'The source has it twice.', zh: '来源中有两份这个会话。' })
-        arrivals.set(arrival.imported.id, arrival)
-        arrival.part.outcome?.notes.push(...notesOn(arrival.imported))
-        if (takeoverOfLog(entry)) arrival.part.outcome?.notes.push(mayLackTurns({ id: entry.id }))
-        await bringTitle(importing, arrival)
-      } catch (error) {
-        if (!(error instanceof SurgeonError) || !isLocalFailure(error) || error.code === 'locked') throw error
-        refused.push(refusedOutcome(entry.id, failure('not-allowed', error.text), []))
-      }
-    }
+    const plan = await planImport(importing, options.bringBack === true || source.folders !== undefined)
+    const { arrivals: all, repairs, refused } = plan
     if (refused.length > 0 && !options.skipRefused) throw refusal(refused)
-    const all = [...arrivals.values()]
+    for (const arrival of all) {
+      const { imported, entry, part } = arrival
+      part.outcome?.notes.unshift(...notesOn(imported))
+      if (takeoverOfLog(entry)) part.outcome?.notes.push(mayLackTurns({ id: entry.id }))
+      await bringTitle(importing, arrival)
+    }
     const { changes, missing } = await bringAttachments(importing, all)
     const present = all.filter(({ imported }) => imported.result === 'already-here').length
-    const skips = await skippedIn(importing, all)
+    const skips = [...plan.withheld, ...(await skippedIn(importing, all))]
     const notes = [
       ...(present > 0 ? [alreadyHere({ count: present })] : []),
       ...(all.some(({ defiesMap }) => defiesMap) ? [staysPut()] : []),
       ...(missing > 0 ? [attachmentsMissing({ count: missing })] : []),
+      ...plan.notes,
       ...skips.map(({ words }) => words),
     ]
     const parts = [
       { changes, storeEdits: bringWorkspaces(importing, all), notes },
-      ...all.map(({ part }) => part),
+      ...onePartEach([...repairs, ...all.map(({ part }) => part)]),
       ...refused.map((outcome) => ({ outcome, changes: [], storeEdits: [] })),
     ]
     const skipped = skips.map(({ words, ...place }) => ({ ...place, message: context.tell(words) }))

@@ -1,3 +1,4 @@
+import { recordRemoval } from '../edits/copies/removals.ts'
 import { failure } from '../errors.ts'
 import { listing } from '../home/stores.ts'
 import { brief } from '../json.ts'
@@ -24,7 +25,7 @@ const childrenStayed = phrase<{ children: number }>('quarantine/children-stayed'
 
 /** Moves a session out of the root and into the backups, so that the others load. */
 export function quarantine(session: string, options: WriteOptions = {}): Promise<WriteReport> {
-  return write({ command: 'quarantine', sessions: [session] }, options, async ({ context, entry }) => {
+  return write({ command: 'quarantine', sessions: [session] }, options, async ({ context, entry }, vault) => {
     if (entry.kind === 'stray')
       throw failure('not-allowed', {
         en: `${entry.log.path} is in no home, so it keeps no session from loading.`,
@@ -40,8 +41,10 @@ export function quarantine(session: string, options: WriteOptions = {}): Promise
     if (children > 0) notes.push(childrenStayed({ children }))
     const outcome = outcomeFor(entry.id, { status: 'changed', applied: ['quarantine'], notes })
     const storeEdits = workspace ? [listing('unlist', workspace.id, entry.id)] : []
-    return {
-      parts: [{ outcome, changes: filesOf(entry).map((file) => removal(entry, file)), storeEdits, removes: true }],
-    }
+    const changes = [
+      ...filesOf(entry).map((file) => removal(entry, file)),
+      ...(await recordRemoval(context, vault, entry)),
+    ]
+    return { parts: [{ outcome, changes, storeEdits, removes: true }] }
   })
 }

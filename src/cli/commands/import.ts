@@ -26,6 +26,13 @@ export const importCommand = command<ImportOptions>({
         }),
         (text: string, earlier: string[] = []) => [...earlier, text],
       )
+      .option(
+        '--bring-back',
+        say({
+          en: 'also bring what you quarantined, rewound, trimmed or scrubbed here',
+          zh: '同时导入你在这里隔离、回退或用 trim、scrub 去掉的内容',
+        }),
+      )
       .option('--skip-refused', say({ en: 'leave out sessions that cannot be imported', zh: '跳过无法导入的会话' })),
   async run(call) {
     const operations = await import('../../index.ts')

@@ -12,6 +12,7 @@ import { attachmentFiles } from '../../inventory/attached.ts'
 import { list, name, valueAt } from '../../json.ts'
 import type { Change } from '../../write/commit/commit.ts'
 import { stageCopy, stageText } from '../../write/stage.ts'
+import { titleUnder } from './names.ts'
 import type { Arrival, Importing } from './session.ts'
 
 const RECORDS = 'storages/session_projcache/sessions'
@@ -51,10 +52,11 @@ export async function bringTitle(
 ): Promise<void> {
   const { home, host } = context
   if (!after || home.stores.cacheRecords(id).length > 0) return
+  const cached = source.context.home.stores.cachedTitle(entry.id)
   const {
     header,
     format,
-    title = source.context.home.stores.cachedTitle(entry.id),
+    title = cached && (id === entry.id ? cached : titleUnder(id, cached)),
     nextSeq,
     turns,
     lastPromptAt = null,

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { diagnoseLog } from '../../check/diagnose.ts'
 import { commonStart, isStartOf, Speech } from '../../inventory/speech.ts'
@@ -30,7 +29,7 @@ export interface Copy {
   isEmpty: boolean
 }
 
-export async function readCopy(file: LogFile, around: Surroundings): Promise<Copy> {
+export async function readCopy(file: LogFile, around: Surroundings, visit?: Speech['visit']): Promise<Copy> {
   const speech = new Speech()
   const copy = { events: [] as number[], worked: 0, folders: [] as Copy['folders'], attachments: new Set<string>() }
   const diagnosis = await diagnoseLog(
@@ -39,6 +38,7 @@ export async function readCopy(file: LogFile, around: Surroundings): Promise<Cop
     {
       visit(row, replay) {
         speech.visit(row, replay)
+        visit?.(row, replay)
         const cwd = FOLDER_TYPES.includes(row.event.type) ? name(dataOf(row.event).cwd) : undefined
         if (cwd) copy.folders.push({ row: row.row, cwd })
         // Two machines name one folder differently, and pack the chunks of a stream as they come.
@@ -66,13 +66,6 @@ export function relationOf(theirs: Copy, ours: Copy): 'contained' | 'longer' | '
   // A repair or a migration changes events, and not what was said.
   if (isStartOf(theirs.speech, ours.speech)) return 'contained'
   return their > our && isStartOf(ours.speech, theirs.speech) ? 'longer' : 'diverged'
-}
-
-/** The same id each time for the same branch, so that a second import finds the first. */
-export function branchId(id: string, theirs: Copy, ours: Copy): string {
-  const common = commonStart(theirs.speech, ours.speech)
-  const hex = createHash('sha256').update(`${id} ${common} ${theirs.speech[common]}`).digest('hex')
-  return `session-${hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5')}`
 }
 
 /** As the host forks: what is open is closed, and all of it counts as inherited, since some events name their session. */

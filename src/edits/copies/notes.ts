@@ -1,9 +1,22 @@
 import fs from 'node:fs'
 import { brief } from '../../json.ts'
+import type { Access } from '../../log/replay/facts.ts'
 import type { Phrase } from '../../text/phrase.ts'
 import { phrase } from '../../text/phrase.ts'
 import { grouped, plural } from '../../text/words.ts'
-import type { Imported } from './session.ts'
+
+/** What became of one session of the source. */
+export interface Imported {
+  /** Its id there, and here. They differ where a branch has another id in each home. */
+  source: string
+  id: string
+  result: 'added' | 'extended' | 'mended' | 'beside' | 'already-here'
+  cwd: string | null
+  /** What it may do when it is resumed, and whether that is more than this home's copy, or else `workspace-write`, allows. */
+  access: Access & { wider: boolean }
+  /** The routes that it may give its children, if it has a policy. */
+  routes?: string[]
+}
 
 const RESULTS = {
   extended: phrase('import/extended', () => ({
@@ -14,8 +27,38 @@ const RESULTS = {
 }
 
 const beside = phrase<{ source: string }>('import/beside', ({ source }) => ({
-  en: `${source} went on differently here, or was trimmed or scrubbed, so this copy is a fork beside it. Any children stay with that one.`,
-  zh: `${source} 在这里有不同的后续对话，或经过了 trim 或 scrub，因此导入的副本成为它旁边的一个分叉。子会话仍属于原会话。`,
+  en: `${source} went on differently here, so this copy is a branch beside it.`,
+  zh: `${source} 在这里有不同的后续对话，因此导入的副本成为它旁边的一个分支。`,
+}))
+
+export const mendedFromSource = phrase('import/mended', () => ({
+  en: 'The log here had holes or damage, and was mended with the help of the imported copy.',
+  zh: '本机的日志有空缺或损坏，已借助导入的副本修复。',
+}))
+
+export const salvaged = phrase('import/salvaged', () => ({
+  en: 'The imported copy has faults, so it came as a repair would leave it. The source is unchanged.',
+  zh: '导入的副本有问题，因此导入的是它修复后的内容。来源未被更改。',
+}))
+
+export const eventsGivenUp = phrase<{ count: number }>('import/given-up', ({ count }) => ({
+  en: `The imported copy lacks ${plural(count, 'event')} of the log here, such as a compaction, which only the backup keeps. No prompt or reply is among them.`,
+  zh: `导入的副本缺少本机日志中的 ${grouped(count)} 个事件（例如上下文压缩），它们只保留在备份中。其中没有任何提问或回复。`,
+}))
+
+export const staysRemoved = phrase<{ id: string }>('import/stays-removed', ({ id }) => ({
+  en: `Not imported: ${brief(id)}, with any newer turns and children, since it holds what you removed from this home. To bring it back, name it or add --bring-back.`,
+  zh: `未导入：${brief(id)}（包括它较新的轮次和子会话），因为其中含有你已从这个主目录中移除的内容。如需找回，请指定该会话，或加上 --bring-back。`,
+}))
+
+export const staysHidden = phrase<{ id: string }>('import/stays-hidden', ({ id }) => ({
+  en: `The source's ${brief(id)} still has text that you trimmed or scrubbed here, which stays out. If it is a secret, scrub the source too, and this home again if turns came that may repeat it.`,
+  zh: `来源中的 ${brief(id)} 仍含有你在这里用 trim 或 scrub 去掉的文字，这些文字不会导入。如果那是密钥，请对来源也运行 scrub；若导入的轮次可能再次提到它，请对这个主目录再运行一次。`,
+}))
+
+export const broughtBack = phrase('import/brought-back', () => ({
+  en: 'As you asked, it comes with what you had removed, trimmed or scrubbed here.',
+  zh: '按你的要求，你曾在这里移除或用 trim、scrub 去掉的内容也一并导入了。',
 }))
 
 const wider = phrase<{ sandbox: string; isNew: boolean }>('import/wider', ({ sandbox, isNew }) => ({
@@ -49,7 +92,7 @@ export const staysPut = phrase('import/stays-put', () => ({
 }))
 
 export function notesOn({ source, result, cwd, access, routes = [] }: Imported): Phrase[] {
-  if (result === 'already-here') return []
+  if (result === 'already-here' || result === 'mended') return []
   return [
     result === 'beside' ? beside({ source }) : RESULTS[result](),
     ...(access.wider

@@ -2,7 +2,6 @@ import path from 'node:path'
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { describeHit, isError } from '../../check/hit.ts'
 import type { Context } from '../../context/context.ts'
-import { refuseIfTakenOver } from '../../context/taken-over.ts'
 import { failure } from '../../errors.ts'
 import { logPathFor } from '../../home/home.ts'
 import { logFileName } from '../../home/names.ts'
@@ -10,7 +9,6 @@ import { followed } from '../../home/project-path.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { brief, name } from '../../json.ts'
 import type { Header } from '../../log/header.ts'
-import type { Access } from '../../log/replay/facts.ts'
 import { routeName } from '../../log/replay/facts.ts'
 import type { Edit } from '../../plan/edits.ts'
 import { append, patchData } from '../../plan/edits.ts'
@@ -23,22 +21,15 @@ import { stageCopy } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
+import { adaptations, type Fitting, givenUp } from './adapt.ts'
 import type { Copy } from './copy.ts'
-import { asFork, branchId, readCopy, relationOf } from './copy.ts'
+import { asFork, readCopy, relationOf } from './copy.ts'
+import type { Version } from './mend.ts'
+import { originalId } from './names.ts'
+import { eventsGivenUp, type Imported, mendedFromSource, salvaged } from './notes.ts'
 import type { FolderMap, Source } from './source.ts'
 
-/** What became of one session of the source. */
-export interface Imported {
-  /** Its id there, and here. They differ for one that is kept `beside`. */
-  source: string
-  id: string
-  result: 'added' | 'extended' | 'beside' | 'already-here'
-  cwd: string | null
-  /** What it may do when it is resumed, and whether that is more than this home's copy, or else `workspace-write`, allows. */
-  access: Access & { wider: boolean }
-  /** The routes that it may give its children, if it has a policy. */
-  routes?: string[]
-}
+export type { Imported }
 
 export interface Arrival {
   imported: Imported
@@ -58,10 +49,14 @@ export interface Importing {
   map: FolderMap
 }
 
-interface Destination {
-  id: string
+/** Where one log of the source goes. */
+export interface Placing extends Fitting {
   result: Imported['result']
-  ours?: { entry: SessionEntry; copy: Copy; revision: string } | undefined
+  /** It is the top of its tree. */
+  isLead: boolean
+  family: string
+  /** A session of its family in this home, whose project a new branch or child shares. */
+  sibling: Version | undefined
 }
 
 /** The gate would refuse it too, but cannot say how to get at the turns that the copy has. */
@@ -79,7 +74,7 @@ function requireNoWorse(ours: Copy, theirs: Copy): void {
  * A session that is here already stays in its project. A log that has been emptied no longer says which that is, so
  * the host's stores are asked, and failing them the copy decides.
  */
-function projectOf({ home }: Context, ours: Destination['ours'], theirs: string | undefined): string | undefined {
+function projectOf({ home }: Context, ours: Version | undefined, theirs: string | undefined): string | undefined {
   if (!ours) return theirs
   const { entry, copy } = ours
   if (!copy.isEmpty) return copy.diagnosis.layout.header?.cwd
@@ -88,37 +83,19 @@ function projectOf({ home }: Context, ours: Destination['ours'], theirs: string 
   return [...remembered, theirs, home.stores.workspaceListing(entry.id)?.path].find((cwd) => cwd && fits(cwd)) ?? theirs
 }
 
-/** Follows the forks that earlier imports made, to the one that this copy belongs with. */
-export async function destinationOf(context: Context, first: string, theirs: Copy): Promise<Destination> {
-  for (let id = first; ; ) {
-    refuseIfTakenOver(context.home.root, id)
-    const entry = context.session(id)
-    if (!entry) return { id, result: id === first ? 'added' : 'beside' }
-    const ours = await context.read(entry, async (file) => ({
-      entry,
-      revision: file.source.revision,
-      copy: await readCopy(file, context.around(entry)),
-    }))
-    const isNewest = entry.others.every(({ format = 0 }) => format < theirs.diagnosis.layout.format)
-    if (ours.copy.isEmpty && isNewest) return { id, result: 'extended', ours }
-    const relation = relationOf(theirs, ours.copy)
-    if (relation === 'contained') return { id, result: 'already-here', ours }
-    if (!ours.copy.isSound) {
-      const fix = context.command(['repair', context.nameOf(entry)])
-      throw failure('damaged', {
-        en: `The copy in this home is damaged. Repair it first: ${fix}`,
-        zh: `当前主目录中的那一份已损坏。请先修复：${fix}`,
-      })
-    }
-    if (relation === 'longer') {
-      requireNoWorse(ours.copy, theirs)
-      return { id, result: 'extended', ours }
-    }
-    id = branchId(id, theirs, ours.copy)
+/** Whether some branch of the session `id` in this home says all that a stray copy does. */
+export async function destinationOf(context: Context, id: string, theirs: Copy): Promise<Pick<Imported, 'result'>> {
+  const branches = context.home.sessions.filter(
+    (entry) => originalId(entry.id) === originalId(id) || context.headerOf(entry)?.parentId === id,
+  )
+  for (const entry of branches) {
+    const ours = await context.read(entry, (file) => readCopy(file, context.around(entry)))
+    if (relationOf(theirs, ours) === 'contained') return { result: 'already-here' }
   }
+  return { result: branches.length > 0 ? 'beside' : 'added' }
 }
 
-function requirePlaceable({ host }: Context, { layout, verdict }: Diagnosis): Header & { id: string } {
+export function requirePlaceable({ host }: Context, { layout, verdict }: Diagnosis): Header & { id: string } {
   const { header, format } = layout
   if (header?.id === undefined || verdict.hits.some(({ takesDown }) => takesDown)) {
     throw failure('damaged', {
@@ -139,12 +116,11 @@ async function staged(
   bench: Workbench,
   theirs: Copy,
   edits: Edit[],
-): Promise<{ file: string; after: Diagnosis; account: Partial<Account> }> {
+): Promise<{ file: string; after: Copy; account: Partial<Account> }> {
   const { original, entry, encoding } = bench
-  const before = theirs.diagnosis
   if (edits.length === 0 && original.file.encoding === encoding) {
     const { staged: file } = await stageCopy(bench, entry.log.path, original.file.source.size)
-    return { file, after: before, account: {} }
+    return { file, after: theirs, account: {} }
   }
   if (!theirs.isSound) {
     throw failure('damaged', {
@@ -152,25 +128,66 @@ async function staged(
       zh: '它已损坏，无法在不丢失内容的情况下改写到当前主目录。请先对来源的副本运行 `repair`，再导入该副本。',
     })
   }
-  const log = await original.apply(before.layout, { edits: [{ kind: 'rewrite' }, ...edits] })
-  const after = await log.diagnose({}, { ...bench.around, portable: true })
-  return { file: log.file.path, after, account: log.account() }
+  // A diagnosis tells the bench whether the log holds events that cannot be renumbered, and `replacement` refuses that.
+  if (edits.some(({ kind }) => kind === 'drop')) await original.diagnose()
+  const log = await original.apply(theirs.diagnosis.layout, { edits: [{ kind: 'rewrite' }, ...edits] })
+  bench.replacement(log)
+  return { file: log.file.path, after: await readCopy(log.file, bench.around), account: log.account() }
 }
 
-async function arrival(bench: Workbench, { context, map }: Importing, entry: SessionEntry): Promise<Arrival> {
-  const theirs = await readCopy(bench.original.file, bench.around)
+/** The header under its id in this home, and the events that have to go with that. */
+function reheading({ id, ids, theirs, ours, isLead, family, leavesFork }: Placing, cwd: string | undefined): Edit[] {
+  const { stored, isChild, parentId = '' } = theirs.copy.diagnosis.replay.header
+  const own = ours?.copy.diagnosis.layout.header
+  // A child that comes without its lead, and cannot take the place of ours, would answer to nobody.
+  if (isLead && isChild && id !== theirs.id && !own?.isChild) {
+    const { header, drafts } = asFork(theirs.copy, id)
+    return [{ kind: 'header', header: { ...header, cwd } }, append(...drafts)]
+  }
+  const header = {
+    ...stored,
+    id,
+    cwd,
+    ...(isChild && { parentSession: own?.parentId ?? ids.get(originalId(parentId)) ?? parentId }),
+    ...(leavesFork && { parentSession: undefined, seedLength: undefined, isSeeded: stored.isSeeded && false }),
+    // Where the id does not show the family, the parent has to.
+    ...(isLead && id !== theirs.id && originalId(id) !== family && { parentSession: family }),
+  }
+  return JSON.stringify(header) === JSON.stringify(stored) ? [] : [{ kind: 'header', header }]
+}
+
+/** What the report says of the log beyond its result: what was mended on either side, and what gave way. */
+function accountOf(placing: Placing, rewriting: Partial<Account>): Partial<Account> {
+  const { theirs, ours } = placing
+  const dropped = givenUp(placing)
+  const count = dropped.reduce((sum, [first, last]) => sum + last - first + 1, 0)
+  const notes = [
+    ...(ours && !ours.copy.isEmpty && (ours.repair || !ours.copy.isSound) ? [mendedFromSource()] : []),
+    ...(theirs.salvage ? [salvaged(), ...(theirs.salvage.notes ?? [])] : []),
+    ...(count > 0 ? [eventsGivenUp({ count })] : []),
+  ]
+  return { ...rewriting, ...theirs.salvage, dropped, notes }
+}
+
+async function arrival(bench: Workbench, { context, map }: Importing, placing: Placing): Promise<Arrival> {
+  const { id, result, ours, sibling } = placing
+  const { copy: theirs, entry } = placing.theirs
   const header = requirePlaceable(context, theirs.diagnosis)
   const { format, facts } = theirs.diagnosis.replay
-  const { id, result, ours } = await destinationOf(context, header.id, theirs)
-  const cwd = projectOf(context, ours, header.cwd && map(header.cwd))
-  const wider = result !== 'already-here' && isWider(facts.access, ours?.copy.diagnosis.replay.facts.access ?? {})
+  const mapped = header.cwd && map(header.cwd)
+  const ofFamily = mapped === header.cwd ? sibling?.copy.diagnosis.layout.header?.cwd : undefined
+  const cwd = projectOf(context, ours, ofFamily ?? mapped)
+  const standing = ({ access }: typeof facts): Imported['access'] => ({
+    ...access,
+    wider: result !== 'already-here' && isWider(access, ours?.copy.diagnosis.replay.facts.access ?? {}),
+  })
   const routes = facts.allowedRoutes?.map(routeName)
   const imported = {
     source: header.id,
     id,
     result,
     cwd: cwd ?? null,
-    access: { ...facts.access, wider },
+    access: standing(facts),
     ...(routes && { routes }),
   }
   const { title } = theirs.diagnosis.summary
@@ -184,17 +201,23 @@ async function arrival(bench: Workbench, { context, map }: Importing, entry: Ses
       zh: `它的项目 ${brief(cwd)} 不是本系统的路径。请用 --map 指明它现在的位置。`,
     })
   }
-  const fork = id === header.id ? undefined : asFork(theirs, id)
+  if (bench.original.file.source.revision !== placing.theirs.revision) {
+    throw failure('changed', {
+      en: 'It changed in the source while it was read. Run this again.',
+      zh: '读取期间它在来源中发生了变化。请重新运行。',
+    })
+  }
   const here = (dir: string): string =>
     (header.cwd && cwd && map(dir) === dir && followed(dir, header.cwd, cwd)) || map(dir)
   const edits: Edit[] = [
-    ...(fork || cwd !== header.cwd
-      ? [{ kind: 'header' as const, header: { ...(fork?.header ?? header.stored), cwd } }]
-      : []),
+    ...(await adaptations(context, placing)),
     ...theirs.folders.flatMap(({ row, cwd: dir }) => (here(dir) === dir ? [] : patchData(row, { cwd: here(dir) }))),
-    ...(fork ? [append(...fork.drafts)] : []),
+    ...reheading(placing, cwd),
   ]
-  const { file, after, account } = await staged(bench, theirs, edits)
+  const { file, after: copy, account } = await staged(bench, theirs, edits)
+  const after = copy.diagnosis
+  if (ours && !ours.copy.isEmpty) requireNoWorse(ours.copy, copy)
+  imported.access = standing(after.replay.facts)
   const to =
     ours && !ours.copy.isEmpty
       ? path.join(ours.entry.dir, logFileName(format, bench.encoding))
@@ -206,26 +229,35 @@ async function arrival(bench: Workbench, { context, map }: Importing, entry: Ses
     lock: path.dirname(to),
     expected: replaces ? ours.revision : undefined,
     staged: file,
-    copyOf: entry.log,
+    copyOf: placing.theirs.log,
   }
   const superseded = ours && !replaces ? [{ ...removal(ours.entry, ours.entry.log.path), expected: ours.revision }] : []
+  // A repair of our log may have saved a second conversation from it.
+  const forks = ours?.repair?.changes.filter(({ copyOf }) => copyOf) ?? []
   const findings = context.addressed(after.verdict.hits.filter(isError), { ...entry, id, kind: 'folder' })
   const part = {
-    outcome: outcomeFor(id, { title, status: 'changed', applied: ['import'], ...account, findings }),
+    outcome: outcomeFor(id, {
+      title: after.summary.title,
+      status: 'changed',
+      applied: ['import'],
+      ...accountOf(placing, account),
+      findings,
+    }),
     // An empty log under another name would hide the new one from the host, or make two of the session.
-    changes: [...(ours?.copy.isEmpty ? superseded : []), change],
+    changes: [...(ours?.copy.isEmpty ? superseded : []), ...forks, change],
     reads: ours?.copy.isEmpty ? [] : superseded,
     storeEdits: ours ? retiringCache(context, id, after.summary) : [],
   }
-  return { ...common, after, part }
+  return { ...common, attachments: copy.attachments, after, part }
 }
 
 /** Plans the arrival of one session's log. */
-export function planArrival(importing: Importing, entry: SessionEntry): Promise<Arrival> {
+export function planArrival(importing: Importing, placing: Placing): Promise<Arrival> {
   const { context, vault } = importing
+  const { entry, log } = placing.theirs
   context.pace.label = context.say({ en: `Importing ${entry.id}`, zh: `正在导入 ${entry.id}` })
   // A log with no folder has no lock, so the source's is not even probed.
-  return Workbench.use({ context, vault, entry: { ...entry, kind: 'flat' } }, (bench) =>
-    arrival(bench, importing, entry),
+  return Workbench.use({ context, vault, entry: { ...entry, log, kind: 'flat' } }, (bench) =>
+    arrival(bench, importing, placing),
   )
 }

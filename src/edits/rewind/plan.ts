@@ -14,6 +14,7 @@ import { plural } from '../../text/words.ts'
 import { outcomeFor } from '../../write/outcome.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
+import { recordRemoval } from '../copies/removals.ts'
 import { repairFirst } from '../edit-log.ts'
 
 const isLast = phrase<{ turn: number }>('rewind/is-last', ({ turn }) => ({
@@ -91,5 +92,6 @@ export async function planRewind(bench: Workbench, turn: number): Promise<Part> 
   )
   const turns = summary.turns - state.round.summary.turns
   const notes = [dropped({ turns }), ...state.notes, ...(teamEvents > 0 ? [teamRecords({ count: teamEvents })] : [])]
-  return partFor({ ...state, applied: ['rewind'], notes }, { wanted: nothing })
+  const part = await partFor({ ...state, applied: ['rewind'], notes }, { wanted: nothing })
+  return { ...part, changes: [...part.changes, ...(await recordRemoval(bench.context, bench, bench.entry, turn))] }
 }
