@@ -79,7 +79,7 @@ test('a quarantined session is no alarm, even once its operation is pruned, unti
   expect(await alarms()).toEqual([])
   expect((await run('history', '--prune', '0d', '--force', '--yes')).pruned).toHaveLength(1)
   expect(await alarms()).toEqual([])
-  await run('import', backup)
+  await run('import', backup, '--bring-back')
   lose('session-a')
   expect(await alarms()).toHaveLength(1)
 })
