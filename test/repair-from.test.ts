@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
+import { zipSync } from 'fflate'
 import { expect, test } from 'vitest'
 import { bytesOf, put, readLog, wordsOf, writeCache, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
@@ -220,4 +221,18 @@ test('an image that recovered turns name comes with them, once for all sessions'
   await repair([], { home, from: [copy] })
   for (const { whole, file } of logs) expect(readLog(file).events).toEqual(whole.events)
   expect(fs.readFileSync(path.join(home, stored))).toEqual(gif)
+})
+
+test('two homes in one archive add up, and a part of it that was not read is named', async () => {
+  const { home, file } = homeWith(without(story(), 2, 3))
+  const inside = path.relative(home, file)
+  const archive = path.join(scratch(), 'old.zip')
+  const [monday, friday] = [2, 3].map((turn) => bytesOf(without(story(), turn)))
+  put(
+    archive,
+    Buffer.from(zipSync({ [`monday/${inside}`]: monday, [`friday/${inside}`]: friday, [`../${inside}`]: monday })),
+  )
+  const { exit, notes } = await dsh(home, 'repair', 'a', '--from', archive)
+  expect([exit, readLog(file).events]).toEqual([0, story().events])
+  expect(notes).toEqual([expect.stringMatching(/old\.zip.*leads out of the archive/)])
 })

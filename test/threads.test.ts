@@ -68,7 +68,9 @@ test('a helper does each kind of work, and stages a repair only under the lock o
     expect((await delivered(task, input)).length).toBe(entries.length)
   await withVault(home, async (vault) => {
     const staged = async () =>
-      (await delivered('plan', { assumed: [], loan: vault.loan })).flatMap(({ changes }) => changes)
+      (await delivered('plan', { assumed: [], loan: vault.loan, copies: { bySession: new Map() } })).flatMap(
+        ({ changes }) => changes,
+      )
     expect([await staged(), fs.existsSync(path.join(home, 'surgeon'))]).toEqual([[], false])
     const work = await vault.open()
     expect((await staged()).map((change) => change.staged.startsWith(work))).toContain(true)

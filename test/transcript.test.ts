@@ -209,21 +209,22 @@ describe('export', () => {
   })
 })
 
-// A redacted home has no settings and no packages.
-test.each(CASES.filter(({ name }) => !['invalid-setting', 'outdated-plugin', 'stale-bundle'].includes(name)))(
-  'redact keeps the findings of $name, and none of its words',
-  async ({ name, codes, host = 'v4' }) => {
-    const home = copyOfFixture(`cases/${name}`)
-    const out = path.join(scratch(), 'report')
-    const { sessions } = await dsh(home, 'doctor')
-    await dsh(home, 'redact', (sessions.find(({ findings }) => findings.length > 0) ?? sessions[0]).path, '--out', out)
-    const copy = await dsh(out, 'doctor', '--host', host)
-    expect(codesOf(copy)).toEqual(codes)
-    const rows = await Promise.all(
-      copy.sessions.map(async (session) => (await cli(['show', session.path, '--full'])).stdout),
-    )
-    expect([...Object.keys(snapshot(out)), ...rows].join()).not.toMatch(
-      /cart|round|修复|bash|deepseek-o|reviewer|clock|shop|session-(rich|lead)/i,
-    )
-  },
-)
+// A redacted home has no settings, no packages, and no trace of other sessions.
+test.each(
+  CASES.filter(
+    ({ name }) => !['invalid-setting', 'outdated-plugin', 'stale-bundle', 'vanished-session'].includes(name),
+  ),
+)('redact keeps the findings of $name, and none of its words', async ({ name, codes, host = 'v4' }) => {
+  const home = copyOfFixture(`cases/${name}`)
+  const out = path.join(scratch(), 'report')
+  const { sessions } = await dsh(home, 'doctor')
+  await dsh(home, 'redact', (sessions.find(({ findings }) => findings.length > 0) ?? sessions[0]).path, '--out', out)
+  const copy = await dsh(out, 'doctor', '--host', host)
+  expect(codesOf(copy)).toEqual(codes)
+  const rows = await Promise.all(
+    copy.sessions.map(async (session) => (await cli(['show', session.path, '--full'])).stdout),
+  )
+  expect([...Object.keys(snapshot(out)), ...rows].join()).not.toMatch(
+    /cart|round|修复|bash|deepseek-o|reviewer|clock|shop|session-(rich|lead)/i,
+  )
+})

@@ -5,8 +5,9 @@ import { type Context, isLocalFailure } from '../context/context.ts'
 import type { Targets } from '../context/targets.ts'
 import { openSource, type Source } from '../edits/copies/source.ts'
 import { backupOf } from '../home/journal.ts'
-import { parseLogName } from '../home/names.ts'
+import { encodingByName, parseLogName } from '../home/names.ts'
 import { rememberedBackup } from '../home/remembered-backup.ts'
+import { type Unseen, unseenPhrase } from '../inventory/unseen.ts'
 import * as told from '../repair/copy-notes.ts'
 import type { Vault } from '../write/vault.ts'
 import type { LogCopy } from '../write/workbench.ts'
@@ -16,6 +17,8 @@ import type { Part } from '../write/write.ts'
 export interface Copies {
   bySession: Map<string, LogCopy[]>
   named: readonly string[]
+  /** The parts of the named copies that could not be read. */
+  unread: Unseen[]
   /** The remembered backup, if it could not be read. */
   away: string | undefined
 }
@@ -38,15 +41,20 @@ export async function openCopies(
   vault: Vault,
   named: readonly string[],
 ): Promise<Copies> {
-  const copies: Copies = { bySession: new Map(entries.map(({ id }) => [id, []])), named, away: undefined }
+  const copies: Copies = { bySession: new Map(entries.map(({ id }) => [id, []])), named, unread: [], away: undefined }
   const add = ({ context: there, entries: sessions }: Source, name: string, isNamed: boolean): void => {
-    for (const { id, log, others } of sessions) {
+    for (const { id, log, others, copies: beside } of sessions) {
       const logs = copies.bySession.get(id)
-      for (const one of logs ? [log, ...others, ...replacedIn(there, id)] : [])
+      const further = beside.map((file) => ({ path: file, encoding: encodingByName(file), format: undefined }))
+      for (const one of logs ? [log, ...others, ...further, ...replacedIn(there, id)] : [])
         logs?.push({ ...one, name, isNamed, isRemembered: !isNamed, home: there.home.dir })
     }
   }
-  for (const given of named) add(await openSource(given, context, vault), given, true)
+  for (const given of named) {
+    const source = await openSource(given, context, vault)
+    copies.unread.push(...source.unread)
+    add(source, given, true)
+  }
   const backup = rememberedBackup(context.home)
   if (backup === undefined || named.some((given) => path.resolve(given) === backup)) return copies
   try {
@@ -59,7 +67,7 @@ export async function openCopies(
 }
 
 /** Says which copies were of no use, and lets only one of the sessions that share an attachment bring it. */
-export function concludeCopies({ bySession, named, away }: Copies, parts: Part[], whole: boolean): void {
+export function concludeCopies({ bySession, named, unread, away }: Copies, parts: Part[], whole: boolean): void {
   const brought = new Set<string>()
   const used = new Set<string>()
   for (const part of parts) {
@@ -76,6 +84,7 @@ export function concludeCopies({ bySession, named, away }: Copies, parts: Part[]
   }
   const isMissed = away !== undefined && parts.some(({ outcome }) => outcome?.losses || outcome?.error)
   const notes = [
+    ...unread.map(unseenPhrase),
     ...(whole ? named.filter((copy) => !used.has(copy)).map((copy) => told.unused({ copy })) : []),
     ...(isMissed ? [told.backupAway({ dir: away })] : []),
   ]
