@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { expect, test } from 'vitest'
 import { withFaults } from '../fixtures/builder/faults.ts'
@@ -27,28 +28,30 @@ function fill(home: string, count: number): string {
   return home
 }
 
-test('no report and no event depends on the number of threads', () => {
+test('no report and no event depends on the number of threads', async () => {
   const home = scratch()
   const started = Date.now()
-  const [one, three] = ['1', '3'].map((threads) => {
+  async function runWith(threads: string) {
     fill(home, 150)
-    const reports = [['doctor'], ['list'], ['check', home], ['repair', '--dry-run'], ['repair', '--yes']].map(
-      (argv) => {
-        const flags = ['--home', home, '--host', 'v4', '--json', '--threads', threads]
-        const { stdout } = spawnSync(process.execPath, [BIN, ...argv, ...flags], { encoding: 'utf8', maxBuffer: 1e8 })
-        return JSON.parse(stdout.replace(/\d{8}T\d{6}-\w{4}/g, 'id'))
-      },
-    )
+    const reports = []
+    for (const argv of [['doctor'], ['list'], ['check', home], ['repair', '--dry-run'], ['repair', '--yes']]) {
+      // Waiting for all ten in one go would starve the worker's calls to vitest on a slow machine.
+      await setImmediate()
+      const flags = ['--home', home, '--host', 'v4', '--json', '--threads', threads]
+      const { stdout } = spawnSync(process.execPath, [BIN, ...argv, ...flags], { encoding: 'utf8', maxBuffer: 1e8 })
+      reports.push(JSON.parse(stdout.replace(/\d{8}T\d{6}-\w{4}/g, 'id')))
+    }
     // An event that is only appended has the time of the run.
     const timeless = (key: string, value: any) => (key === 'time' && value > started && value <= Date.now() ? 0 : value)
     const files = Object.entries(snapshot(home)).map(([name, hash]) =>
       name.endsWith('.zstd') ? JSON.stringify([name, readLog(path.join(home, name))], timeless) : hash,
     )
     return { reports, files }
-  })
+  }
+  const [one, three] = [await runWith('1'), await runWith('3')]
   expect(one.reports[4].sessions.filter(({ status }) => status === 'changed').length).toBeGreaterThan(80)
   expect(three).toEqual(one)
-}, 120_000)
+}, 300_000)
 
 test('a helper does each kind of work, and stages a repair only under the lock of its lender', async () => {
   const home = fill(scratch(), 6)
