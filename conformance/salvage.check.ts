@@ -7,9 +7,9 @@ import { withBadSectors } from '../fixtures/builder/bad-sector.ts'
 import { linesOf, put, unpacked, wordsOf, writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { type Log, randomStory, Story } from '../fixtures/builder/story.ts'
-import { hasErrors, type Outcome, repair } from '../src/index.ts'
+import { backup, hasErrors, type Outcome, repair } from '../src/index.ts'
 import { hostFrame, hostFrames } from './frames.ts'
-import { caseNumbers, copyOf, emptyHome, logsIn, PRESETS, readWithHost, refusalsIn } from './host.ts'
+import { caseNumbers, emptyHome, logsIn, PRESETS, readWithHost, refusalsIn } from './host.ts'
 import { judgeHome } from './real-host.ts'
 import { CORPUS_FOR_THE_PACKAGES, FOR_THE_PACKAGES, logsForThePackages, testOn } from './real-logs.ts'
 import { randomWounds, type Wound, wounded } from './wounds.ts'
@@ -189,7 +189,11 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
         : randomStory(random, random.int(0, migrated ? 3 : 4), random.int(4, 30), `-${seed}`)
     writeLog(home, log, Buffer.concat(hostFrames(log, random).map(({ bytes }) => bytes)))
   }
-  const copy = copyOf(home, emptyHome('copy'))
+  const options = { home, host: 'v4', presets: PRESETS }
+  const copy = emptyHome('copy')
+  await backup(copy, options)
+  // A repair that finds the backup by itself loses nothing, and would leave the later one nothing to do.
+  if (later) await backup(undefined, { ...options, forget: true })
   const ids = [...logsIn(home).keys()]
   const read = (dir: string) =>
     new Map([...logsIn(dir)].map(([id, file]) => [id, messagesIn(readWithHost(file).events)]))
@@ -217,7 +221,6 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
     )
     put(file, wounded(whole, wounds, random).bytes)
   }
-  const options = { home, host: 'v4', presets: PRESETS }
   let added = new Map<string, string[]>()
   if (later) {
     for (const [id, file] of logsIn(copy)) await repair([id], { ...options, cwd: readWithHost(file).header.cwd })
@@ -225,7 +228,7 @@ async function restoreFromCopy(t: TestContext, seeds: number[], { migrated, late
     await hostTurn()
     added = new Map([...read(home)].map(([id, all]) => [id, all.slice(salvaged.get(id)?.length)]))
   }
-  const { sessions } = await repair([], { ...options, from: [copy] })
+  const { sessions } = await repair([], { ...options, from: later ? [copy] : [] })
   const now = read(home)
   const failures: string[] = []
   let [all, back] = [0, 0]
