@@ -12,7 +12,7 @@ import { emptyHome, logsIn, readWithHost } from './host.ts'
 import { calling, type LiveHost, liveHost, type Setting, textIn, until } from './live-host.ts'
 import { hostTool, judgeHome } from './real-host.ts'
 import { driveHost } from './tools/drive.ts'
-import { RELEASES } from './tools/host.ts'
+import { pluginRow, RELEASES } from './tools/host.ts'
 import { startModel } from './tools/mock-model.ts'
 
 const PROVIDER = 'deepseek-official'
@@ -100,6 +100,17 @@ async function leavesNoCasualties(host: LiveHost, home: string): Promise<void> {
   assert.deepEqual([sessions.length, sessions.filter(({ continues }) => !continues)], [report.sessions.length, []])
 }
 
+const rival = (home: string, config: object) => pluginRow(home, path.join(ROOT, 'conformance/rival-plugin.mjs'), config)
+
+async function sharesNames(host: LiveHost, id: string): Promise<void> {
+  const { text, requests } = await host.use(id, 'list_sessions', {})
+  assert.deepEqual([text, toolsIn(requests)], ['rival', SESSION_TOOLS])
+  assert.ok((await host.use(id, 'surgeon_list_sessions', { fromIndex: true })).total > 0)
+  assert.equal((await host.remote('command', id, '/recall')).text, 'rival')
+  assert.match((await host.remote('command', id, '/surgeon-recall far')).text, /I am far/)
+  assert.match((await host.use(id, 'recall_session', { session: 'far' })).error, /typing: \/surgeon-recall far$/)
+}
+
 test('messages between sessions', async (t) => {
   const home = installedHome()
   let host = await start({ home })
@@ -152,23 +163,70 @@ test('messages between sessions', async (t) => {
     assert.equal((await send('wide', 'c', 'narrower')).delivered, true)
     assert.equal((await host.remote('approvals', 'rejected')).length, 1)
   })
+  await t.test('reading keeps to the project, and another needs approval', async () => {
+    const read = async (tool: string, input: object) => JSON.stringify(await host.use('c', tool, input))
+    assert.doesNotMatch(await read('list_sessions', {}), /"far"/)
+    assert.doesNotMatch(await read('search_sessions', { text: 'I am f' }), /"far"/)
+    assert.match(await read('recall_session', { session: 'far' }), /not given/)
+    assert.equal((await host.remote('approvals', 'allowed-once')).length, 1)
+    assert.match(await read('recall_session', { session: 'far' }), /I am far/)
+    assert.match(await read('list_sessions', { allProjects: true }), /"far"/)
+    assert.equal((await host.remote('approvals', 'rejected')).length, 2)
+  })
+  await t.test('under the policy never, a refusal says what the person can type', async () => {
+    assert.match((await host.use('wide', 'recall_session', { session: 'far' })).error, /"never".*typing: \/recall far$/)
+    assert.match((await host.remote('command', 'wide', '/recall far')).text, /I am far/)
+  })
+  await t.test('the minimal preset gets none of our tools', async () => {
+    await host.remote('createWithPreset', 'bare', project, 'minimal')
+    assert.deepEqual(toolsIn(await host.say('bare', 'hello')), [])
+    assert.match((await host.use('bare', 'list_sessions', {})).error, /minimal agent preset/)
+  })
+  await t.test('an archived session takes no message', async () => {
+    await host.remote('archive', 'bare')
+    assert.match((await send('wide', 'bare', 'hello')).error, /is archived/)
+    assert.doesNotMatch(JSON.stringify(eventsOf(home, 'bare')), /senderSessionId/)
+  })
   await t.test('after a restart a requestId is still known, and a closed session is woken', async () => {
     await host.stop()
-    host = await start({ home })
+    host = await start({ home, rows: [rival(home, { tool: 'list_sessions', command: 'recall', late: true })] })
     assert.equal((await send('a', 'b', 'again', { requestId: 'r1' })).duplicate, true)
     assert.equal(oursIn(home, 'b').filter(({ data }) => data.source.requestId === 'r1').length, 1)
     assert.equal(await host.remote('isOpen', 'c'), false)
     assert.ok((await send('a', 'c', 'wake up')).requests.some((request) => textIn(request).includes('> wake up')))
   })
+  await t.test('a plugin that wants our names later gets them', () => sharesNames(host, 'a'))
   await t.test('the SDK profile wakes a session, and gives it back', async () => {
     await host.stop()
-    host = await start({ home, profile: 'sdk' })
+    host = await start({
+      home,
+      profile: 'sdk',
+      rows: [rival(home, { tool: 'list_sessions', command: 'recall' }), { id: 'dsh-surgeon', inject: ['rivalLoaded'] }],
+    })
     await host.sdk.call('session/resume', { sessionId: 'wide' })
     assert.ok(
       (await send('wide', 'd', 'from the sdk')).requests.some((request) => textIn(request).includes('> from the sdk')),
     )
     await host.sdk.call('session/resume', { sessionId: 'd' })
   })
+  await t.test('three messages at once wake a session once, and all reach its model', async () => {
+    const texts = ['red', 'green', 'blue']
+    const senders = ['wide', 'd', 'c']
+    await host.sdk.call('session/resume', { sessionId: 'c' })
+    await host.remote('approvals', 'allowed-once')
+    const from = host.requests.length
+    await Promise.all(
+      senders.map((id, at) => host.prompt(id, calling('send_to_session', { session: 'far', text: texts[at] }))),
+    )
+    await host.remote('settle')
+    const seen = host.requests.slice(from).map(textIn).join('\n')
+    assert.deepEqual(
+      texts.filter((text) => seen.includes(`> ${text}`)),
+      texts,
+    )
+    await host.remote('approvals', 'rejected')
+  })
+  await t.test('a plugin that had our names first keeps them', () => sharesNames(host, 'wide'))
   await t.test('no casualties', () => leavesNoCasualties(host, home))
 })
 
@@ -202,10 +260,17 @@ test('a running Team', async (t) => {
   await t.test('the executor checks an override that was stored behind its back', async () => {
     const file = put(path.join(home, `surgeon/plugin/overrides/${(await memberOf('ann')).id}.json`), {
       version: 1,
-      entry: { provider: PROVIDER, model: PRO, followed: true },
+      entry: { provider: PROVIDER, model: PRO, followed: true, typed: true },
     })
     assert.deepEqual(await modelsOf('ann'), [FLASH])
     fs.writeFileSync(file, '{')
+    assert.deepEqual(await modelsOf('ann'), [FLASH])
+  })
+  await t.test('a route that the person types is allowed, and the model gains nothing by it', async () => {
+    assert.equal((await host.remote('command', 'lead', `/member-model ann ${PROVIDER}/${PRO}`)).kind, 'success')
+    assert.deepEqual(await modelsOf('ann'), [PRO])
+    assert.match((await add('bob', { model: PRO })).error, /not authorised.*typing: \/member-model/)
+    await host.remote('command', 'lead', '/member-model ann clear')
     assert.deepEqual(await modelsOf('ann'), [FLASH])
   })
   await t.test('a new member has its model on its very first request', async () => {
@@ -332,6 +397,14 @@ test('a running Team', async (t) => {
     await host.remote('pick', 'lead', { provider: PROVIDER, model: FLASH })
     assert.deepEqual([await leadModel(), await leadModel()], [[FLASH], [FLASH]])
   })
+  await t.test('clearing the override of the lead takes it back to its own model', async () => {
+    const leadModel = async () => (await host.say('lead', 'which?')).map(({ model }) => model)
+    await host.remote('command', 'lead', `/member-model lead ${PROVIDER}/${PRO}`)
+    assert.deepEqual(await leadModel(), [PRO])
+    await host.remote('command', 'lead', '/member-model lead clear')
+    assert.deepEqual([await leadModel(), await leadModel()], [[FLASH], [FLASH]])
+    assert.equal(fs.existsSync(path.join(home, 'surgeon/plugin/overrides/lead.json')), false)
+  })
   await t.test('no casualties', () => leavesNoCasualties(host, home))
 })
 
@@ -409,7 +482,8 @@ test('doctor, repair and the list', async (t) => {
     writeCache(home, log, `About ${id}`)
     return writeLog(home, log)
   })
-  let host = await start({ home })
+  const read = { scope: 'all' }
+  let host = await start({ home, config: { read } })
   await host.say('me', 'hello', emptyHome('project'))
   const cachedRows = (id: string) =>
     Object.keys(
@@ -454,7 +528,7 @@ test('doctor, repair and the list', async (t) => {
   })
   await t.test('in Chinese, and a slow list becomes a job', async () => {
     await host.stop()
-    host = await start({ home, config: { lang: 'zh', list: { handOffMs: 0 } } })
+    host = await start({ home, config: { read, lang: 'zh', list: { handOffMs: 0 } } })
     const { jobId, requests } = await host.use('me', 'list_sessions', {})
     assert.match(requests[0].tools.find(({ name }) => name === 'list_sessions').description, /列出/)
     assert.match(

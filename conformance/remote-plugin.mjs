@@ -35,6 +35,11 @@ export function apply(ctx, { portFile }) {
     pick: (sessionId, route) => ctx.get('sessionController').selectModel({ sessionId, ...route }),
     append: (id, type, data) => void agent(id).session.append(type, data),
     cancel: (id) => agent(id).cancel({ kind: 'user' }),
+    archive: (id) => ctx.get('workspaceRegistry').archiveSession(id),
+    async createWithPreset(sessionId, cwd, agentPreset) {
+      const { id: workspaceId } = await ctx.get('workspaceRegistry').create(cwd)
+      await ctx.get('sessionController').create({ sessionId, workspaceId, agentPreset })
+    },
     isOpen: (id) => agent(id) !== undefined,
     /** Returns what was asked since the last call. */
     approvals(answer) {

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest'
 import { broken } from '../fixtures/builder/cases.ts'
 import { writeLog } from '../fixtures/builder/files.ts'
-import { richStory, Story } from '../fixtures/builder/story.ts'
+import { PROJECT, richStory, Story } from '../fixtures/builder/story.ts'
 import { dsh, scratch, snapshot } from './support/harness.ts'
 import { contextWith, plugin } from './support/plugin-host.ts'
 
@@ -12,7 +12,7 @@ const NOT_APPROVALS = ['rejected', 'cancelled', 'unavailable', 'a word of a late
 function openAgent(id: string, mode: string, folder = '/shop') {
   const written: unknown[] = []
   const append = (type: string) => written.push(type)
-  const session = { id, seq: 0, header: {}, mode, folder, eventAt: () => undefined, append }
+  const session = { id, seq: 0, header: { cwd: PROJECT }, mode, folder, eventAt: () => undefined, append }
   return { id, session, written, followup: (message: unknown) => written.push(message) }
 }
 

@@ -44,6 +44,8 @@ export interface Options {
   plain?: boolean | undefined
   /** For a caller inside a running host. A session's path must then lie in that host's home. */
   live?: LiveHost | undefined
+  /** Names, searches and a doctor of the home reach only this session and those with this working folder. */
+  within?: { id: string; cwd: string | undefined } | undefined
   /** How many threads share the sessions of a home. Default: by their size, up to four. No result depends on it. */
   threads?: number | undefined
   signal?: AbortSignal | undefined

@@ -10,6 +10,7 @@ import { otherRoots } from '../home/root.ts'
 import { folderEntry, type SessionEntry, strayEntry } from '../home/sessions.ts'
 import { brief } from '../json.ts'
 import { Context, isLocalFailure, type Options } from './context.ts'
+import { sessionsInReach } from './project.ts'
 import { takenOverError } from './taken-over.ts'
 
 export interface Targets {
@@ -67,8 +68,9 @@ export async function contextFor([first = '']: readonly string[], options: Optio
   return dir === undefined ? openContext(options) : new Context(await openHome(dir, options.presets), options, true)
 }
 
-function entryAt({ home }: Context, target: string): SessionEntry {
-  const entry = home.sessions.find(
+function entryAt(context: Context, target: string): SessionEntry {
+  const { home } = context
+  const entry = sessionsInReach(context).find(
     ({ kind, dir, log, others }) =>
       kind === 'stray' ||
       (kind === 'folder' && dir === target) ||
@@ -92,10 +94,14 @@ async function titleOf(context: Context, entry: SessionEntry): Promise<string | 
 }
 
 export async function findSession(context: Context, text: string): Promise<SessionEntry> {
-  const { sessions, base, root, unlistable } = context.home
+  const { base, root, unlistable } = context.home
+  const hasThisId = ({ id }: SessionEntry): boolean => id === text || encodeId(id) === text
+  const inReach = sessionsInReach(context)
+  // The id of a session that is out of reach must not be taken for the start of another id, or for a part of a title.
+  const sessions = context.home.sessions.some(hasThisId) ? inReach.filter(hasThisId) : inReach
   if (text === '') throw failure('usage', { en: 'The session argument is empty.', zh: '会话参数为空。' })
   const titles = new Map<SessionEntry, string | undefined>()
-  let found = sessions.filter(({ id }) => id === text || encodeId(id) === text)
+  let found = sessions.filter(hasThisId)
   // An id that only the database has must not be taken for the start of another id, or for a part of a title.
   const takeover = found.length === 0 ? takeoverOf(root, text) : undefined
   if (takeover && !takeover.doubt) throw takenOverError(text, takeover)
@@ -144,7 +150,7 @@ export function otherRootsOf({ home, options }: Context): Promise<Context[]> {
 export async function findTargets(sessions: readonly string[], options: Options, first?: Context): Promise<Targets[]> {
   if (sessions.length === 0) {
     const context = first ?? (await openContext(options))
-    return [{ context, entries: context.home.sessions }]
+    return [{ context, entries: sessionsInReach(context) }]
   }
   const byVault = new Map<string, Targets>()
   let named: Context | undefined

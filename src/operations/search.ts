@@ -3,6 +3,7 @@ import type { Context, Options } from '../context/context.ts'
 import { isLocalFailure } from '../context/context.ts'
 import type { Task } from '../context/crew.ts'
 import { optionsOf, shareOut } from '../context/crew.ts'
+import { sessionsInReach } from '../context/project.ts'
 import { openContext, otherRootsOf } from '../context/targets.ts'
 import { orNothing, SurgeonError, textOfError } from '../errors.ts'
 import { countWithoutLog, takeoverOfLog } from '../home/database.ts'
@@ -72,7 +73,7 @@ export async function search(text: string, options: SearchOptions = {}): Promise
   for (const context of [first, ...(await otherRootsOf(first))]) {
     for (const folder of context.home.unlistable) report.unlistable.push(folder.path)
     onlyInDatabase += countWithoutLog(context.home)
-    const entries = latestFirst(context.home.sessions)
+    const entries = latestFirst(sessionsInReach(context))
     const here = searcher(context, query)
     // The first sign of a runaway expression has to end the whole search.
     const shared = regex ? [] : await shareOut(searching, { options: optionsOf(context), input: query, entries }, here)

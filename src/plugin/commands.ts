@@ -183,22 +183,32 @@ export function teamCommands(surgeon: Surgeon, overrides: Overrides): Command[] 
   ]
 }
 
-export function registerCommand(scope: HostContext, { say, host }: Surgeon, command: Command): void {
-  scope.get('commands')?.register({
-    name: command.name,
-    description: say(command.description),
-    input: { hint: command.hint },
-    async handler({ agent, rawInput, signal }) {
-      try {
-        host.require(command.needs())
-        const lines = await command.run(rawInput.trim(), { agent, signal, approve: () => Promise.resolve() })
-        return {
-          kind: 'success',
-          text: lines.map((line) => oneLine(typeof line === 'string' ? line : say(line))).join('\n'),
+export function registerCommand(scope: HostContext, surgeon: Surgeon, command: Command): void {
+  const { host, names } = surgeon
+  const say = (text: Text): string => surgeon.say(names.inText(text))
+  const description = say(command.description)
+  const register = (name: string): unknown =>
+    scope.get('commands')?.register({
+      name,
+      description,
+      input: { hint: command.hint },
+      async handler({ agent, rawInput, signal }) {
+        try {
+          host.require(command.needs())
+          const person: Caller = { agent, signal, isPerson: true, approve: () => Promise.resolve() }
+          const lines = await command.run(rawInput.trim(), person)
+          return {
+            kind: 'success',
+            text: lines.map((line) => oneLine(typeof line === 'string' ? line : say(line))).join('\n'),
+          }
+        } catch (error) {
+          return { kind: 'error', text: say(textOfError(error)) }
         }
-      } catch (error) {
-        return { kind: 'error', text: say(textOfError(error)) }
-      }
-    },
+      },
+    })
+  names.claim(scope, 'commands', command.name, {
+    register,
+    isHiddenFrom: (agent) =>
+      (host.find('commands.find')?.(agent, command.name)?.description ?? description) !== description,
   })
 }

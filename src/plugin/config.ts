@@ -13,6 +13,7 @@ const CONFIG = z.strictObject({
       maxItemChars: count.default(800),
     })
     .prefault({}),
+  read: z.strictObject({ scope: z.enum(['project', 'all']).default('project') }).prefault({}),
   list: z.strictObject({ handOffMs: z.int().min(0).max(600_000).default(3000) }).prefault({}),
 })
 
@@ -27,7 +28,7 @@ export function parseConfig(given: unknown): Config {
   const { data, error } = CONFIG.safeParse(given ?? {})
   if (data) return data
   const keys =
-    'lang, recall.enabled, recall.dropPercent, recall.rounds, recall.maxChars, recall.maxItemChars, list.handOffMs'
+    'lang, recall.enabled, recall.dropPercent, recall.rounds, recall.maxChars, recall.maxItemChars, read.scope, list.handOffMs'
   throw new Error(
     `The config of dsh-surgeon is invalid (dsh-surgeon 的配置无效). ${faultsOf(error)}. Its keys are: ${keys}.`,
   )

@@ -29,6 +29,7 @@ export interface Session {
 
 export interface Agent {
   id: string
+  ctx: unknown
   session: Session
   status: 'idle' | 'running'
   options: Partial<Route>
@@ -135,8 +136,10 @@ export interface Services {
       agentOptions: Partial<Route>
     }): Promise<{ agent: Agent; dispose(): Promise<void> }>
   }
+  agentPresets: { composedPreset(agentContext: unknown): string | undefined }
   agentTeams: Teams
   approval: {
+    effectivePolicy(session: Session): string
     request(request: {
       agent: Agent
       toolName: string
@@ -147,6 +150,7 @@ export interface Services {
     }): Promise<string>
   }
   commands: {
+    find(agent: Agent, name: string): { description: string } | undefined
     register(command: {
       name: string
       description: string
@@ -191,6 +195,7 @@ export interface Services {
   subagents: Subagents
   tokenMeter: { measure(session: Session): { surfaceTokens: number }; estimateMessage(message: unknown): number }
   tools: {
+    get(name: string, agent: Agent): { description: string } | undefined
     register(tool: {
       name: string
       description: string
@@ -200,12 +205,14 @@ export interface Services {
     }): unknown
   }
   workspaceRegistry: {
+    archivedSessionIds?: readonly string[]
     get(id: string): { attachSession(id: string): Promise<void>; detachSession(id: string): Promise<void> } | undefined
   }
 }
 
 interface Assembly {
   variables: Record<string, unknown>
+  tools?: { name: string }[]
 }
 
 interface Events {

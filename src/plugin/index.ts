@@ -3,6 +3,7 @@ import { registerCommand, sessionCommands, teamCommands } from './commands.ts'
 import { parseConfig } from './config.ts'
 import { offer } from './feature.ts'
 import type { HostContext } from './host.ts'
+import { minimalPreset } from './minimal-preset.ts'
 import { Overrides } from './overrides.ts'
 import { Surgeon } from './surgeon.ts'
 import { registerTool } from './tool.ts'
@@ -25,6 +26,8 @@ export function apply(ctx: HostContext, config: unknown): void {
   const overrides = new Overrides(surgeon)
   for (const hook of [overrides, ...(surgeon.config.recall.enabled ? [new AutoRecall(surgeon)] : [])])
     offer(surgeon, hook, (scope) => hook.listen(scope))
+  const minimal = minimalPreset(surgeon)
+  offer(surgeon, minimal, (scope) => minimal.listen(scope))
   for (const tool of [...sessionTools(surgeon), ...teamTools(surgeon, overrides)])
     offer(surgeon, tool, (scope) => registerTool(scope, surgeon, tool), 'tools.register')
   for (const command of [...sessionCommands(surgeon), ...teamCommands(surgeon, overrides)])

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import { clip, type ListReport, textOfError } from '../index.ts'
 import type { JobOutcome } from './host.ts'
+import type { Reach } from './reach.ts'
 import type { Caller, Surgeon } from './surgeon.ts'
 
 const MOST_SESSIONS = 50
@@ -8,11 +9,15 @@ const MOST_SESSIONS = 50
 export interface ListQuery {
   query?: string | undefined
   fromIndex?: boolean | undefined
+  within: Reach['within']
 }
 
-function sized({ sessions, read }: ListReport, { query = '', fromIndex = false }: ListQuery): object {
+function sized({ sessions, read }: ListReport, { query = '', fromIndex = false, within }: ListQuery): object {
   const wanted = query.toLowerCase()
-  const found = sessions.filter(({ id, title, cwd, name }) =>
+  const inReach = sessions.filter(
+    ({ id, cwd }) => !within || id === within.id || (within.cwd !== undefined && cwd === within.cwd),
+  )
+  const found = inReach.filter(({ id, title, cwd, name }) =>
     [id, title, cwd, name].some((text) => text?.toLowerCase().includes(wanted)),
   )
   const shown = found
@@ -29,7 +34,7 @@ function sized({ sessions, read }: ListReport, { query = '', fromIndex = false }
       parent,
       name,
     }))
-  return { sessions: shown, total: found.length, read, fromIndex }
+  return { sessions: shown, total: found.length, read, fromIndex, allProjects: !within }
 }
 
 /** A build that takes long goes on as a job of the host. Where there are no jobs, it is waited for. */
@@ -54,7 +59,12 @@ export async function listSessions(surgeon: Surgeon, { agent, signal }: Caller, 
     )
     try {
       return {
-        jobId: startJob({ kind: 'sessions', label: 'list_sessions', owner: agent.id, run: () => ({ cancel, done }) }),
+        jobId: startJob({
+          kind: 'sessions',
+          label: surgeon.names.of('tools', 'list_sessions'),
+          owner: agent.id,
+          run: () => ({ cancel, done }),
+        }),
       }
     } catch (error) {
       surgeon.warn('the list could not become a job', error)

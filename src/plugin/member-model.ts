@@ -1,4 +1,4 @@
-import { failure, type Grant, type Route } from '../index.ts'
+import { authorise, failure, type Grant, type Route } from '../index.ts'
 import type { Agent } from './host.ts'
 import { OVERRIDE_NEEDS, type Override, type Overrides } from './overrides.ts'
 import { requireAuthorised, requireServed, routeIn } from './routes.ts'
@@ -21,12 +21,15 @@ async function overrideFor(
   surgeon: Surgeon,
   grant: Grant,
   { provider, model, effort }: ModelChoice,
+  isPerson = false,
 ): Promise<Override> {
   const follows = provider === 'auto' || model === 'auto' || (provider ?? model) === undefined
   const named = follows ? grant.route : routeIn({ provider: provider ?? grant.route?.provider, model })
   if (!named) throw failure('usage', { en: 'Give a provider and a model.', zh: '请指定提供方和模型。' })
   const route = { ...named, ...(effort !== undefined && { reasoningEffort: effort }) }
   await requireServed(surgeon, route)
+  // The lead's list stays as it is, so the model cannot give this route to anyone else.
+  if (isPerson && !follows && authorise(grant, route).because !== 'listed') return { ...route, typed: true }
   const { because } = requireAuthorised(grant, route, follows ? grant.route : undefined)
   return because === 'listed' ? route : { ...route, followed: true }
 }
@@ -60,8 +63,8 @@ export async function setMemberModel(
   if (clear && (choice.provider ?? choice.model ?? choice.effort) !== undefined)
     throw failure('usage', { en: 'Give a route or clear, not both.', zh: '不能同时指定模型路由和 clear。' })
   if (overrides.isKeptByHost(team.lead)) requireSelectable(team.lead, clear)
-  const override = clear ? undefined : await overrideFor(surgeon, overrides.grantOf(team.lead), choice)
-  for (const { id } of chosen) override ? overrides.choose(id, override) : overrides.clear(id)
+  const override = clear ? undefined : await overrideFor(surgeon, overrides.grantOf(team.lead), choice, caller.isPerson)
+  for (const { id } of chosen) override ? overrides.choose(id, override) : overrides.withdraw(id)
   return { members: chosen.map(({ id, name }) => ({ id, name, model: routeIn(override) ?? null })) }
 }
 

@@ -3,7 +3,9 @@ import { accessOf, reachesFurther } from './access.ts'
 import { isChild, ourMessage, quotedLines } from './events.ts'
 import type { Agent, Message, Session } from './host.ts'
 import { checkLimits, nextHop, type Relay, wasDelivered } from './message-limits.ts'
+import { locate } from './reach.ts'
 import { type Caller, refusal, type Surgeon } from './surgeon.ts'
+import type { Waker } from './waker.ts'
 
 const SHOWN_CHARS = 300
 
@@ -26,26 +28,26 @@ function originOf(surgeon: Surgeon, sender: Session): Session {
   return parent ? originOf(surgeon, parent) : sender
 }
 
-/** `release` closes, once it is idle, a session that was opened only for the message. */
-async function wake(
+/** The host would queue the message, and then refuse the step that shows it to the model. */
+function refuseIfArchived({ ctx }: Surgeon, id: string): void {
+  if (!ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(id)) return
+  throw refusal({
+    en: `${id} is archived, so its model would not see the message. Nothing was sent. The user can unarchive it in the page.`,
+    zh: `${id} 已归档，它的模型看不到这条消息，因此没有发送。用户可以在页面中取消归档。`,
+  })
+}
+
+async function receiverNamed(
   surgeon: Surgeon,
-  id: string,
-  signal: AbortSignal,
-): Promise<{ agent: Agent; release?: () => void }> {
-  const { host } = surgeon
-  const { agent = host.call('agents.get', id), error } = (await host.find('sessionController.resolveAgent')?.(id)) ?? {}
-  if (error) throw error
-  if (agent) return { agent }
-  const { model } = (await surgeon.run('members', [id], signal)).lead
-  if (!model)
-    throw refusal({ en: `${id} has no model yet, so it cannot be woken.`, zh: `${id} 还没有模型，因此无法唤醒。` })
-  // Only top-level sessions are woken, so the option for an owner, which release 0.2.2 renamed, is not given.
-  const handle = await host.call('agents.resume', { resumeSessionId: id, agentOptions: model })
-  const close = (): Promise<void> => handle.agent.whenIdle().then(() => handle.dispose())
-  return {
-    agent: handle.agent,
-    release: () => void close().catch((cause) => surgeon.warn(`${id} could not be closed`, cause)),
-  }
+  caller: Caller,
+  name: string,
+): Promise<{ id: string; isChild: boolean }> {
+  const open = surgeon.host.call('sessions.get', name)
+  if (open) return { id: open.id, isChild: isChild(open) }
+  const { target, permit } = await locate(surgeon, caller, name)
+  // A sender that has the id learns nothing by it. To find a session by its title is to read that title.
+  if (target.id !== name) await permit()
+  return target
 }
 
 function envelope({ senderSessionId, hop }: Relay, text: string): string {
@@ -68,15 +70,13 @@ function deliver(agent: Agent, message: Message): void {
 /** The controller's `prompt` would record the text as the user's, so this wakes as it does and queues under our own source. */
 export async function sendToSession(
   surgeon: Surgeon,
+  waker: Waker,
   caller: Caller,
   { session, text, requestId }: Letter,
 ): Promise<Delivery> {
   const sender = caller.agent.session
   const origin = originOf(surgeon, sender)
-  const open = surgeon.host.call('sessions.get', session)
-  const target = open
-    ? { id: open.id, isChild: isChild(open) }
-    : await surgeon.run('identify', [session], caller.signal)
+  const target = await receiverNamed(surgeon, caller, session)
   const { id } = target
   if (id === sender.id || id === origin.id)
     throw refusal({ en: 'A session cannot send a message to itself.', zh: '会话不能给自己发消息。' })
@@ -85,11 +85,12 @@ export async function sendToSession(
       en: `${id} is a child. Only top-level sessions take messages.`,
       zh: `${id} 是子智能体。只有顶层会话才能接收消息。`,
     })
-  const { agent, release } = await wake(surgeon, id, caller.signal)
-  try {
+  refuseIfArchived(surgeon, id)
+  return waker.whileAwake(id, async (agent) => {
     const hop = nextHop(origin)
     const isNew = (): boolean => {
       if (wasDelivered(origin, agent.session, requestId)) return false
+      refuseIfArchived(surgeon, id)
       checkLimits(origin, agent.session, hop)
       return true
     }
@@ -103,6 +104,7 @@ export async function sendToSession(
     }
     // Asked again, since the approval took time. Nothing is awaited from here to the delivery.
     if (!isNew()) return { session: id, delivered: false, duplicate: true }
+    if (caller.signal.aborted) throw failure('interrupted', { en: 'Cancelled.', zh: '已取消。' })
     const relay: Relay = {
       form: 'relay',
       senderSessionId: sender.id,
@@ -113,7 +115,5 @@ export async function sendToSession(
     deliver(agent, ourMessage(envelope(relay, text), { ...relay }))
     await surgeon.flush(id)
     return { session: id, delivered: true, hop }
-  } finally {
-    release?.()
-  }
+  })
 }

@@ -2,12 +2,28 @@ import { type Grant, Notebook, type Route } from '../index.ts'
 import { isChild } from './events.ts'
 import type { Feature } from './feature.ts'
 import type { Agent, HostContext, Session } from './host.ts'
-import { allowedRoutesOf, requireAuthorised, routeIn, routesOf, sameRoute } from './routes.ts'
+import {
+  allowedRoutesOf,
+  lastRouteOf,
+  ownRouteOf,
+  requireAuthorised,
+  routeIn,
+  routeName,
+  routesOf,
+  sameRoute,
+  wasTyped,
+} from './routes.ts'
 import type { Method } from './services.ts'
 import type { Surgeon } from './surgeon.ts'
 
-/** `followed` says that it was the lead's own route when it was set, and so needed no place on a list. */
-export type Override = Route & { followed?: true }
+export interface Override extends Route {
+  /** It was the lead's own route when it was set, and so needed no place on a list. */
+  followed?: true
+  /** The person named it in a command, so it needed none either. */
+  typed?: true
+  /** It takes a lead back to its own model, and goes once a request has used it. */
+  once?: true
+}
 
 export const OVERRIDE_NEEDS: readonly Method[] = ['agents.get', 'llm.listProviders']
 
@@ -54,6 +70,16 @@ export class Overrides implements Feature {
     this.notebook.remove(id)
   }
 
+  /** The host keeps a top-level session on the route of its last request, so forgetting the override is not enough there. */
+  withdraw(id: string): void {
+    const agent = this.surgeon.host.call('agents.get', id)
+    const forced = agent && !isChild(agent.session) && routeIn(this.notebook.read(id))
+    if (forced && this.notebook.read(id)?.once) return
+    const [own, last] = forced ? [ownRouteOf(agent, forced), lastRouteOf(agent.session)] : []
+    if (own && last && routeName(own) !== routeName(last)) this.set(id, { ...own, once: true })
+    else this.clear(id)
+  }
+
   /** What a lead may give its children. */
   grantOf(lead: Agent): Grant {
     const [logged] = routesOf(lead)
@@ -80,7 +106,17 @@ export class Overrides implements Feature {
     )
     ctx.on('session/event', (session, { type, data }) => {
       if (type === 'model/selection') this.picked(session, routeIn(data))
+      if (type === 'request/header') this.requested(session)
     })
+  }
+
+  private requested(session: Session): void {
+    try {
+      const stored = this.notebook.read(session.id)
+      if (stored?.once && sameRoute(routeIn(stored), lastRouteOf(session))) this.clear(session.id)
+    } catch (error) {
+      this.surgeon.warn(`the override of ${session.id} stays as it was`, error)
+    }
   }
 
   private handOver(agent: Agent): void {
@@ -111,7 +147,7 @@ export class Overrides implements Feature {
       const stored = this.notebook.read(agent.id)
       const route = routeIn(stored)
       if (!route) return undefined
-      if (this.passed.get(agent) !== JSON.stringify(stored)) this.authorise(agent, route, stored?.followed === true)
+      if (this.passed.get(agent) !== JSON.stringify(stored)) this.authorise(agent, route, stored)
       if (!this.surgeon.host.call('llm.listProviders').some(({ id }) => id === route.provider))
         throw new Error(`the host has no provider ${route.provider}`)
       this.passed.set(agent, JSON.stringify(stored))
@@ -123,11 +159,16 @@ export class Overrides implements Feature {
   }
 
   /** As in the CLI, the route of a top-level session is the user's own affair. */
-  private authorise({ session, options }: Agent, route: Route, followed: boolean): void {
+  private authorise(
+    { session, options }: Agent,
+    route: Route,
+    { followed, typed }: { followed?: unknown; typed?: unknown } = {},
+  ): void {
     if (!isChild(session)) return
     const lead = this.surgeon.host.call('agents.get', String(session.header.parentSession))
     if (!lead) throw new Error('its lead is not open')
-    const wasLeads = followed && [...routesOf(lead)].some((used) => sameRoute(used, route))
+    if (typed === true && wasTyped(lead.session, route)) return
+    const wasLeads = followed === true && [...routesOf(lead)].some((used) => sameRoute(used, route))
     requireAuthorised(this.grantOf(lead), route, wasLeads ? route : routeIn(options))
   }
 
@@ -135,11 +176,11 @@ export class Overrides implements Feature {
     try {
       const agent = this.surgeon.host.call('agents.get', id)
       if (!route || !agent || !this.notebook.read(id)) return
-      if (this.isKeptByHost(agent)) {
+      if (this.isKeptByHost(agent) || this.notebook.read(id)?.once) {
         this.clear(id)
         return
       }
-      this.authorise(agent, route, false)
+      this.authorise(agent, route)
       this.set(id, route)
     } catch (error) {
       this.surgeon.warn(`the override of ${id} stays as it was`, error)

@@ -34,6 +34,32 @@ export function* routesOf({ session, options }: Agent): Generator<Route> {
   if (first) yield first
 }
 
+/** Where a top-level session would be with no override: on the person's last pick, and else on the model that it began with. */
+export function ownRouteOf(agent: Agent, override: Route): Route | undefined {
+  let first: Route | undefined
+  for (const event of eventsBack(agent.session)) {
+    if (event.type === 'model/selection') return routeIn(event.data)
+    first = routeOfEvent(event) ?? first
+  }
+  // The override may be older than the first request.
+  return first && !sameRoute(first, override) ? first : routeIn(agent.options)
+}
+
+/** The route of a session's last request. */
+export function lastRouteOf(session: Session): Route | undefined {
+  for (const event of eventsBack(session)) if (event.type === 'request/header') return routeOfEvent(event)
+  return undefined
+}
+
+/** Whether the person has named this route in our command. The host logs each command, and no tool can run one. */
+export function wasTyped(lead: Session, { provider, model }: Route): boolean {
+  for (const { type, data } of eventsBack(lead)) {
+    if (type !== 'command/run' || !/^(surgeon-)?member-model$/.test(String(data.name))) continue
+    if (String(data.args).split(/\s+/).includes(`${provider}/${model}`)) return true
+  }
+  return false
+}
+
 /** The host reads only the first list that a session records. */
 function policyOf(session: Session): Route[] | undefined {
   for (let seq = 0; seq < session.seq; seq++) {
@@ -57,8 +83,8 @@ export function requireAuthorised(grant: Grant, route: Route, configured?: Route
   if (verdict.allowed) return verdict
   const allowed = verdict.routes.map(routeName)
   throw refusal({
-    en: `${routeName(route)} is not authorised for this session's children. It may give them: ${allowed.join(', ')}. Only the user can change that, with dsh-surgeon routes.`,
-    zh: `本会话未获授权让子智能体使用 ${routeName(route)}。可用的有：${allowed.join('、')}。只有用户能通过 dsh-surgeon routes 更改。`,
+    en: `${routeName(route)} is not authorised for this session's children. It may give them: ${allowed.join(', ')}. Only the user can choose another, by typing: /member-model <member> ${route.provider}/${route.model}`,
+    zh: `本会话未获授权让子智能体使用 ${routeName(route)}。可用的有：${allowed.join('、')}。只有用户能选择其他模型，方法是输入：/member-model <成员> ${route.provider}/${route.model}`,
   })
 }
 

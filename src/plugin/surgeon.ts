@@ -13,6 +13,7 @@ import {
 } from '../index.ts'
 import type { Config } from './config.ts'
 import type { Agent, HostContext, Services } from './host.ts'
+import { Names } from './names.ts'
 import { HostServices, type Method } from './services.ts'
 import { editStores } from './store-edits.ts'
 import { type Arguments, type Operation, type OptionsOf, type Result, runOnThread, writes } from './thread.ts'
@@ -21,6 +22,8 @@ import { type Arguments, type Operation, type OptionsOf, type Result, runOnThrea
 export interface Caller {
   agent: Agent
   signal: AbortSignal
+  /** Set for a command, whose arguments the person typed. */
+  isPerson?: true
   /** Resolves once the person has agreed, and else throws. A person's own command needs no asking. */
   approve(question: Text): Promise<void>
 }
@@ -36,6 +39,7 @@ export const FLUSH: readonly Method[] = ['sessions.get', 'sessions.flush']
 export class Surgeon {
   readonly home: string
   readonly host: HostServices
+  readonly names: Names
   private readonly installed: Host | undefined
   private readonly stopping = new AbortController()
   /** The library takes one writer at a time in a home. */
@@ -48,6 +52,7 @@ export class Surgeon {
   ) {
     this.home = home
     this.host = new HostServices(ctx)
+    this.names = new Names(ctx, (what, error) => this.warn(what, error))
     this.installed = typeof installAnchor === 'string' ? hostOfManifest(installAnchor) : undefined
     ctx.effect(() => () => {
       this.stopping.abort()

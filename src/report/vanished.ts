@@ -26,7 +26,11 @@ export async function vanishedIn(context: Context): Promise<Found[]> {
   if (all.length === 0) return []
   const inBackup = all.filter(({ backup }) => backup)
   const inJournal = all.filter(({ backup, operation }) => !backup && operation)
-  const names = all.slice(0, MOST_NAMED).map(({ id, title }) => brief(id) + (title ? ` (${clipped(title, 40)})` : ''))
+  // A title may be another project's.
+  const showsTitles = !context.options.within
+  const names = all
+    .slice(0, MOST_NAMED)
+    .map(({ id, title }) => brief(id) + (title && showsTitles ? ` (${clipped(title, 40)})` : ''))
   const counts = { count: all.length, names, inBackup: inBackup.length, inJournal: inJournal.length }
   const words = restoring(inBackup, inJournal)
   const hits = hitsFrom(vanishedSession, context.host, (report) => report(noLog, counts))

@@ -3,7 +3,7 @@
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { put, writeLog } from '../../fixtures/builder/files.ts'
-import { Story } from '../../fixtures/builder/story.ts'
+import { PROJECT, Story } from '../../fixtures/builder/story.ts'
 import { ROOT, scratch } from './harness.ts'
 
 export const plugin = await import(pathToFileURL(path.join(ROOT, 'dist/plugin.js')).href)
@@ -70,7 +70,7 @@ export function standIn(release: string, { without = '', manifest = {}, config =
       events,
       preset: 'workspace-write',
       isAnnounced: true,
-      header: parentSession ? { origin: 'subagent', parentSession } : {},
+      header: { cwd: PROJECT, ...(parentSession && { origin: 'subagent', parentSession }) },
       get seq() {
         return events.length
       },
