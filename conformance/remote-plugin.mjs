@@ -65,6 +65,8 @@ export function apply(ctx, { portFile }) {
     )
     response.end(JSON.stringify(answer))
   })
+  // A check can be busy for longer than the default, and would then send on a connection that has just been closed.
+  server.keepAliveTimeout = 0
   ctx.effect(() => () => server.close())
   ctx.appReady.onReady(() =>
     server.listen(0, '127.0.0.1', () => fs.writeFileSync(portFile, String(server.address().port))),
