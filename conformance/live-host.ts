@@ -33,11 +33,15 @@ export interface Setting {
   /** The plugin's config. */
   config?: object
   rows?: object[]
+  /** The model refuses a request of more characters than this. */
+  modelLimit?: number
 }
 
-export async function liveHost({ home, profile = 'web', teams = false, config, rows = [] }: Setting) {
+export async function liveHost({ home, profile = 'web', teams = false, config, rows = [], modelLimit }: Setting) {
   const held: (() => void)[] = []
   const model = await startModel(async (request: any) => {
+    if (modelLimit && JSON.stringify(request.messages).length > modelLimit)
+      return { status: 400, message: 'The input exceeds the context window.' }
     const last = request.messages.findLast(({ role }: any) => role === 'user')
     const fresh = textsOf(last).filter((text) => !text.includes('has been shortened'))
     const call = request.tools && /^(?:> )?CALL ([^\n]*)/m.exec(fresh.join('\n'))?.[1]
@@ -59,7 +63,8 @@ export async function liveHost({ home, profile = 'web', teams = false, config, r
   const process = sdk?.process ?? startHost({ ...launch, args: WEB_ARGS })
   let stderr = sdk?.stderr() ?? ''
   process.stderr.on('data', (chunk: Buffer) => (stderr += chunk))
-  process.stdout.resume()
+  let stdout = ''
+  process.stdout.on('data', (chunk: Buffer) => (stdout += profile === 'web' ? chunk : ''))
   const port = await until(() => {
     assert.equal(process.exitCode, null, stderr)
     return fs.existsSync(portFile) && fs.readFileSync(portFile, 'utf8')
@@ -118,6 +123,8 @@ export async function liveHost({ home, profile = 'web', teams = false, config, r
     held,
     requests: model.requests as any[],
     stderr: () => stderr,
+    /** The address that the host prints for its page. */
+    pageUrl: () => /http:\/\/127\.0\.0\.1:\d+\S*/.exec(stdout + stderr)?.[0],
   }
 }
 

@@ -498,9 +498,9 @@ test('doctor, repair and the list', async (t) => {
     for (const tool of ['session_doctor', 'session_repair', 'recall_session'])
       assert.match((await host.use('me', tool, { session: stray })).error, /not a session of the home/)
   })
-  await t.test('session_repair refuses an open session, and writes only with approval', async () => {
+  await t.test('session_repair writes only with approval', async () => {
     const before = fs.readFileSync(files[0])
-    assert.match((await host.use('me', 'session_repair', { session: 'me' })).error, /is open in this host/)
+    assert.equal((await host.use('me', 'session_repair', { session: 'me' })).status, 'unchanged')
     assert.deepEqual((await host.use('me', 'session_repair', { session: 'hurt', dryRun: true })).applied, [
       'unanswered-call',
     ])

@@ -32,9 +32,58 @@ export function apply(ctx, { portFile }) {
       for (const { session } of ctx.get('agents').list()) await ctx.get('sessions').flush(session)
     },
     command: async (id, line) => (await ctx.get('commands').execute(agent(id), line, [], never))?.result,
+    listed: async () => ({
+      ids: (await ctx.get('sessionController').list({}, never)).items.map(({ sessionId }) => sessionId),
+      workspaces: Object.fromEntries(
+        ctx
+          .get('workspaceRegistry')
+          .list()
+          .map(({ path, sessionIds }) => [path, sessionIds]),
+      ),
+    }),
+    /** The single-file build cannot publish a migrated log by itself. It needs judge-plugin.mjs beside this file. */
+    async migrate(id) {
+      const { read, publishMigration } = await import(new URL('judge-plugin.mjs', import.meta.url).href)
+      const services = { sessionPersistence: ctx.get('sessionPersistence') }
+      publishMigration(services, await read(services, id))
+    },
     pick: (sessionId, route) => ctx.get('sessionController').selectModel({ sessionId, ...route }),
     append: (id, type, data) => void agent(id).session.append(type, data),
     cancel: (id) => agent(id).cancel({ kind: 'user' }),
+    /** The ids in the page's list, after a search. The search may fail on a broken session. */
+    async browse(query) {
+      const controller = ctx.get('sessionController')
+      await controller.search({ query }, never).catch(() => {})
+      return (await controller.list({}, never)).items.map(({ sessionId }) => sessionId)
+    },
+    wrappedMethods: () =>
+      Object.entries({ agents: 'resume', sessionQuery: 'observeSession' })
+        .filter(([service, method]) => Object.hasOwn(ctx.get(service)[Symbol.for('cordis.original')], method))
+        .map(([, method]) => method),
+    async unload(id) {
+      await [...ctx.get('loader').entries()].find(({ options }) => options.id === id).fiber.dispose()
+    },
+    /** The milliseconds until the host has read a closed session, and its agent can take a prompt. */
+    async timeOpen(id) {
+      const started = performance.now()
+      const { error } = await ctx.get('sessionController').resolveAgent(id)
+      if (error) throw error
+      return performance.now() - started
+    },
+    /** What the page does on a click: it follows the session, which the host then opens in the background. */
+    async view(sessionId) {
+      const leave = new AbortController()
+      const frames = ctx.get('sessionController').follow({ address: { kind: 'session', sessionId } }, leave.signal)
+      try {
+        const { value } = await frames.next()
+        frames.next().catch(() => {})
+        return { cursor: value.cursor }
+      } catch (error) {
+        return { refusal: String(error) }
+      } finally {
+        leave.abort()
+      }
+    },
     archive: (id) => ctx.get('workspaceRegistry').archiveSession(id),
     async createWithPreset(sessionId, cwd, agentPreset) {
       const { id: workspaceId } = await ctx.get('workspaceRegistry').create(cwd)

@@ -36,3 +36,15 @@ need_recordings() {
   need_judge
   "$NODE24" --no-warnings conformance/tools/cli.ts record
 }
+
+# apt_install PACKAGE...
+apt_install() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+need_chromium() {
+  command -v chromium >/dev/null || apt_install chromium fonts-dejavu-core
+}

@@ -35,13 +35,28 @@ await build({ ...common, entryPoints: ['src/index.ts'], format: 'esm' })
 const sharedLibrary = {
   name: 'shared-library',
   setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\.\/index\.ts$/ }, () => ({ path: './index.js', external: true })),
+    bundler.onResolve({ filter: /^(\.\.\/)+index\.ts$/ }, () => ({ path: './index.js', external: true })),
 }
 await build({
   ...common,
   entryPoints: { plugin: 'src/plugin/index.ts', 'plugin-worker': 'src/plugin/worker.ts' },
   format: 'esm',
   plugins: [sharedLibrary],
+})
+await build({ ...common, entryPoints: { 'page-row': 'src/plugin/page/row.ts' }, format: 'esm' })
+// The page runs this as a plain script, and hands it React and the components through `require`. If one of those is
+// missing, the page starts without us.
+await build({
+  entryPoints: { client: 'src/client/index.tsx' },
+  outdir: 'dist',
+  bundle: true,
+  external: ['react', '@deepseek-ai/*'],
+  loader: { '.css': 'text' },
+  format: 'cjs',
+  target: 'es2022',
+  logLevel: 'warning',
+  banner: { js: "window.__ModuleLoader__.load({ id: 'dsh-surgeon', factory(require) { try { const module = {};" },
+  footer: { js: 'return module.exports } catch (error) { console.warn(error); return { apply() {} } } } })' },
 })
 // The command is CommonJS, because Node's module loader takes half as long to start as Node itself.
 await build({

@@ -31,6 +31,9 @@ export const LIMITS = {
   archiveMembers: 1_000_000,
   /** Folders above a log, in an archive or in a folder that is searched for sessions. */
   archiveDepth: 32,
+  /** What is read of one plugin's code in the search for a culprit. The rest is left out. */
+  pluginBytes: 16 * MiB,
+  pluginFiles: 5000,
 } as const
 
 export function pastLimit(what: Text): SurgeonError {

@@ -18,7 +18,7 @@ const ROUTE = { provider: 'deepseek-official', model: 'deepseek-flash' }
 const describe = (error) => `${error?.name ?? 'Error'}: ${error?.message ?? error}`
 
 /** @type {(ctx: HostContext, id: string) => Promise<StoredLog>} */
-async function read(ctx, id) {
+export async function read(ctx, id) {
   const handle = await ctx.sessionPersistence.open(id, 'read')
   try {
     return { header: handle.header, inherited: handle.inheritedEventCount, events: (await handle.read(0)).events }
@@ -30,7 +30,7 @@ async function read(ctx, id) {
 // The single-file build cannot start the worker that checks a migrated log, so it reads old logs but never resumes them.
 // This writes the host's own migration result with the host's own encoders; the resume then reads it back strictly.
 /** @type {(ctx: HostContext, log: StoredLog) => void} */
-function publishMigration(ctx, { header, inherited, events }) {
+export function publishMigration(ctx, { header, inherited, events }) {
   const { path } = ctx.sessionPersistence.locate(header)
   if (fs.existsSync(path)) return
   const batches = [

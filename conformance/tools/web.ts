@@ -31,6 +31,9 @@ interface WebHost {
   stop(): Promise<void>
 }
 
+const PLAYWRIGHT = '1.66.1'
+/** Only a fault or a very busy machine makes anything wait this long. */
+const PATIENCE_MS = 90_000
 const CONTROLLER = 'dsh-api-workspace-controller'
 const OFF = ['desktop-product-telemetry', 'product-analytics', 'directory-picker', 'workspace-controller']
 const QUIET = [
@@ -43,8 +46,8 @@ const QUIET = [
 ]
 
 function launchBrowser(): Promise<any> {
-  const folder = cached('playwright', (draft) =>
-    execFileSync('npm', ['install', '--silent', '--prefix', draft, 'playwright-core']),
+  const folder = cached(`playwright-${PLAYWRIGHT}`, (draft) =>
+    execFileSync('npm', ['install', '--silent', '--prefix', draft, `playwright-core@${PLAYWRIGHT}`]),
   )
   const executablePath = execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim()
   return createRequire(path.join(folder, 'index.js'))('playwright-core').chromium.launch({
@@ -103,22 +106,17 @@ export async function openWeb({
     ({ hostname }: URL) => hostname !== '127.0.0.1',
     (route: { abort(): void }) => route.abort(),
   )
-  await page.goto(host.url)
-  // Only a home's first visit opens with a notice.
-  await page
-    .getByText(/^(Continue|继续)$/)
-    .click({ timeout: 20_000 })
-    .catch(() => {})
-  return {
+  page.setDefaultTimeout(PATIENCE_MS)
+  const web: WebPage = {
     page,
     log: () => host.log(),
     text: () => page.innerText('body'),
     pick: (title) => page.getByText(title, { exact: true }).first().click(),
     async type(text) {
       await page.locator('[contenteditable=true], textarea').last().click()
-      // The trailing space closes the menu of commands.
-      await page.keyboard.type(`${text} `, { delay: 15 })
-      await sleep(800)
+      // The trailing space closes the menu of commands, which takes a moment.
+      await page.keyboard.type(`${text} `, { delay: text.startsWith('/') ? 15 : 0 })
+      if (text.startsWith('/')) await sleep(800)
       await page.keyboard.press('Enter')
     },
     async restart() {
@@ -131,4 +129,11 @@ export async function openWeb({
       await host.stop()
     },
   }
+  // Only a home's first visit opens with a notice.
+  await page.addLocatorHandler(page.getByRole('button', { name: /^(Continue|继续)$/ }), (button: any) => button.click())
+  await page.goto(host.url).catch(async (error: unknown) => {
+    await web.close()
+    throw error
+  })
+  return web
 }

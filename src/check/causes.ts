@@ -1,6 +1,8 @@
 import { type ProblemCode, problemFor } from '../rules/catalogue.ts'
 import type { Problem } from '../rules/problem.ts'
 import { spoken, type Voice } from '../text/text.ts'
+import { type Action, actionOf } from './action.ts'
+import { type Culprit, distinctCulprits } from './culprit.ts'
 import { type Found, wordingOfHit } from './hit.ts'
 import { KindMap } from './kinds.ts'
 
@@ -14,8 +16,10 @@ export interface Cause {
   title: string
   /** The ids of the sessions that have it. There are none for a cause in the home's own files. */
   sessions: string[]
-  /** The plugins that wrote the events. */
+  /** What the events call their writers: the prefix of a type, or the name in a source. */
   plugins?: string[]
+  /** The plugins that `doctor` has evidence against. */
+  culprits?: Culprit[]
   /** Every one of those sessions is refused. */
   blocks?: true
   upgrade?: true
@@ -23,6 +27,8 @@ export interface Cause {
   /** One command. With `moreFixes`, that many others are needed for the rest. */
   fix?: string
   moreFixes?: number
+  /** The same command as data. */
+  action?: Action
 }
 
 export interface Afflicted {
@@ -42,12 +48,14 @@ function causeOf(occurrences: readonly Occurrence[], voice: Voice, repairAll: (u
   const [message = title, another] = distinct((found) => spoken(wordingOfHit(found), voice))
   const sessions = distinct(({ session }) => session)
   const plugins = distinct(({ plugin }) => plugin)
+  const culprits = distinctCulprits(occurrences)
   const own = distinct(({ fix }) => fix)
   const isRepaired =
     own.length > 1 &&
     !own.some((fix) => fix.includes(' --root ')) &&
     occurrences.every(({ remedy }) => remedy === 'repair' || remedy === undefined)
   const [fix, ...more] = isRepaired ? [repairAll(upgrade === true)] : own
+  const action = actionOf(occurrences.find((one) => one.fix !== undefined) ?? {})
   const takesDown = distinct((found) => found.takesDown)
     .sort()
     .at(-1) as Cause['takesDown']
@@ -58,11 +66,13 @@ function causeOf(occurrences: readonly Occurrence[], voice: Voice, repairAll: (u
     title,
     sessions,
     ...(plugins.length > 0 && { plugins }),
+    ...(culprits.length > 0 && { culprits }),
     ...(distinct(({ blocks, session }) => blocks && session).length === sessions.length &&
       sessions.length > 0 && { blocks: true }),
     ...(upgrade && { upgrade }),
     ...(takesDown && { takesDown }),
     ...(fix !== undefined && { fix }),
+    ...(action && { action }),
     ...(more.length > 0 && { moreFixes: more.length }),
   }
 }

@@ -2,6 +2,8 @@ import { type ProblemCode, problemFor } from '../rules/catalogue.ts'
 import type { Stage } from '../rules/rule.ts'
 import { wordingOf } from '../text/phrase.ts'
 import { spoken, type Text, type Voice, type Wording } from '../text/text.ts'
+import { type Action, actionOf } from './action.ts'
+import type { Culprit } from './culprit.ts'
 import type { Kind } from './kinds.ts'
 
 /** What a finding and the hit behind it have in common. The place is that of the first occurrence. */
@@ -17,6 +19,8 @@ interface Particulars {
   /** The first few turns that it occurs in, if there are several. */
   turns?: number[]
   plugin?: string
+  /** The plugins that `doctor` has evidence against. `plugin` is only what the event calls itself. */
+  culprits?: Culprit[]
   hostError?: string
   /** The host refuses the log for it. */
   blocks?: true
@@ -45,8 +49,11 @@ export interface Finding extends Particulars {
   /** Names the rule within the code. */
   rule: string
   message: string
-  /** The command that fixes it. */
+  /** From `check`: what the author of a plugin that writes this has to change. */
+  forAuthor?: string
+  /** The command that fixes it, and the same as data. */
   fix?: string
+  action?: Action
 }
 
 /** What one host makes of a log, a session's files, or a home. */
@@ -76,5 +83,7 @@ export function describeHit(hit: Hit): Text {
 export function findingOf(found: Found, voice: Voice): Finding {
   const { code, severity, rule, variant, args: _args, stage: _stage, remedy: _remedy, ...particulars } = found
   const message = spoken(wordingOfHit(found), voice)
-  return { code, severity, rule: variant ?? rule.slice(rule.indexOf('/') + 1), message, ...particulars }
+  const action = actionOf(found)
+  const name = variant ?? rule.slice(rule.indexOf('/') + 1)
+  return { code, severity, rule: name, message, ...particulars, ...(action && { action }) }
 }

@@ -47,13 +47,14 @@ export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, p
     const { since = 0, until = NEWEST_FORMAT } = effect
     if (pass.host.format > until) return
     // Spreading them into the sighting is many times slower, which a file of a million faults shows.
-    const { place, turn, plugin, follows, partOf, mend, note, settle, fix } = circumstances ?? {}
+    const { place, turn, plugin, follows, partOf, unknown, mend, note, settle, fix } = circumstances ?? {}
     listener({
       place,
       turn,
       plugin,
       follows,
       partOf,
+      unknown,
       mend,
       note,
       settle,

@@ -61,7 +61,7 @@ const WEB_ROWS = [
 ]
 
 /** A row after all patches. The bundles that are named are those that had the last word. The user's files have no name. */
-interface Row {
+export interface Row {
   options: Readonly<Dict>
   /** The patch file that inserted it, unless it is the host's. */
   file?: string
@@ -70,7 +70,10 @@ interface Row {
   configuredBy?: string | undefined
 }
 
-function compose(shipped: readonly VitalRow[], layers: { name?: string; patches: PatchFile[] }[]): Map<unknown, Row> {
+export function compose(
+  shipped: readonly VitalRow[],
+  layers: { name?: string; patches: PatchFile[] }[],
+): Map<unknown, Row> {
   const rows = new Map<unknown, Row>(shipped.map(({ id, plugin }) => [id, { options: { id, name: plugin } }]))
   for (const { name: bundle, patches } of layers) {
     for (const { file, rows: patchRows } of patches) {

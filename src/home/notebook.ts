@@ -3,8 +3,12 @@ import { encodeId } from './names.ts'
 
 export const NOTEBOOK_VERSION = 1
 
-/** `overrides` are routes that the plugin forces. `context-use` is how much context a session last had. */
-export type Topic = 'overrides' | 'context-use'
+/**
+ * `overrides` are routes that the plugin forces. `context-use` is how much context a session last had.
+ * `witness` is which plugins were seen writing faulty events.
+ * `healed` lists the repairs that the plugin made unasked, and `heal-at-open` marks a session that is due for one.
+ */
+export type Topic = 'overrides' | 'context-use' | 'healed' | 'heal-at-open' | 'witness'
 
 /** Relative to the home. One file for each session, so that two hosts never write over each other's entries. */
 export function notebookFile(topic: Topic, id: string): string {

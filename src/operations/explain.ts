@@ -1,3 +1,4 @@
+import { FOR_AUTHOR } from '../check/culprit.ts'
 import { commandLine, type Options } from '../context/context.ts'
 import { failure } from '../errors.ts'
 import { decodeId, encodeId } from '../home/names.ts'
@@ -14,6 +15,8 @@ export interface Explanation {
   cause: string
   cost?: string
   remedy: string
+  /** What the author of a plugin that causes it has to change. */
+  forAuthor?: string
   /** What the pasted text reveals. */
   session?: string
   host?: string
@@ -82,5 +85,7 @@ export function explain(text: string, options: Options = {}): Explanation {
   }
   const { code, cost } = meaning
   const fix = command(DIAGNOSE_FIRST.includes(code) ? 'doctor' : 'repair', WHOLE_HOME.includes(code))
-  return { schemaVersion: 1, code, damage: true, title, cause, cost: cost[lang], remedy, ...revealed, fix }
+  const forAuthor = FOR_AUTHOR[code]?.[lang]
+  const advice = { remedy, ...(forAuthor && { forAuthor }) }
+  return { schemaVersion: 1, code, damage: true, title, cause, cost: cost[lang], ...advice, ...revealed, fix }
 }

@@ -6,6 +6,7 @@ import { planHome } from '../repair/home.ts'
 import { wantedBy } from '../repair/mends.ts'
 import { goBack } from '../repair/older-generation.ts'
 import type { MendOptions } from '../repair/state.ts'
+import { warningsOfReturn } from '../report/culprits.ts'
 import { problemFor } from '../rules/catalogue.ts'
 import { onlyInDatabase } from '../text/database.ts'
 import type { WriteReport } from '../write/outcome.ts'
@@ -20,7 +21,14 @@ export interface RepairOptions extends WriteOptions, MendOptions, ChoiceOptions 
   from?: readonly string[] | undefined
 }
 
-function checkOptions(whole: boolean, { only, cwd, from = [], truncateFrames, olderGeneration }: RepairOptions): void {
+function checkOptions(whole: boolean, options: RepairOptions): void {
+  const { only, cwd, from = [], truncateFrames, olderGeneration, unasked } = options
+  if (unasked && (whole || olderGeneration)) {
+    throw failure('usage', {
+      en: 'The option `unasked` is for sessions that are named, and cannot go with `olderGeneration`.',
+      zh: '`unasked` 选项只能用于指定的会话，且不能与 `olderGeneration` 同时使用。',
+    })
+  }
   if (from.length > 0 && (truncateFrames || olderGeneration)) {
     throw failure('usage', {
       en: '--from brings events back, so it cannot go with --truncate-frames or --older-generation, which give events up.',
@@ -60,9 +68,14 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
       options.olderGeneration
         ? (entry) => (whole ? goBackIfAble : goBack)(context, vault, entry)
         : sessionPlanner(targets, vault, options, whole, copies),
-      whole && !goesBack ? (here, assumed) => planAhead(targets, vault, assumed, here, copies) : undefined,
+      // Other threads would take the locks of the host that asks for this dry run for a refusal.
+      whole && !goesBack && !vault.ignoresSessionLocks
+        ? (here, assumed) => planAhead(targets, vault, assumed, here, copies)
+        : undefined,
     )
     concludeCopies(copies, proposal.parts, whole)
+    const warnings = await warningsOfReturn(context, proposal.parts)
+    if (warnings.length > 0) proposal.parts.push({ changes: [], storeEdits: [], notes: warnings })
     const count = whole ? countWithoutLog(context.home) : 0
     if (count > 0) proposal.parts.push({ changes: [], storeEdits: [], notes: [onlyInDatabase({ count })] })
     return { ...proposal, asks: whole }

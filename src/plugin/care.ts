@@ -1,4 +1,15 @@
-import { type Cause, clip, describeLoss, failure, type Outcome, type RecallReport, type WriteReport } from '../index.ts'
+import {
+  type Action,
+  type Cause,
+  clip,
+  describeLoss,
+  failure,
+  type Outcome,
+  type RecallReport,
+  type RepairOptions,
+  type WriteReport,
+} from '../index.ts'
+import { writeReleased } from './release.ts'
 import type { Method } from './services.ts'
 import type { Caller, Surgeon } from './surgeon.ts'
 
@@ -12,6 +23,7 @@ export interface CauseSummary {
   count: number
   sessions: { id: string; title?: string }[]
   fix?: string
+  action?: Action
 }
 
 export interface Diagnosis {
@@ -41,7 +53,7 @@ function summarised(
   all: readonly { id: string; title?: string | undefined }[],
 ): CauseSummary[] {
   const titles = new Map(all.map(({ id, title }) => [id, title]))
-  return causes.slice(0, MOST.causes).map(({ code, severity, message, sessions, fix }) => ({
+  return causes.slice(0, MOST.causes).map(({ code, severity, message, sessions, fix, action }) => ({
     code,
     severity,
     message: clip(message, MOST.characters),
@@ -50,6 +62,7 @@ function summarised(
       .slice(0, MOST.sessions)
       .map((id) => ({ id, ...(titles.get(id) && { title: clip(titles.get(id) as string, 60) }) })),
     ...(fix !== undefined && { fix }),
+    ...(action && { action }),
   }))
 }
 
@@ -99,26 +112,59 @@ function mendingOf(surgeon: Surgeon, report: WriteReport): Mending {
 
 export const MEND_NEEDS: readonly Method[] = ['sessions.get']
 
+/** The choices of the CLI's `repair`. */
+export type RepairChoices = Pick<
+  RepairOptions,
+  'agentPreset' | 'cwd' | 'from' | 'model' | 'olderGeneration' | 'only' | 'preset' | 'truncateFrames'
+>
+
+/** Closing a session cancels the command that was typed in it, so the write has a signal of its own. */
+async function repairReleased(
+  surgeon: Surgeon,
+  paths: string[],
+  plan: WriteReport,
+  choices: RepairChoices,
+): Promise<WriteReport> {
+  const ids = plan.sessions.filter(({ status }) => status === 'changed').map(({ id }) => id)
+  const written = await writeReleased(surgeon, ids, () =>
+    surgeon.run('repair', [paths], new AbortController().signal, choices),
+  )
+  if ('result' in written) return written.result
+  throw failure('locked', {
+    en: 'This host cannot let go of an open session, so nothing is written yet. The repair is made once the host has closed it. If you restart the host first, ask again.',
+    zh: '当前宿主无法释放已打开的会话，因此尚未写入任何内容。宿主关闭该会话后会执行修复。如果在此之前重启了宿主，请重新发起修复。',
+  })
+}
+
 export async function mend(
   surgeon: Surgeon,
   caller: Caller,
   { session, dryRun }: { session: string; dryRun?: boolean | undefined },
+  choices: RepairChoices = {},
 ): Promise<Mending> {
   const { id, path } = await surgeon.run('identify', [session], caller.signal)
-  if (surgeon.host.call('sessions.get', id)) {
-    throw failure('locked', {
-      en: `${id} is open in this host, and its log is not written while it is. Restart the host, and repair it from another session.`,
-      zh: `${id} 正在当前宿主中打开，此时不会写入它的日志。请重启宿主，然后在另一个会话中修复它。`,
-    })
-  }
-  const plan = mendingOf(surgeon, await surgeon.run('repair', [[path]], caller.signal, { dryRun: true }))
+  if (surgeon.host.find('sessions.flush')) await surgeon.flush(id)
+  const planned = await surgeon.run('repair', [[path]], caller.signal, { ...choices, dryRun: true })
+  const plan = mendingOf(surgeon, planned)
   if (dryRun || plan.status === 'unchanged') return { ...plan, dryRun: dryRun ?? false }
   const [codes, notes] = [plan.applied.join(', '), plan.notes.join(' ')]
   await caller.approve({
     en: `Repair the session ${id} (${codes}), with a backup. ${notes}`,
     zh: `备份后修复会话 ${id}（${codes}）。${notes}`,
   })
-  return mendingOf(surgeon, await surgeon.run('repair', [[path]], caller.signal))
+  return mendingOf(surgeon, await repairReleased(surgeon, [path], planned, choices))
+}
+
+/** For a person's command only: it asks nobody. */
+export async function mendHome(
+  surgeon: Surgeon,
+  { signal }: Caller,
+  dryRun: boolean,
+  choices: RepairChoices,
+): Promise<{ report: WriteReport; left: CauseSummary[] }> {
+  const plan = await surgeon.run('repair', [[]], signal, { ...choices, dryRun: true })
+  const report = dryRun ? plan : await repairReleased(surgeon, [], plan, choices)
+  return { report, left: summarised(report.causes, report.sessions) }
 }
 
 export async function recallOf(

@@ -1,10 +1,12 @@
-import { failure, type MemberReport, type Text, textOfError } from '../index.ts'
-import { type CauseSummary, diagnose, MEND_NEEDS, type Mending, mend, recallOf } from './care.ts'
+import { failure, type Language, type MemberReport, type Text, textOfError } from '../index.ts'
+import { type CauseSummary, diagnose, MEND_NEEDS, type Mending, mend, mendHome, recallOf } from './care.ts'
 import type { Feature } from './feature.ts'
 import type { HostContext } from './host.ts'
 import { needsToSetModel, setMemberModel } from './member-model.ts'
 import { needsToSetPreset, setMemberPreset } from './member-preset.ts'
 import type { Overrides } from './overrides.ts'
+import { notesOf } from './page/cost.ts'
+import { parseRepair, slashFix } from './repair-line.ts'
 import { routeName } from './routes.ts'
 import { type Caller, FLUSH, type Surgeon } from './surgeon.ts'
 import { membershipOf } from './team.ts'
@@ -25,11 +27,12 @@ function usage({ name, hint }: Pick<Command, 'name' | 'hint'>): Error {
   return failure('usage', { en: `Usage: /${name} ${hint}`, zh: `用法：/${name} ${hint}` })
 }
 
-function causeLines({ severity, message, code, count, sessions, fix }: CauseSummary): Text[] {
+function causeLines(cause: CauseSummary): Text[] {
+  const { severity, message, code, count, sessions } = cause
   const names = sessions.map(({ id, title }) => (title ? `${id} "${title}"` : id))
   const more = count > sessions.length ? ' …' : ''
   const [first] = sessions
-  const command = first && fix?.startsWith('dsh-surgeon repair') ? `/repair ${first.id}` : fix
+  const command = slashFix(cause)
   return [
     { en: `${severity}: ${message} [${code}]`, zh: `${severity === 'error' ? '错误' : '警告'}：${message} [${code}]` },
     ...(first
@@ -56,9 +59,27 @@ function mendingLines({ session, status, dryRun, applied, notes, left, operation
     status === 'changed' ? changed : { en: `${session}: nothing to mend.`, zh: `${session}：没有可修复的问题。` },
     ...notes,
     ...left.flatMap(causeLines),
-    ...(operation
-      ? [{ en: `To revert: dsh-surgeon undo ${operation}`, zh: `如需撤销：dsh-surgeon undo ${operation}` }]
-      : []),
+    ...undoLines(operation),
+  ]
+}
+
+function undoLines(operation: string | null): Text[] {
+  if (!operation) return []
+  return [{ en: `To revert: dsh-surgeon undo ${operation}`, zh: `如需撤销：dsh-surgeon undo ${operation}` }]
+}
+
+function homeLines({ report, left }: Awaited<ReturnType<typeof mendHome>>, language: Language): (string | Text)[] {
+  const { sessions, dryRun, mended, operation } = report
+  const count = sessions.filter(({ status }) => status === 'changed').length
+  return [
+    dryRun
+      ? { en: `Sessions to mend: ${count}. Nothing was written.`, zh: `将修复 ${count} 个会话。未写入任何内容。` }
+      : { en: `Sessions mended: ${count}.`, zh: `已修复 ${count} 个会话。` },
+    ...mended.map(({ title, code, sessions: ids }) => `  ${title} [${code}]: ${ids.length}`),
+    ...notesOf(report, language),
+    ...sessions.flatMap(({ id, error }) => (error ? `${id}: ${error.message}` : [])),
+    ...left.flatMap(causeLines),
+    ...undoLines(operation),
   ]
 }
 
@@ -81,12 +102,12 @@ export function sessionCommands(surgeon: Surgeon): Command[] {
     {
       name: 'repair',
       needs: () => MEND_NEEDS,
-      hint: '<session> [--dry-run]',
-      description: { en: 'Repair a session that is not open, with a backup', zh: '备份后修复一个未打开的会话' },
+      hint: '[session] [--dry-run] [--model <provider/model>] [--agent-preset <name>] [--preset <name>] […]',
+      description: { en: 'Repair one session, or all, with a backup', zh: '备份后修复一个或全部会话' },
       async run(input, caller) {
-        const session = input.replace(/(^|\s)--dry-run(?=\s|$)/, '').trim()
-        if (session === '') throw usage(this)
-        return mendingLines(await mend(surgeon, caller, { session, dryRun: session !== input }))
+        const { session, dryRun, choices } = parseRepair(input)
+        if (session !== '') return mendingLines(await mend(surgeon, caller, { session, dryRun }, choices))
+        return homeLines(await mendHome(surgeon, caller, dryRun, choices), surgeon.language)
       },
     },
     {

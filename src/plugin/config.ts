@@ -4,6 +4,8 @@ const count = z.int().min(1)
 
 const CONFIG = z.strictObject({
   lang: z.enum(['en', 'zh']).optional(),
+  guard: z.enum(['report', 'refuse', 'off']).default('report'),
+  heal: z.strictObject({ enabled: z.boolean().default(true) }).prefault({}),
   recall: z
     .strictObject({
       enabled: z.boolean().default(true),
@@ -28,7 +30,7 @@ export function parseConfig(given: unknown): Config {
   const { data, error } = CONFIG.safeParse(given ?? {})
   if (data) return data
   const keys =
-    'lang, recall.enabled, recall.dropPercent, recall.rounds, recall.maxChars, recall.maxItemChars, read.scope, list.handOffMs'
+    'lang, guard, heal.enabled, recall.enabled, recall.dropPercent, recall.rounds, recall.maxChars, recall.maxItemChars, read.scope, list.handOffMs'
   throw new Error(
     `The config of dsh-surgeon is invalid (dsh-surgeon 的配置无效). ${faultsOf(error)}. Its keys are: ${keys}.`,
   )

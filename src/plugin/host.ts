@@ -38,6 +38,9 @@ export interface Agent {
   /** From 0.2.2 on it throws, with the code `AGENT_CLOSED`, while the agent is being closed. */
   followup(message: Message): void
   whenIdle(): Promise<void>
+  cancel?(cause: unknown, options: { keepInbox: boolean }): void
+  /** Not official. An agent that is compacting its context has the status `idle`. */
+  phase?: { kind: string }
 }
 
 export interface Teammate {
@@ -128,15 +131,33 @@ interface Table {
   put(key: string, record: object): Promise<void>
 }
 
+/** Answers a request of the page. `peer` is who the host has admitted. */
+export type RpcHandler = (
+  endpoint: string,
+  payload: unknown,
+  signal: AbortSignal,
+  peer?: { principal?: { kind: string } },
+) => Promise<{ ok: true; value: unknown } | { ok: false; error: { code: string; message: string; details: object } }>
+
+interface ListItem {
+  sessionId: string
+  cwd?: string
+  origin?: string
+}
+
 export interface Services {
+  agentPresets: {
+    composedPreset(agentContext: unknown): string | undefined
+    list(): Promise<{ id: string; name?: unknown; broken?: unknown }[]>
+  }
   agents: {
     get(id: string): Agent | undefined
+    list(): Agent[]
     resume(request: {
       resumeSessionId: string
       agentOptions: Partial<Route>
     }): Promise<{ agent: Agent; dispose(): Promise<void> }>
   }
-  agentPresets: { composedPreset(agentContext: unknown): string | undefined }
   agentTeams: Teams
   approval: {
     effectivePolicy(session: Session): string
@@ -162,7 +183,9 @@ export interface Services {
       }): Promise<{ kind: 'success' | 'error'; text: string }>
     }): unknown
   }
+  connection: { admit(request: unknown): unknown; rpc: { handle(channel: string, handler: RpcHandler): unknown } }
   jobs: {
+    list(session: string): { owner?: string; finishedAt?: number }[]
     start(job: {
       kind: string
       label: string
@@ -170,7 +193,11 @@ export interface Services {
       run(): { cancel(): void; done: Promise<JobOutcome> }
     }): string
   }
-  llm: { listProviders(): { id: string }[]; resolveCallConfig(route: Route): Promise<unknown> }
+  llm: {
+    listProviders(): { id: string }[]
+    listModels(provider: string): Promise<{ provider: string; id: string; name: string }[]>
+    resolveCallConfig(route: Route): Promise<unknown>
+  }
   loader: { entries(): Iterable<{ options: { id?: string; config?: { preference?: unknown } } }> }
   permissionPresets: {
     names: string[]
@@ -183,8 +210,16 @@ export interface Services {
     defaultMode: string
     resolve(request: { session: Session }): { mode: string; workspaceRoot: string }
   }
-  sessionController: { resolveAgent(id: string): Promise<{ agent?: Agent; error?: Error }> }
-  sessionPersistence: { root?: string; compression?: string }
+  sessionController: {
+    list(request: object, signal: AbortSignal): Promise<{ items: ListItem[] }>
+    resolveAgent(id: string): Promise<{ agent?: Agent; error?: Error }>
+  }
+  sessionPersistence: {
+    root?: string
+    compression?: string
+    stat(id: string): Promise<{ header?: { origin?: string }; revision?: unknown } | undefined>
+  }
+  sessionQuery: { observeSession(id: string): Promise<unknown> }
   sessions: { get(id: string): Session | undefined; flush(session: Session): Promise<void> }
   storageDomain: { get(name: string): { table(name: string): Table } | undefined }
   subagentModelSelection: {
@@ -204,7 +239,15 @@ export interface Services {
       execute(args: unknown, call: { agent?: Agent; callId: string; signal: AbortSignal }): Promise<string>
     }): unknown
   }
+  webServer: { register(route: unknown): unknown }
   workspaceRegistry: {
+    create(path: string): Promise<unknown>
+    list(): {
+      path: string
+      sessionIds: string[]
+      attachSession(id: string): Promise<void>
+      detachSession(id: string): Promise<void>
+    }[]
     archivedSessionIds?: readonly string[]
     get(id: string): { attachSession(id: string): Promise<void>; detachSession(id: string): Promise<void> } | undefined
   }
@@ -216,8 +259,11 @@ interface Assembly {
 }
 
 interface Events {
-  'agent/created': (event: { agent: Agent }) => void
+  'agent/created': (event: { agent: Agent; source?: string }) => void
   'agent/request': (step: { agent: Agent; signal: AbortSignal }, next: () => Promise<Route>) => Promise<Route>
+  'session/disposed': (session: Session) => void
+  /** Not official. It tells of every other event before its listeners run, and a throw stops that event. */
+  'internal/dispatch': (mode: string, name: string, args: unknown[]) => void
   'session/event': (session: Session, event: SessionEvent) => void
   'system-prompt/assemble': (
     assembly: Assembly,
@@ -229,8 +275,14 @@ interface Events {
 export interface HostContext {
   logger: { warn(message: string): void }
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
-  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: boolean }): () => void
+  on<Name extends keyof Events>(
+    name: Name,
+    listener: Events[Name],
+    options?: { prepend?: boolean; global?: boolean },
+  ): () => void
   /** Runs `use` while these services are there, and reverts what it registered when one goes. */
   inject(names: (keyof Services)[], use: (scope: HostContext) => void): unknown
+  emit(name: 'api-session/added' | 'api-session/removed', subject: ListItem | string): void
+  extend(properties: object): HostContext
   effect(start: () => () => unknown): unknown
 }

@@ -2,12 +2,16 @@ import { AutoRecall } from './auto-recall.ts'
 import { registerCommand, sessionCommands, teamCommands } from './commands.ts'
 import { parseConfig } from './config.ts'
 import { offer } from './feature.ts'
+import { Healing } from './healing.ts'
 import type { HostContext } from './host.ts'
 import { minimalPreset } from './minimal-preset.ts'
 import { Overrides } from './overrides.ts'
+import { pageChannel, servePage } from './page/channel.ts'
 import { Surgeon } from './surgeon.ts'
 import { registerTool } from './tool.ts'
 import { sessionTools, teamTools } from './tools.ts'
+import { TurnBackup } from './turn-backup.ts'
+import { Witness } from './witness.ts'
 
 export const name = 'dsh-surgeon'
 
@@ -23,8 +27,12 @@ export function apply(ctx: HostContext, config: unknown): void {
     return
   }
   const surgeon = new Surgeon(ctx, parseConfig(config), profile)
+  const witness = new Witness(surgeon)
+  if (surgeon.config.guard !== 'off') offer(surgeon, witness, (scope) => witness.listen(scope))
   const overrides = new Overrides(surgeon)
   for (const hook of [overrides, ...(surgeon.config.recall.enabled ? [new AutoRecall(surgeon)] : [])])
+    offer(surgeon, hook, (scope) => hook.listen(scope))
+  for (const hook of [new TurnBackup(surgeon), ...(surgeon.config.heal.enabled ? [new Healing(surgeon)] : [])])
     offer(surgeon, hook, (scope) => hook.listen(scope))
   const minimal = minimalPreset(surgeon)
   offer(surgeon, minimal, (scope) => minimal.listen(scope))
@@ -32,4 +40,5 @@ export function apply(ctx: HostContext, config: unknown): void {
     offer(surgeon, tool, (scope) => registerTool(scope, surgeon, tool), 'tools.register')
   for (const command of [...sessionCommands(surgeon), ...teamCommands(surgeon, overrides)])
     offer(surgeon, command, (scope) => registerCommand(scope, surgeon, command), 'commands.register')
+  offer(surgeon, pageChannel, (scope) => servePage(scope, surgeon))
 }

@@ -2,17 +2,32 @@ import { type StoreEdit, type Text, textOfError } from '../index.ts'
 import type { HostContext } from './host.ts'
 import { HostServices } from './services.ts'
 
-function isCacheRows({ file, path }: StoreEdit): boolean {
-  return file.startsWith('storages/session_projcache') && path.at(-1) === 'rows'
+function isCache({ file }: StoreEdit): boolean {
+  return file.startsWith('storages/session_projcache')
+}
+
+/** The host cannot change the folder of a workspace, so a project that has moved gets a new one, which `relist` fills. */
+function movingWorkspace(
+  host: HostServices,
+  path: StoreEdit['path'],
+  to: unknown,
+): (() => Promise<unknown>) | undefined {
+  const create = host.find('workspaceRegistry.create')
+  if (!create || path.at(-3) !== 'workspaces') return undefined
+  if (path.at(-1) === 'title') return async () => {}
+  return path.at(-1) === 'path' ? () => create(String(to)) : undefined
 }
 
 function editing(ctx: HostContext, edit: StoreEdit): (() => Promise<unknown>) | undefined {
   const host = new HostServices(ctx)
   if (edit.kind === 'set') {
+    if (!isCache(edit)) return movingWorkspace(host, edit.path, edit.after)
     const table = host.find('storageDomain.get')?.('session_projcache')?.table('sessions')
-    if (!table || !isCacheRows(edit)) return undefined
+    if (!table) return undefined
     const id = String(edit.session)
-    return async () => table.get(id) && table.put(id, { ...table.get(id), rows: edit.after })
+    // Any other change to a record makes its rows stale. With none, the host computes them again.
+    const rows = edit.path.at(-1) === 'rows' ? edit.after : {}
+    return async () => table.get(id) && table.put(id, { ...table.get(id), rows })
   }
   const workspace =
     edit.path.at(-1) === 'sessionIds' ? host.find('workspaceRegistry.get')?.(String(edit.path.at(-2))) : undefined

@@ -40,10 +40,12 @@ export class Surgeon {
   readonly home: string
   readonly host: HostServices
   readonly names: Names
-  private readonly installed: Host | undefined
+  readonly installed: Host | undefined
   private readonly stopping = new AbortController()
   /** The library takes one writer at a time in a home. */
   private lastWrite: Promise<unknown> = Promise.resolve()
+  /** The backup is another home, so a slow disk there holds up no repair. */
+  private lastBackup: Promise<unknown> = Promise.resolve()
 
   constructor(
     readonly ctx: HostContext,
@@ -56,7 +58,7 @@ export class Surgeon {
     this.installed = typeof installAnchor === 'string' ? hostOfManifest(installAnchor) : undefined
     ctx.effect(() => () => {
       this.stopping.abort()
-      return this.lastWrite
+      return Promise.all([this.lastWrite, this.lastBackup])
     })
   }
 
@@ -97,8 +99,9 @@ export class Surgeon {
       runOnThread({ name, args, options }, AbortSignal.any([signal, this.stopping.signal]), (edits) =>
         editStores(this.ctx, edits),
       )
-    const work = writes(name) ? this.lastWrite.then(start) : start()
-    if (writes(name)) this.lastWrite = work.catch(() => {})
+    const queue = name === 'backup' ? 'lastBackup' : 'lastWrite'
+    const work = writes(name) ? this[queue].then(start) : start()
+    if (writes(name)) this[queue] = work.catch(() => {})
     return work as Promise<Result<Name>>
   }
 

@@ -5,7 +5,7 @@ import { type ErrorCode, failure, type StoreEdit, type Text } from '../index.ts'
 type Library = typeof library
 type Reads = 'doctor' | 'identify' | 'list' | 'members' | 'recall' | 'search'
 type Writes = 'renameMember' | 'repair' | 'setPreset' | 'undo'
-export type Operation = Reads | Writes
+export type Operation = Reads | Writes | 'exportSession' | 'history' | (typeof PAGE_WRITES)[number]
 export type Result<Name extends Operation> = Awaited<ReturnType<Library[Name]>>
 export type Arguments<Name extends Operation> =
   Required<Parameters<Library[Name]>> extends [...infer Leading, unknown] ? Leading : never
@@ -24,8 +24,19 @@ export type ToThread = { abort: true } | { edited: true; refusal?: Text }
 
 const WRITES: readonly Operation[] = ['renameMember', 'repair', 'setPreset', 'undo'] satisfies Writes[]
 
+const PAGE_WRITES = [
+  'backup',
+  'compact',
+  'importSessions',
+  'quarantine',
+  'relocate',
+  'rewind',
+  'setModel',
+  'trim',
+] as const
+
 export function writes(name: Operation): boolean {
-  return WRITES.includes(name)
+  return [...WRITES, ...PAGE_WRITES].includes(name)
 }
 
 /** Runs one operation on a thread of its own, so that the host's event loop goes on. A write stops only where that is safe. */

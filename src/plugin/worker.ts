@@ -17,10 +17,8 @@ function editStores(edits: library.StoreEdit[]): Promise<void> {
   })
 }
 
-const { doctor, identify, list, members, recall, renameMember, repair, search, setPreset, undo } = library
-const operation = { doctor, identify, list, members, recall, renameMember, repair, search, setPreset, undo }[name] as (
-  ...given: unknown[]
-) => Promise<unknown>
+// biome-ignore lint/performance/noDynamicNamespaceImportAccess: the thread can run most of the library
+const operation = library[name] as (...given: unknown[]) => Promise<unknown>
 operation(...args, { ...options, signal: interruption.signal, live: { ...options.live, editStores } }).then(
   (result) => post({ result }),
   (error) =>

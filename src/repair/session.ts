@@ -6,7 +6,7 @@ import type { SessionEntry } from '../home/sessions.ts'
 import { isLossNote } from '../log/drafts.ts'
 import type { Choices, Summary } from '../rules/problem.ts'
 import type { Phrase } from '../text/phrase.ts'
-import { refusedOutcome } from '../write/outcome.ts'
+import { outcomeFor, refusedOutcome, type Withheld } from '../write/outcome.ts'
 import type { Vault } from '../write/vault.ts'
 import { type LogCopy, Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
@@ -20,6 +20,7 @@ import type { Claims } from './settle.ts'
 import { partFor } from './settle.ts'
 import { type MendOptions, noting, type RepairState, startingFrom } from './state.ts'
 import { tooNew } from './too-new.ts'
+import { UnaskedRule } from './unasked.ts'
 
 /** Refusals that end the command when it is for one session, since nothing else is left for it to do. */
 const FATAL_ALONE: readonly ErrorCode[] = ['usage', 'unsupported', 'limit', 'unreadable']
@@ -44,15 +45,17 @@ async function mendSession(
   first: Round,
   { options, claimed }: SessionRepair,
   isScarred: boolean,
-): Promise<Part> {
+  rule: UnaskedRule | undefined,
+): Promise<Part | Withheld> {
   const { format } = first.summary
   if (format > bench.context.host.format) throw tooNew(bench, format)
   const merges = !options.truncateFrames && (!options.only || bench.copies.some(({ isRemembered }) => !isRemembered))
   const merge = merges ? (whole: RepairState) => merged(whole, options, isScarred) : undefined
-  const state = await mendLog(startingFrom(bench, first, options.only), options, merge)
+  const start = startingFrom(bench, first, options.only)
+  const state = await mendLog(rule ? { ...start, wanted: rule.watching(start.wanted) } : start, options, merge)
   const offer = await olderGenerationOffer(bench, state.round)
   const part = await partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed })
-  return withRecoveries(bench, state.round.log, part)
+  return rule?.afterPlan(first, state.round, part) ?? withRecoveries(bench, state.round.log, part)
 }
 
 /** Plans the whole repair of one session. If that fails, the part says so, and holds the findings from before it. */
@@ -63,11 +66,18 @@ export async function planSession(job: SessionRepair): Promise<Part> {
   try {
     return await Workbench.use(job, async (bench) => {
       let isScarred = false
-      const first = await diagnoseRound(bench.original, wantedBy(options.only), ({ event }) => {
-        isScarred ||= isLossNote(event)
+      const rule = options.unasked ? new UnaskedRule(context, entry.id) : undefined
+      const wanted = wantedBy(options.only)
+      const first = await diagnoseRound(bench.original, rule?.watching(wanted) ?? wanted, (row, replay) => {
+        isScarred ||= isLossNote(row.event)
+        rule?.see(row, replay)
       })
       unwritten = context.addressed([...first.verdict.hits, ...inspectSession(bench.around, first.summary).hits], entry)
-      const part = await mendSession(bench, first, job, isScarred)
+      const part = rule?.beforePlan(first, unwritten) ?? (await mendSession(bench, first, job, isScarred, rule))
+      if (typeof part === 'string') {
+        const outcome = outcomeFor(entry.id, { title: first.summary.title, findings: unwritten, withheld: part })
+        return { outcome, changes: [], storeEdits: [] }
+      }
       part.outcome?.notes.push(...(await job.notesOn(first.summary)))
       return { ...part, unwritten }
     })

@@ -16,6 +16,8 @@ export interface MendOptions {
   truncateFrames?: boolean | undefined
   /** The project folder, for a header that has to be rebuilt. */
   cwd?: string | undefined
+  /** Repair only a session that is refused or cannot go on, and only if that costs nothing. Else `withheld` says why not. */
+  unasked?: boolean | undefined
 }
 
 /** A log that holds a branch of the conversation which could not stay, once these edits are made. */

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { FOR_AUTHOR } from '../check/culprit.ts'
 import type { Finding } from '../check/hit.ts'
 import { Context, type Options } from '../context/context.ts'
 import type { Task } from '../context/crew.ts'
@@ -68,6 +69,13 @@ function judge(file: string, host: string, findings: Finding[], expected: string
   }
 }
 
+/** `check` is run by the authors of plugins, on the logs that their tests leave. */
+function withAdvice(finding: Finding, context: Context): Finding {
+  const advice = FOR_AUTHOR[finding.code]
+  const isHostsOwn = finding.code === 'unknown-event' && finding.rule !== 'plugin'
+  return advice && !isHostsOwn ? { ...finding, forAuthor: context.say(advice) } : finding
+}
+
 function codesOf(findings: readonly Finding[]): string[] {
   return [...new Set(findings.map(({ code }) => code))].sort()
 }
@@ -121,7 +129,8 @@ async function checkLog(
   const logs: CheckedLog[] = []
   for (const host of hosts) {
     const context = new Context(opened, { ...options, host })
-    const { findings } = await diagnoseSession(context, { ...context.around(entry), portable: true }, true)
+    const report = await diagnoseSession(context, { ...context.around(entry), portable: true }, true)
+    const findings = report.findings.map((finding) => withAdvice(finding, context))
     if (options.update && findings.length > 0) expectations[host] = codesOf(findings)
     else if (options.update) delete expectations[host]
     logs.push(judge(path.join(found.dir, path.basename(entry.log.path)), host, findings, expectations[host]))

@@ -11,6 +11,7 @@ import type { SessionEntry } from '../home/sessions.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { cutShort, unfinishedOperation } from '../rules/problems/unfinished-operation.ts'
 import { brokenChildren } from './children.ts'
+import { nameCulprits } from './culprits.ts'
 import { type Examined, examineSession } from './session.ts'
 import { vanishedIn } from './vanished.ts'
 
@@ -73,6 +74,7 @@ export async function examineHome({ context, entries }: Targets, whole: boolean)
     const notes = (await brokenChildren(context, children, entries)).map((note) => context.tell(note))
     if (notes.length > 0) report.remarks = [...(report.remarks ?? []), ...notes]
   }
+  await nameCulprits(context, sessions)
   const culprits: Examined[] = []
   for (const entry of whole
     ? []

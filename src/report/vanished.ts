@@ -34,5 +34,5 @@ export async function vanishedIn(context: Context): Promise<Found[]> {
   const counts = { count: all.length, names, inBackup: inBackup.length, inJournal: inJournal.length }
   const words = restoring(inBackup, inJournal)
   const hits = hitsFrom(vanishedSession, context.host, (report) => report(noLog, counts))
-  return hits.map((hit) => ({ ...hit, ...(words && { fix: context.command(words) }) }))
+  return hits.map((hit) => ({ ...hit, ...(words && { remedy: words, fix: context.command(words) }) }))
 }

@@ -51,6 +51,9 @@ export interface Scope {
 
 type Varying<Value, Args> = Value | ((args: Args, scope: Scope) => Value)
 
+/** What a mend gives up although no event is lost: some of the conversation, or what a newer host may have written. */
+export type Forfeit = 'content' | 'newer-host'
+
 /** One thing that the host demands. `Args` are what its words need, as JSON of a bounded size. */
 export interface RuleDefinition<Args> {
   /** `<code>/<name>`, or `<topic>/<name>` for a rule that problems share. JSON shows the name. */
@@ -64,6 +67,8 @@ export interface RuleDefinition<Args> {
   stage?: Varying<Stage, Args>
   /** A repair that takes the end off a log may bring this about, and then has to mend it for every host. */
   followsCut?: true
+  /** A mend that gives something up is never made unasked. */
+  forfeits?(args: Args): Forfeit | undefined
   /** The host's own words. */
   hostError?: Varying<string | undefined, Args>
   /** Without `plain`, a person is shown the title of the problem, and these words are for `--verbose` and JSON. */

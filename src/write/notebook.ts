@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { failure } from '../errors.ts'
+import { failure, ifPresent, orNothing } from '../errors.ts'
 import { notebookEntry, notebookFile, notebookText, type Topic } from '../home/notebook.ts'
 import { readJsonFile } from '../home/side-file.ts'
 import type { Dict } from '../json.ts'
@@ -23,6 +23,15 @@ export class Notebook {
       en: `${file} is damaged, or was written by a newer dsh-surgeon.`,
       zh: `${file} 已损坏，或由更新版本的 dsh-surgeon 写入。`,
     })
+  }
+
+  /** The entries of all sessions, apart from those that this release cannot read. */
+  entries(): Readonly<Dict>[] {
+    const folder = path.dirname(this.fileOf('any'))
+    return (ifPresent(() => fs.readdirSync(folder)) ?? [])
+      .filter((file) => file.endsWith('.json'))
+      .map((file) => notebookEntry(orNothing(() => readJsonFile(path.join(folder, file)))))
+      .filter((entry) => entry !== undefined)
   }
 
   write(id: string, entry: object): void {

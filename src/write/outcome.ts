@@ -5,6 +5,7 @@ import type { ErrorCode, SurgeonError } from '../errors.ts'
 import type { Operation } from '../home/journal.ts'
 import { NEWEST_FORMAT, type SeqRange } from '../log/events.ts'
 import { CATALOGUE } from '../rules/catalogue.ts'
+import type { Forfeit } from '../rules/rule.ts'
 import type { Loss } from '../text/losses.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
@@ -17,6 +18,12 @@ export interface Recovery {
   seqs: SeqRange[]
   turns: number[]
 }
+
+/**
+ * Why a repair was not made unasked: nothing stops the session, its last repair was undone, or the repair would give
+ * something up, change what the session may do, or need a choice.
+ */
+export type Withheld = 'not-needed' | 'undone' | Forfeit | 'access' | 'choice'
 
 /** What a command did to one session. Seq ranges are inclusive. */
 export interface Outcome {
@@ -39,6 +46,8 @@ export interface Outcome {
   renumberedFrom?: number | undefined
   /** New sessions that each hold a branch of the conversation. */
   forks?: string[]
+  /** Only with the library's option `unasked`. */
+  withheld?: Withheld
   notes: string[]
   /** Those that remain. */
   findings: Finding[]

@@ -17,6 +17,8 @@ const LOAN_BYTES = 16_384
 
 /** Our own folder in a home, and every lock that one command holds. Nothing is created until it is needed. */
 export class Vault {
+  /** For the dry run of a host that holds a session itself, and lets go of it before the change. */
+  ignoresSessionLocks = false
   private readonly releases = new Map<string, Release>()
   private readonly last: string[] = []
   private readonly retiredProfiles: string[] = []
@@ -71,6 +73,7 @@ export class Vault {
 
   /** Throws if a host has the session open. Holds nothing, so that a prompt does not keep the host out. */
   async probeSession(dir: string): Promise<void> {
+    if (this.ignoresSessionLocks) return
     const file = path.join(dir, SESSION_LOCK)
     if (this.releases.has(file)) return
     requireRegular(file)

@@ -208,6 +208,7 @@ export async function write<Extra = unknown>(
   const { sessions = [] } = request
   let context = await contextFor(sessions, options)
   const vault = new Vault(context.home, options.dryRun ?? false)
+  vault.ignoresSessionLocks = Boolean(options.live && options.dryRun)
   const key = request.repeatable ? undefined : requestKey(request, options, context.home.base)
   const { notes, changed, done } = await recoverFirst(context, key, options).catch((error) => {
     throw asSurgeonError(error)

@@ -163,6 +163,8 @@ export function standIn(release: string, { without = '', manifest = {}, config =
   const methods = Object.entries(services).flatMap(([name, service]) =>
     Object.keys(service).flatMap((key) => (typeof service[key] === 'function' ? `${name}.${key}` : [])),
   )
+  // The real host hands out proxies, which lead to the service itself in this way.
+  services.agents[Symbol.for('cordis.original')] = services.agents
   const [service, method] = without.split('.')
   if (method) delete services[service][method]
   else delete services[service]

@@ -11,13 +11,17 @@ import type { Terminal } from '../terminal.ts'
 const MAX_INPUT = 1 << 20
 
 function lines(
-  { code, damage, title, cause, cost, remedy, host, fix }: Explanation,
+  { code, damage, title, cause, cost, remedy, forAuthor, host, fix }: Explanation,
   { colour, say }: Terminal,
 ): string[] {
   const parts: [label: Text, text: string | undefined][] = [
     [{ en: 'Cause:', zh: '原因：' }, cause],
     [{ en: 'Cost:', zh: '影响：' }, cost],
     [{ en: 'Remedy:', zh: '对策：' }, remedy],
+    [
+      { en: 'Plugin:', zh: '插件：' },
+      forAuthor && say({ en: `If you are its author: ${forAuthor}`, zh: `如果你是插件作者：${forAuthor}` }),
+    ],
     [{ en: 'Host:', zh: '宿主：' }, host && printable(host)],
     [{ en: 'Next:', zh: '下一步：' }, fix && colour.cyan(fix)],
   ]

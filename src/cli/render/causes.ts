@@ -2,7 +2,7 @@ import type { Cause } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
 import { printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
-import { byPlugins, counted, fixLine, nameOf, severityLabel, some, type Titled } from './findings.ts'
+import { byPlugins, counted, fixLine, nameOf, namesPlugin, severityLabel, some, type Titled } from './findings.ts'
 
 const INDENT = ' '.repeat(8)
 const MOST_TITLES = 3
@@ -33,8 +33,8 @@ export function causeLines(
   details: readonly string[] = [],
 ): string[] {
   const { colour, say } = terminal
-  const { severity, code, message, sessions, plugins = [], fix, moreFixes } = cause
-  const unnamed = plugins.filter((plugin) => !message.includes(plugin))
+  const { severity, code, message, sessions, plugins = [], culprits = [], fix, moreFixes } = cause
+  const unnamed = plugins.filter((plugin) => namesPlugin(code) && !message.includes(plugin))
   const author =
     unnamed.length > 0 ? say({ en: ` (${byPlugins(unnamed).en})`, zh: `（${byPlugins(unnamed).zh}）` }) : ''
   const reach = say(counted(sessions.length, 'session')) + say(consequence(cause)) + say({ en: ': ', zh: '：' })
@@ -46,6 +46,7 @@ export function causeLines(
     ...[
       ...(sessions.length > 0 ? [reach + titlesOf(sessions, byId, terminal)] : []),
       ...details,
+      ...culprits.map((culprit) => printable(culprit.message)),
       ...(fix ? [fixLine(fix, terminal) + others] : []),
     ].map((line) => INDENT + line),
   ]

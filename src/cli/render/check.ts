@@ -1,7 +1,7 @@
 import type { CheckedLog, CheckReport, Finding } from '../../index.ts'
 import { grouped, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
-import { findingLines, placeOf } from './findings.ts'
+import { authorLine, findingLines, placeOf } from './findings.ts'
 
 /** The findings that nothing announced. */
 function surprises({ findings, expected }: CheckedLog): Finding[] {
@@ -10,7 +10,8 @@ function surprises({ findings, expected }: CheckedLog): Finding[] {
 
 function sentence(finding: Finding, screen: Terminal): string {
   const place = placeOf(finding, screen)
-  return `${finding.code}: ${finding.message}${place && ` (${place})`}`
+  const advice = authorLine(finding, screen)
+  return `${finding.code}: ${finding.message}${place && ` (${place})`}${advice ? `. ${advice}` : ''}`
 }
 
 function absences({ missing }: CheckedLog, { say }: Terminal): string[] {

@@ -48,13 +48,22 @@ export function inTurns(turns: readonly number[]): Text {
   return { en: `${turns.length > 1 ? 'turns' : 'turn'} ${en}`, zh: zh.replace(/^[\d、]+/, '第 $& 轮') }
 }
 
-export function placeOf({ seq, turn, frame, offset, plugin, count }: Finding, { say }: Terminal): string {
+/** The `plugin` of an unknown event is only the prefix of its type, which need not be any plugin's name. */
+export function namesPlugin(code: Finding['code']): boolean {
+  return code !== 'unknown-event'
+}
+
+export function authorLine({ forAuthor }: Finding, { say }: Terminal): string | undefined {
+  return forAuthor && say({ en: `If your plugin wrote this: ${forAuthor}`, zh: `如果这是你的插件写入的：${forAuthor}` })
+}
+
+export function placeOf({ code, seq, turn, frame, offset, plugin, count }: Finding, { say }: Terminal): string {
   const parts = [
     seq !== undefined && { en: `seq ${seq}`, zh: `序号 ${seq}` },
     turn !== undefined && inTurns([turn]),
     frame !== undefined && { en: `frame ${frame}`, zh: `帧 ${frame}` },
     offset !== undefined && { en: `byte ${offset}`, zh: `字节 ${offset}` },
-    plugin !== undefined && { en: `plugin ${plugin}`, zh: `插件 ${plugin}` },
+    plugin !== undefined && namesPlugin(code) && { en: `plugin ${plugin}`, zh: `插件 ${plugin}` },
   ]
   const place = parts.flatMap((part) => (part ? say(part) : [])).join(say({ en: ', ', zh: '，' }))
   const times = grouped(count)
@@ -83,10 +92,11 @@ export function findingLines(finding: Finding, terminal: Terminal, withFix = tru
   const lead = upgrade
     ? { en: 'a newer host would say: ', zh: '新版宿主会报错：' }
     : { en: 'the host says: ', zh: '宿主报错：' }
-  const details = [placeOf(finding, terminal), hostError && say(lead) + hostError]
+  const details = [placeOf(finding, terminal), hostError && say(lead) + hostError, authorLine(finding, terminal)]
   return [
     `  ${severityLabel(severity, terminal)} ${colour.bold(code)}: ${printable(message)}`,
     ...details.flatMap((detail) => (detail ? `          ${colour.dim(printable(detail))}` : [])),
+    ...(finding.culprits ?? []).map((culprit) => `          ${printable(culprit.message)}`),
     ...(withFix && fix ? [`          ${fixLine(fix, terminal)}`] : []),
   ]
 }
@@ -103,7 +113,7 @@ export function plainFindingLines(findings: readonly Finding[], terminal: Termin
     const { severity, code, message } = all[0] as Finding
     const turns = [...new Set(all.flatMap(({ turn, turns: several }) => several ?? turn ?? []))].sort((a, b) => a - b)
     const plugins = [...new Set(all.flatMap(({ plugin }) => plugin ?? []))].filter(
-      (plugin) => !message.includes(plugin),
+      (plugin) => namesPlugin(code) && !message.includes(plugin),
     )
     const where = [
       ...(turns.length > 0 ? [inTurns(turns)] : []),
@@ -115,7 +125,11 @@ export function plainFindingLines(findings: readonly Finding[], terminal: Termin
       line: `  ${severityLabel(severity, terminal)} ${printable(message + aside)} ${colour.dim(`[${code}]`)}`,
     }
   })
-  return lines.sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')).map(({ line }) => line)
+  const culprits = new Map(findings.flatMap((finding) => finding.culprits ?? []).map((one) => [one.name, one]))
+  return [
+    ...lines.sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')).map(({ line }) => line),
+    ...[...culprits.values()].map(({ message }) => `  ${printable(message)}`),
+  ]
 }
 
 export function byPlugins(plugins: readonly string[]): Text {

@@ -45,6 +45,7 @@ const wrongReference = rule<{ type: string; members: string[] }>({
 
 const lostFile = rule<LostImage & { type: string }>({
   id: 'broken-attachment/file',
+  forfeits: () => 'content',
   variant: ({ state }) => state,
   effect: FAILS_PROMPTS,
   hostError: HOST_ERROR,

@@ -32,6 +32,7 @@ const maybeNewer = rule<{ version: string }>({
 
 const unsupported = rule<{ tooNew: boolean; release: Host['release'] }>({
   id: 'child-catalog/fact',
+  forfeits: ({ tooNew }) => (tooNew ? 'newer-host' : undefined),
   effect: REFUSED_BY_V4,
   hostError: 'subagent/catalog requires a supported versioned catalog fact',
   message: ({ tooNew, release }) =>

@@ -33,6 +33,7 @@ export const retiredType = rule<UnknownType & { format: number }>({
 /** There is no `plugin` for a type in one of the host's own namespaces. */
 export const pluginType = rule<UnknownType & { plugin: string | undefined }>({
   id: 'unknown-event/plugin',
+  forfeits: ({ plugin }) => (plugin === undefined ? 'newer-host' : undefined),
   effect,
   hostError,
   message: ({ type, plugin }) =>
@@ -49,8 +50,8 @@ export const pluginType = rule<UnknownType & { plugin: string | undefined }>({
           en: `The host does not know the event type ${type}, which a plugin wrote`,
           zh: `宿主不认识事件类型 ${type}，它由插件写入`,
           plain: {
-            en: `A plugin (${plugin}) wrote an event that the host does not know`,
-            zh: `插件（${plugin}）写入了宿主不认识的事件`,
+            en: 'A plugin wrote an event that the host does not know',
+            zh: '某个插件写入了宿主不认识的事件',
           },
         },
 })
@@ -64,6 +65,7 @@ export const oldSpelling = rule<RefusedType>({
 
 export const newerThanHost = rule<RefusedType & { release: string }>({
   id: 'unknown-event/newer',
+  forfeits: () => 'newer-host',
   effect: REFUSED,
   hostError,
   message: ({ type, release }) => ({

@@ -1,6 +1,6 @@
 // What a user gives up when a log of a newer release is mended for an older one.
 
-import { phrase } from '../../text/phrase.ts'
+import { type Phrase, phrase } from '../../text/phrase.ts'
 import type { Text } from '../../text/text.ts'
 
 const GIVEN_UP = {
@@ -29,10 +29,16 @@ const GIVEN_UP = {
 
 type GivenUp = keyof typeof GIVEN_UP
 
-export const givesUp = phrase<{ what: GivenUp }>('way-back/gives-up', ({ what }) => ({
+const GIVES_UP = 'way-back/gives-up'
+
+export const givesUp = phrase<{ what: GivenUp }>(GIVES_UP, ({ what }) => ({
   en: `${GIVEN_UP[what].en}. \`undo\` gives the newer log back.`,
   zh: `${GIVEN_UP[what].zh}。\`undo\` 可还原较新的日志。`,
 }))
+
+export function isGivingUp(note: Phrase | undefined): boolean {
+  return note?.id === GIVES_UP
+}
 
 export function isGivenUp(what: string): what is GivenUp {
   return Object.hasOwn(GIVEN_UP, what)
