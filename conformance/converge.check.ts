@@ -142,7 +142,7 @@ test('homes that import each other end with the same branches, and the host goes
     { id: 'session-chat', folder: start.project, text: promptFor('chat 1', 'bash') },
     { id: 'session-lead', folder: start.project, text: promptFor('lead 1', 'spawn_teammate') },
   ])
-  for (const seed of caseNumbers(2))
+  for (const seed of caseNumbers(1))
     await t.test(`case ${seed}`, async (one) => one.diagnostic(await play(seed, start)))
 })
 

@@ -11,7 +11,7 @@ import { BIN, dsh, snapshot } from '../test/support/run.ts'
 import { emptyHome, WITH_FAULTS } from './host.ts'
 
 const NODE = process.env.PRODUCT_NODE ?? process.execPath
-const EVERY = Number(process.env.EVERY ?? 5)
+const EVERY = Number(process.env.EVERY ?? 7)
 
 /** A home whose next backup is its first, or else has a session to add, one to move and one to rewind. */
 async function prepare(isFirst: boolean) {

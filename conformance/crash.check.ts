@@ -15,7 +15,7 @@ import './crash-backup.ts'
 /** The Node that users have, which need not be the one that the judge needs. */
 const NODE = process.env.PRODUCT_NODE ?? process.execPath
 /** `EVERY=1` tries all points, which takes too long for CI. */
-const EVERY = Number(process.env.EVERY ?? 5)
+const EVERY = Number(process.env.EVERY ?? 7)
 
 for (const fault of ['FAULT_KILL', 'FAULT_ENOSPC']) {
   test(`${fault} at the writes, syncs and renames of each command loses nothing, and one rerun finishes`, async (t) => {

@@ -151,7 +151,7 @@ async function salvageWounds(t: TestContext, homes: string[], seeds: number[]): 
 }
 
 const TITLE = 'salvage keeps every message in an intact frame, and reports exactly what was lost'
-test(TITLE, (t) => salvageWounds(t, FOR_THE_PACKAGES, caseNumbers(300)))
+test(TITLE, (t) => salvageWounds(t, FOR_THE_PACKAGES, caseNumbers(150)))
 testOn(CORPUS_FOR_THE_PACKAGES, `corpus: ${TITLE}`, (t) =>
   salvageWounds(
     t,

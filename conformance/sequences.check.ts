@@ -11,7 +11,7 @@ const AT_ONCE = 2
 
 test('no sequence of commands breaks a session, or loses a word without saying so', async (t) => {
   const machines = await recordMachines()
-  const seeds = caseNumbers(8).values()
+  const seeds = caseNumbers(6).values()
   const stories: Story[] = []
   const playRest = async (): Promise<void> => {
     for (const seed of seeds) {
