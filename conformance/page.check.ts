@@ -193,11 +193,12 @@ test('without the unofficial hooks the host starts and the buttons work, in Chin
   await button(/^修复/, card).click()
   await answers('five')
 
-  await button('会话健康').click()
-  const problem = page.locator('.surgeon-card').filter({ has: button(TITLES.stuck) })
-  await button(/^修复/, problem).click()
-  await sees('已完成')
+  // Viewing this one holds it open, so the host has to release it.
   await row(TITLES.stuck).click()
+  await sees(TITLES.stuck, page.locator('header'))
+  await sees('Yes. All tests pass.')
+  await button(/^修复/, card).click()
+  await sees('此会话已修复', card)
   await answers('six')
   assert.equal((await dsh(home, 'doctor', 'foreign', 'stuck')).exit, 0)
 })

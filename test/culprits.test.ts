@@ -5,6 +5,8 @@ import { put, writeLog } from '../fixtures/builder/files.ts'
 import { Story } from '../fixtures/builder/story.ts'
 import { evidenceIn, readCode } from '../src/home/plugin-code.ts'
 import { LIMITS } from '../src/limits.ts'
+import { doctor } from '../src/operations/doctor.ts'
+import { diagnose } from '../src/plugin/care.ts'
 import { cli, dsh, scratch } from './support/harness.ts'
 
 const WRITES = 'export const apply = (s) => s.append("cost/step", {})'
@@ -32,6 +34,13 @@ function homeWith(bundles: Record<string, string>, off: string[] = [], ids = ['a
 const culpritsIn = async (home: string) =>
   (await dsh(home, 'doctor')).causes.find(({ code }) => code === 'unknown-event').culprits
 const printed = async (...argv: string[]) => (await cli(argv)).stdout
+
+test("the plugin's doctor passes the name on", async () => {
+  const { home } = homeWith({ meter: WRITES })
+  const surgeon: any = { flush() {}, language: 'en', run: (_name, [sessions]) => doctor(sessions, { home }) }
+  const { causes } = await diagnose(surgeon, { agent: { id: 'a' } } as any, 'a')
+  expect(causes.flatMap(({ culprits = [] }) => culprits)).toEqual([expect.stringContaining('meter')])
+})
 
 describe('doctor', () => {
   test('names the loaded package that writes the type, and no other', async () => {

@@ -36,8 +36,15 @@ function hostWith({ hasHooks = true, refuses = (_home: string): boolean => false
         effects.add(Object.assign(end, { [Symbol.for('cordis.effect')]: { label: `agentLoop.lifecycle(${id})` } }))
       },
     },
+    loader: {
+      entries: () => [
+        {
+          options: { name: '@deepseek-ai/dsh-api-session-controller' },
+          fiber: hasHooks ? { _disposables: effects } : {},
+        },
+      ],
+    },
     sessionController: {
-      ctx: { fiber: { _disposables: effects } },
       resolveAgent: (id: string) => services.agents.resume({ resumeSessionId: id }),
     },
   }

@@ -38,6 +38,18 @@ function page() {
   return { home, call, ask, story: (id: string) => talk(id, 4, { cwd }) }
 }
 
+test('the cost of a hole names a command that works inside the host', async () => {
+  const { home, ask, story } = page()
+  const log = story('one').turn('Two.', 'Yes.').turn('Three.', 'Yes.')
+  const [first, last] = log.events.filter(({ type }) => type === 'turn/end').slice(-3, -1)
+  writeLog(home, { header: log.header, events: log.events.filter(({ seq }) => seq <= first.seq || seq > last.seq) })
+  const [{ cause, ways }] = (await ask('session', { session: 'one' })).problems
+  expect([cause, ways[0].cost]).toEqual([
+    expect.stringMatching(/^A part of the log is gone/),
+    expect.stringMatching(/is lost\..*: \/repair one --from/),
+  ])
+})
+
 test('only the owner is served, and only a request that is valid', async () => {
   const { home, call, story } = page()
   writeLog(home, story('one'))

@@ -36,7 +36,8 @@ const en = {
   healed: 'This session was repaired as it opened',
   nothingLost: 'No word of the conversation was lost.',
   repaired: 'This session was repaired',
-  pending: 'The change will be made when the session is next opened',
+  pending:
+    'The change waits until the host closes this session. If you restart the host first, ask again in Session health',
   unchanged: 'Nothing was changed',
   done: 'Done',
   undo: 'Undo',
@@ -104,7 +105,7 @@ const zh: Words = {
   healed: '此会话已在打开时自动修复',
   nothingLost: '对话内容没有任何丢失。',
   repaired: '此会话已修复',
-  pending: '更改将在下次打开该会话时进行',
+  pending: '更改要等宿主关闭此会话后才会进行。如果先重启了宿主，请在“会话健康”中重新发起',
   unchanged: '未做任何更改',
   done: '已完成',
   undo: '撤销',

@@ -14,7 +14,7 @@ import type { Method } from './services.ts'
 import type { Caller, Surgeon } from './surgeon.ts'
 
 /** What a prompt has room for. The CLI has the rest. */
-const MOST = { causes: 12, sessions: 5, losses: 5, notes: 10, characters: 300 }
+const MOST = { causes: 12, sessions: 5, culprits: 3, losses: 5, notes: 10, characters: 300 }
 
 export interface CauseSummary {
   code: string
@@ -22,6 +22,8 @@ export interface CauseSummary {
   message: string
   count: number
   sessions: { id: string; title?: string }[]
+  /** What each plugin at fault did, and how to turn it off. */
+  culprits?: string[]
   fix?: string
   action?: Action
 }
@@ -53,7 +55,7 @@ function summarised(
   all: readonly { id: string; title?: string | undefined }[],
 ): CauseSummary[] {
   const titles = new Map(all.map(({ id, title }) => [id, title]))
-  return causes.slice(0, MOST.causes).map(({ code, severity, message, sessions, fix, action }) => ({
+  return causes.slice(0, MOST.causes).map(({ code, severity, message, sessions, culprits, fix, action }) => ({
     code,
     severity,
     message: clip(message, MOST.characters),
@@ -61,6 +63,7 @@ function summarised(
     sessions: sessions
       .slice(0, MOST.sessions)
       .map((id) => ({ id, ...(titles.get(id) && { title: clip(titles.get(id) as string, 60) }) })),
+    ...(culprits && { culprits: culprits.slice(0, MOST.culprits).map((culprit) => culprit.message) }),
     ...(fix !== undefined && { fix }),
     ...(action && { action }),
   }))

@@ -27,8 +27,8 @@ function usage({ name, hint }: Pick<Command, 'name' | 'hint'>): Error {
   return failure('usage', { en: `Usage: /${name} ${hint}`, zh: `用法：/${name} ${hint}` })
 }
 
-function causeLines(cause: CauseSummary): Text[] {
-  const { severity, message, code, count, sessions } = cause
+function causeLines(cause: CauseSummary): (string | Text)[] {
+  const { severity, message, code, count, sessions, culprits = [] } = cause
   const names = sessions.map(({ id, title }) => (title ? `${id} "${title}"` : id))
   const more = count > sessions.length ? ' …' : ''
   const [first] = sessions
@@ -43,6 +43,7 @@ function causeLines(cause: CauseSummary): Text[] {
           },
         ]
       : []),
+    ...culprits.map((culprit) => `  ${culprit}`),
     ...(command ? [{ en: `  fix: ${command}`, zh: `  修复：${command}` }] : []),
   ]
 }

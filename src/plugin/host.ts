@@ -198,7 +198,7 @@ export interface Services {
     listModels(provider: string): Promise<{ provider: string; id: string; name: string }[]>
     resolveCallConfig(route: Route): Promise<unknown>
   }
-  loader: { entries(): Iterable<{ options: { id?: string; config?: { preference?: unknown } } }> }
+  loader: { entries(): Iterable<{ options: { id?: string; name?: string; config?: { preference?: unknown } } }> }
   permissionPresets: {
     names: string[]
     current(session: Session): string

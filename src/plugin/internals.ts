@@ -5,6 +5,8 @@ import type { Agent, HostContext, Services } from './host.ts'
 type Call = (...args: unknown[]) => Promise<unknown>
 type Effect = (() => unknown) & Record<symbol, { label?: string } | undefined>
 
+const SESSION_CONTROLLER = '@deepseek-ai/dsh-api-session-controller'
+
 /** The service itself. The host hands each plugin a proxy of it. */
 function originalOf(ctx: HostContext, service: keyof Services): Record<string, unknown> | undefined {
   return (ctx.get(service) as Record<symbol, Record<string, unknown>> | undefined)?.[Symbol.for('cordis.original')]
@@ -47,8 +49,9 @@ export function resumedId(request: unknown): string {
  * An agent that something else has opened has an owner who still counts on it, so it gets no closer.
  */
 export function closerOf(ctx: HostContext, agent: Agent): (() => Promise<void>) | undefined {
-  const owner = originalOf(ctx, 'sessionController')?.ctx as { fiber?: { _disposables?: Iterable<Effect> } } | undefined
-  const effects = owner?.fiber?._disposables
+  // The loader leads there too, so closing does not stand or fall with the hook that healing needs.
+  const row = [...(ctx.get('loader')?.entries?.() ?? [])].find(({ options }) => options.name === SESSION_CONTROLLER)
+  const effects = (row as { fiber?: { _disposables?: Iterable<Effect> } } | undefined)?.fiber?._disposables
   if (typeof effects?.[Symbol.iterator] !== 'function') return undefined
   const label = `agentLoop.lifecycle(${agent.id})`
   const end = [...effects].find((effect) => effect[Symbol.for('cordis.effect')]?.label === label)

@@ -62,6 +62,8 @@ export async function withRecoveries(bench: Workbench, log: StagedLog, part: Par
   const attachments = recovered.length > 0 || bench.borrowsImages ? await missingAttachments(bench, log) : []
   const past = pastOf(bench)
   const command = (verb: string): string => context.command([verb, context.nameOf(entry)])
+  // Inside a host the person may have no terminal.
+  const repair = context.options.live ? `/repair ${context.nameOf(entry)}` : command('repair')
   const notes = [
     ...part.outcome.notes,
     ...recovered.map(({ from, turns }) =>
@@ -70,7 +72,7 @@ export async function withRecoveries(bench: Workbench, log: StagedLog, part: Par
     ...(attachments.length > 0 ? [told.attachmentsCameBack({ count: attachments.length })] : []),
     ...(past.hasWithheld ? [told.withheld()] : []),
     ...(recovered.length > 0 && past.did('scrub') ? [told.mayHoldSecret({ command: command('scrub') })] : []),
-    ...(part.outcome.losses ? [told.copyWouldHelp({ command: command('repair') })] : []),
+    ...(part.outcome.losses ? [told.copyWouldHelp({ command: repair })] : []),
   ]
   const outcome = { ...part.outcome, notes, ...(recovered.length > 0 && { recovered }) }
   if (attachments.length === 0) return { ...part, outcome }

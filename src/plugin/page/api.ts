@@ -72,7 +72,7 @@ export interface Done {
   /** `null` if nothing was written. */
   operation: string | null
   notes: string[]
-  /** The session could not be released, so the change is made when it is next opened. */
+  /** The session could not be released, so the change waits until the host closes it. A restart forgets it. */
   isPending?: true
 }
 

@@ -41,7 +41,11 @@ const unnumbered = gapRule('seq-gap/unnumbered', ({ type }) => ({
 const hole = gapRule('seq-gap/hole', ({ expected, seq }) => {
   const missing = { en: `${plural(seq - expected, 'event')} missing`, zh: `缺少 ${grouped(seq - expected)} 个事件` }
   const range = seqRange([expected, seq - 1])
-  return { en: `${missing.en}: seq ${range}`, zh: `${missing.zh}：序号 ${range}`, plain: missing }
+  const plain = {
+    en: `A part of the log is gone: ${missing.en}`,
+    zh: `日志丢失了一部分：${missing.zh}`,
+  }
+  return { en: `${missing.en}: seq ${range}`, zh: `${missing.zh}：序号 ${range}`, plain }
 })
 
 const overlap = gapRule('seq-gap/overlap', ({ expected, seq }) => ({
