@@ -57,7 +57,7 @@ export class Kin {
 }
 
 /**
- * The id that all branches of a session share. A branch that `repair` saved, or that release 0.3.0 imported, is a fork
+ * The id that all branches of a session share. A branch that `repair` saved, or that release 0.2.0 imported, is a fork
  * with an id of its own. Unlike a fork that the host makes, it has the very creation time of its parent.
  */
 export function familyOf(id: string, homes: readonly Kin[]): string {

@@ -62,7 +62,7 @@ function readRemoval(file: string): Removal {
   })
 }
 
-/** Release 0.3.0 wrote no record, but its journal names the sessions that it quarantined. */
+/** Release 0.2.0 wrote no record, but its journal names the sessions that it quarantined. */
 function quarantinedIn(vault: string): Removal[] {
   const all = readOperations(vault)
   return all
