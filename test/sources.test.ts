@@ -158,6 +158,16 @@ test("a source's own folders are read when its profile names another machine's r
   }
 })
 
+test.each([
+  ['/Users/someone/.dsh/sessions', []],
+  ['/mnt/not-mounted/sessions', ['absent-root']],
+])('an absent root is skipped only if it lay outside the copied home: %s', async (root, reasons) => {
+  const there = sourceHome()
+  writeProfile(there, 'web', [BASE], JSON.stringify([{ id: 'session-persistence-jsonl', config: { root } }]))
+  const report = await bring(there)
+  expect([idsOf(report), reasonsOf(report), report.exit]).toEqual([ALL, reasons, reasons.length])
+})
+
 test('no path leaves the archive, and links are named and not followed', async () => {
   const outside = scratch()
   const escaping = { [`${'../'.repeat(8)}${outside}/a.jsonl`]: Buffer.from('x') }

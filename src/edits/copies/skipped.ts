@@ -87,6 +87,14 @@ async function everyLogOf({ roots, entries, context }: Source): Promise<{ logs: 
   return { logs: [...new Set(logs)], unseen }
 }
 
+/** A root that lay inside the home on its old machine has come along with the copy, and was read there. */
+function hasComeAlong({ path: root, reason }: Unseen, { roots }: Source): boolean {
+  const [homeName, rootName = ''] = root.split(/[\\/]/).filter(Boolean).slice(-2)
+  const wasRead = ({ home }: Context): boolean =>
+    ['.dsh', path.basename(home.base)].includes(homeName as string) && home.root === path.join(home.base, rootName)
+  return reason === 'absent-root' && roots.some(wasRead)
+}
+
 export async function skippedIn(importing: Importing, arrivals: readonly Arrival[]): Promise<Skip[]> {
   const { context, source } = importing
   const { logs, unseen } = await everyLogOf(source)
@@ -94,9 +102,10 @@ export async function skippedIn(importing: Importing, arrivals: readonly Arrival
   const isMeant = (file: string): boolean =>
     !isIn(file, context.home.root) && (source.folders?.some((folder) => isIn(file, folder)) ?? true)
   const read = new Set(source.entries.flatMap(({ log, others }) => [log, ...others].map((file) => file.path)))
-  const skips = [...source.unread, ...unseen.filter((place) => isMeant(place.path))].map(
-    (place): Skip => ({ ...place, words: notRead(place) }),
-  )
+  const skips = [
+    ...source.unread,
+    ...unseen.filter((place) => isMeant(place.path) && !hasComeAlong(place, source)),
+  ].map((place): Skip => ({ ...place, words: notRead(place) }))
   for (const file of logs.filter((one) => isMeant(one) && !read.has(one) && !skips.some((skip) => skip.path === one))) {
     if (!(await isCovered(importing, file, arrivals)))
       skips.push({ path: file, reason: 'other-copy', words: otherCopy({ file }) })
