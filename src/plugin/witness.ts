@@ -112,7 +112,10 @@ export class Witness implements Feature {
     const own = all.filter(({ name, refused }) => name === writer.name && refused === this.refuses)
     if (own.length >= MOST_PER_PLUGIN || own.some((seen) => seen.code === code && seen.type === type)) return
     const seen = { ...writer, code, type, refused: this.refuses, told: own.some(({ told }) => told) }
-    if (own.length === 0) this.surgeon.ctx.logger.warn(`dsh-surgeon: ${session.id}: ${messageOf(this.surgeon, seen)}`)
+    if (own.length === 0)
+      this.surgeon.ctx.logger.warn(
+        `dsh-surgeon: ${session.id}: ${messageOf(this.surgeon, seen)[this.surgeon.language]}`,
+      )
     testimony.write(session.id, [...all, seen])
   }
 }
