@@ -7,10 +7,10 @@ import { readJsonFile, unlessBad } from '../../home/side-file.ts'
 import { LIMITS } from '../../limits.ts'
 import { storedEncoding } from '../../log/file.ts'
 import type { Pace } from '../../pace.ts'
+import { MASK } from '../../secrets/randomness.ts'
 import { stageOverwritten, stageText } from '../../write/stage.ts'
 import { isTooDeep, Masker } from './json.ts'
 import { findInLines, type Masking, writeMasked } from './lines.ts'
-import { MASK } from './pieces.ts'
 import type { Secret, Span } from './secret.ts'
 
 /** What scrubbing made of one file. */

@@ -1,5 +1,5 @@
 import { orNothing } from '../../errors.ts'
-import { isWeak, MASK, randomCharactersIn } from './pieces.ts'
+import { isWeak, MASK, randomCharactersIn } from '../../secrets/randomness.ts'
 
 /** A password inside a URL or a connection string, with the text around it that shows what it is. */
 export interface Password {

@@ -1,5 +1,6 @@
+import { MASK } from '../../secrets/randomness.ts'
 import { escapeRegExp } from '../../transcript/search/pattern.ts'
-import { MASK, Pieces } from './pieces.ts'
+import { Pieces } from './pieces.ts'
 import type { Spelling } from './spellings.ts'
 import { spellingsOf } from './spellings.ts'
 

@@ -1,8 +1,8 @@
 // From what the user gave to the texts that are looked for.
 import { failure } from '../../errors.ts'
+import { isMixed, isWeak, randomCharactersIn, withoutHosts } from '../../secrets/randomness.ts'
 import { grouped } from '../../text/words.ts'
 import { formsAlone, isPlainLogin, type Password, passwordsIn } from './passwords.ts'
-import { isMixed, isWeak, randomCharactersIn, withoutHosts } from './pieces.ts'
 
 const MAX_SECRET = 16_384
 
