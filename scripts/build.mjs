@@ -58,6 +58,14 @@ await build({
   banner: { js: "window.__ModuleLoader__.load({ id: 'dsh-surgeon', factory(require) { try { const module = {};" },
   footer: { js: 'return module.exports } catch (error) { console.warn(error); return { apply() {} } } } })' },
 })
+// secretlint's rules are an ES module, which Node 20.12 cannot `require`, and precompiled code cannot call `import()`.
+// So the one line that loads them stays a file of its own.
+await build({ ...common, entryPoints: ['src/secrets/load-preset.ts'], outExtension: { '.js': '.cjs' }, format: 'cjs' })
+const presetLoader = {
+  name: 'preset-loader',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\/load-preset\.ts$/ }, () => ({ path: './load-preset.cjs', external: true })),
+}
 // The command is CommonJS, because Node's module loader takes half as long to start as Node itself.
 await build({
   ...common,
@@ -72,7 +80,7 @@ await build({
   },
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
-  plugins: [sharedFiles],
+  plugins: [sharedFiles, presetLoader],
   supported: { 'dynamic-import': false },
   define: { ...common.define, 'import.meta.url': 'ownUrl' },
   banner: { js: "'use strict'; const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
