@@ -90,19 +90,24 @@ export class Terminal {
     this.showsProgress = false
   }
 
-  /** Anything but a yes, the end of input included, is a no. */
-  async confirm(question: Text): Promise<boolean> {
+  /** Reads one line. The end of input is an empty answer. */
+  async ask(question: Text): Promise<string> {
     this.clearProgress()
     const { createInterface } = await import('node:readline')
     const prompt = createInterface({ input: this.io.stdin, output: this.io.stderr })
-    const answer = await new Promise<string>((resolve, reject) => {
+    return new Promise<string>((resolve, reject) => {
       prompt.once('SIGINT', () => {
         this.io.stderr.write('\n')
         reject(failure('interrupted', { en: 'Interrupted. Nothing was changed.', zh: '已中断。未做任何更改。' }))
       })
       prompt.once('close', () => resolve(''))
-      prompt.question(this.say({ en: `${question.en} [y/N] `, zh: `${question.zh}[是 y/否 N] ` }), resolve)
+      prompt.question(this.say(question), resolve)
     }).finally(() => prompt.close())
+  }
+
+  /** Anything but a yes, the end of input included, is a no. */
+  async confirm(question: Text): Promise<boolean> {
+    const answer = await this.ask({ en: `${question.en} [y/N] `, zh: `${question.zh}[是 y/否 N] ` })
     return /^(y|yes|是)$/i.test(answer.trim())
   }
 }

@@ -57,8 +57,8 @@ const plainLines = phrase<{ count: number }>('scrub/plain-lines', ({ count }) =>
 }))
 
 const plainPasswords = phrase('scrub/plain-passwords', () => ({
-  en: 'A password in what you gave may be ordinary text, so it counted only inside a URL or a setting like yours. Look for other copies with `search`.',
-  zh: '输入中的某个密码可能是普通文本，因此只在同样的 URL 或设置项中才算数。其他位置的副本请用 `search` 查找。',
+  en: 'A password may be ordinary text, so it counted only inside a URL or a setting like yours. Look for other copies with `search`.',
+  zh: '某个密码可能是普通文本，因此只在同样的 URL 或设置项中才算数。其他位置的副本请用 `search` 查找。',
 }))
 
 const moved = phrase('scrub/attachments-moved', () => ({
@@ -74,7 +74,7 @@ interface Reach {
 
 /** `only` limits the pass to these ids, whether or not the home has such sessions. */
 async function scrubHome(
-  text: string,
+  text: string | readonly string[],
   sessions: readonly string[],
   options: ScrubOptions,
   { only, reached }: { only?: Set<string> | undefined; reached?: (reach: Reach) => void },
@@ -152,15 +152,16 @@ async function scrubHome(
  * left. `own` is the operation that this scrub has made in the home.
  */
 async function scrubBackup(
-  text: string,
+  text: string | readonly string[],
   { context, chosen }: Reach,
   options: ScrubOptions,
   own: string | null = null,
 ): Promise<Pick<ScrubReport, 'cleaned' | 'left'> & { operation?: string | null }> {
   const dir = rememberedBackup(context.home)
   if (dir === undefined) return { cleaned: [], left: [] }
+  const secret = Secret.from(text)
   const fromHome = (file: string): string =>
-    Secret.from(text).masked(path.relative(context.home.base, path.resolve(dir, file)).replaceAll(path.sep, '/'))
+    secret.masked(path.relative(context.home.base, path.resolve(dir, file)).replaceAll(path.sep, '/'))
   const missed = (detail = ''): Left => {
     const message = `${context.say(LEFT_REASONS.backup)}${context.say({ en: '. ', zh: '。' })}${detail}`.trim()
     return { path: fromHome(''), reason: 'backup', message }
@@ -185,9 +186,9 @@ async function scrubBackup(
   }
 }
 
-/** Removes a secret from every copy in the home and its backup. There is no undo. No report, error or record holds it. */
+/** Removes a secret, or several, from every copy in the home and its backup. There is no undo. No report, error or record holds it. */
 export async function scrub(
-  text: string,
+  text: string | readonly string[],
   sessions: readonly string[] = [],
   options: ScrubOptions = {},
 ): Promise<ScrubReport> {

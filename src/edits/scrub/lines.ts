@@ -65,14 +65,14 @@ function parsed(text: string): object | undefined {
 }
 
 /** In v0 and v1 the pieces of a stream are rows of their own. */
-function rowDeltas(value: object): Delta[] {
+export function rowDeltas(value: object): Delta[] {
   const { type, data } = dict(value)
   return type === 'assistant/chunk' || deltaTypeOf(type) ? deltasIn(dict(data)) : []
 }
 
 const isFinishRow = (value: object): boolean => dict(dict(dict(value).data).chunk).type === 'finish'
 
-function endsStream(value: object): boolean {
+export function endsStream(value: object): boolean {
   return /^(assistant\/message|step\/|llm\/retry)/.test(String(dict(value).type)) || isFinishRow(value)
 }
 

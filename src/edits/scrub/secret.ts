@@ -69,17 +69,25 @@ export class Secret {
       )
       for (const offset of [...inner, last]) {
         const seed = spelling.text.slice(offset, offset + LEAST_CUT)
-        this.seeds.set(seed, [...(this.seeds.get(seed) ?? []), { spelling, offset }])
+        const places = this.seeds.get(seed) ?? []
+        places.push({ spelling, offset })
+        this.seeds.set(seed, places)
       }
     }
     this.anySeed = new RegExp([...this.seeds.keys()].map(escapeRegExp).join('|'), 'g')
-    this.reach = Math.max(...spellings.map(({ text }) => text.length))
+    this.reach = spellings.reduce((longest, { text }) => Math.max(longest, text.length), 0)
   }
 
-  /** White space around it does not count, and neither does the kind of line break in it. */
-  static from(given: string): Secret {
-    const { spellings, plainLines, plainPasswords } = spellingsOf(given)
-    return new Secret(spellings.map(sought), plainLines, plainPasswords)
+  /** One secret, or several at once. White space around one does not count, nor does the kind of line break in it. */
+  static from(given: string | readonly string[]): Secret {
+    if (typeof given === 'string') {
+      const { spellings, plainLines, plainPasswords } = spellingsOf(given)
+      return new Secret(spellings.map(sought), plainLines, plainPasswords)
+    }
+    // An empty list is refused as an empty text is.
+    const each = (given.length > 0 ? given : ['']).map(spellingsOf)
+    const plainPasswords = each.reduce((sum, one) => sum + one.plainPasswords, 0)
+    return new Secret(each.flatMap(({ spellings }) => spellings).map(sought), 0, plainPasswords)
   }
 
   /** The same secret in the bytes of a file that are read as Latin-1. */

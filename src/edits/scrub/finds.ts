@@ -1,0 +1,61 @@
+import type { Detector, LikelySecret } from '../../secrets/detect.ts'
+import { Secret } from './secret.ts'
+import type { LogText } from './texts.ts'
+
+/** Nobody can choose among more, and a log full of made-up keys must not fill the memory. */
+export const MOST_FINDS = 1000
+
+/** Where one session has a secret. */
+interface Sightings {
+  firstSeq: number
+  turns: Set<number>
+  /** The turns of the echoes, which count only if no message has the secret. */
+  echoTurns: Set<number>
+}
+
+export interface Find {
+  secret: LikelySecret
+  sessions: Map<string, Sightings>
+  isOnlyEchoed: boolean
+}
+
+export function turnsOf({ turns, echoTurns }: Sightings): number[] {
+  return [...(turns.size > 0 ? turns : echoTurns)].sort((a, b) => a - b)
+}
+
+/** Whether it is the start of the other, cut short by a title or a stream, and goes when the other is scrubbed. */
+function isCutCopy({ secret, isOnlyEchoed }: Find, { secret: whole }: Find): boolean {
+  const isStart = isOnlyEchoed && whole.value.length > secret.value.length && whole.value.startsWith(secret.value)
+  return isStart && !Secret.from(whole.toScrub).masked(secret.toScrub).includes(secret.value)
+}
+
+/** Gathers the likely secrets of many logs, each once. */
+export class Finds {
+  /** There were more than `MOST_FINDS`. */
+  isCutShort = false
+  private readonly found = new Map<string, Find>()
+
+  constructor(private readonly detect: Detector) {}
+
+  see(session: string, { text, seq, turn, isEcho }: LogText): void {
+    for (const secret of this.detect(text)) {
+      const known = this.found.get(secret.toScrub)
+      if (!known && this.found.size >= MOST_FINDS) {
+        this.isCutShort = true
+        continue
+      }
+      const find: Find = known ?? { secret, sessions: new Map(), isOnlyEchoed: true }
+      const sightings = find.sessions.get(session) ?? { firstSeq: seq, turns: new Set(), echoTurns: new Set() }
+      if (turn !== undefined) sightings[isEcho ? 'echoTurns' : 'turns'].add(turn)
+      find.isOnlyEchoed &&= isEcho
+      find.sessions.set(session, sightings)
+      this.found.set(secret.toScrub, find)
+    }
+  }
+
+  /** In the order in which they were first seen. */
+  all(): Find[] {
+    const finds = [...this.found.values()]
+    return finds.filter((find) => !finds.some((other) => isCutCopy(find, other)))
+  }
+}
