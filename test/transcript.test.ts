@@ -150,7 +150,7 @@ describe('export', () => {
     const contents = new Set<string>()
     for (const format of [0, 1, 2, 3, 4])
       contents.add((await dsh(homeWith(richStory(format)), 'export', 'rich')).content)
-    expect([...contents]).toEqual([expect.stringContaining('<details><summary>Tool call: bash</summary>')])
+    expect([...contents]).toEqual([expect.stringContaining('<details><summary>bash: ls 0</summary>')])
     expect((await cli(['export', 'rich', '--format', 'jsonl', '--home', homeWith(richStory(0))])).stdout).toBe(
       plainOf(richStory(0)).toString(),
     )
@@ -173,8 +173,8 @@ describe('export', () => {
       'export',
       'a',
     )
-    expect(content).toContain('# &#60;img src=x&#62;&#91;a&#93;(b)\n')
-    expect(content).toContain('````text\n```\n</details># x\n````')
+    expect(content).toContain('# &lt;img src=x>\\[a\\](b)\n')
+    expect(content).toContain('```text\n</details># x\n```\n')
   })
 
   test('refuses to write into a sessions root, through a link too, or over a file', async () => {

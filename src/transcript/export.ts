@@ -1,21 +1,31 @@
 import fs from 'node:fs'
 import { asSurgeonError, errno, failure } from '../errors.ts'
-import { name } from '../json.ts'
-import { dataOf, textOf } from '../log/events.ts'
+import type { Attachments } from '../home/attachments.ts'
+import { textOf } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
 import type { Staleness } from '../text/database.ts'
 import type { Loss } from '../text/losses.ts'
-import type { Language } from '../text/text.ts'
-import { printableJson } from '../text/words.ts'
+import { plural, printableJson } from '../text/words.ts'
+import { HtmlWriter } from './document/html.ts'
+import { type ImageCounts, ImageEmbedder } from './document/images.ts'
+import { MarkdownWriter } from './document/markdown.ts'
+import { mastheadOf } from './document/masthead.ts'
+import { type Choice, Narrator, type Told } from './document/narrator.ts'
+import { slicesOf, textsIn, type Writer } from './document/parts.ts'
+import { Prose } from './document/prose.ts'
+import { type ExportedSecrets, SecretWatch } from './document/secret-watch.ts'
+import { rangesMeet, Survey, TurnCursor, type TurnRange } from './document/turns.ts'
 import { type Memory, PassageOutline } from './losses.ts'
-import { inline, MarkdownWriter, unsentSection } from './markdown.ts'
-
+import type { UnsentPrompt } from './queue.ts'
 import { type Passage, readPassages } from './read.ts'
 
+export type ExportFormat = 'markdown' | 'html' | 'jsonl'
+
+/** With a choice of turns, everything in it is about those turns only. */
 export interface ExportReport extends Staleness {
   schemaVersion: 1
   id: string
-  format: 'markdown' | 'jsonl'
+  format: ExportFormat
   events: number
   lost: [first: number, last: number | null][]
   /** How many of the events came from broken frames. */
@@ -24,62 +34,170 @@ export interface ExportReport extends Staleness {
   losses: Loss[]
   /** Prompts that were queued and never sent. With `perhapsSent`, an unreadable part follows, which may have sent it. */
   unsent: { seq: number; prompt: string; perhapsSent?: true }[]
+  /** The kinds of likely secrets in what was written. */
+  secrets: ExportedSecrets[]
+  /** The same as a sentence, with the command that removes them. */
+  secretWarning?: string
+  /** The first and the last turn that were written, if turns were chosen. */
+  turns?: [first: number, last: number]
+  /** Only a page holds images. */
+  images?: ImageCounts
   out?: string
   content?: string
 }
 
-const BATCH_CHARS = 64 * 1024
-
-function jsonLine(passage: Passage): string {
-  return passage.kind === 'hole' || passage.kind === 'branch' ? '' : `${printableJson(passage.text.trim())}\n`
+export interface Telling extends Choice {
+  memory: Memory
+  attachments: Attachments
 }
 
-/** A huge tool result is never held as bytes all at once. */
-async function inSlices(text: string, write: (text: string) => Promise<void>): Promise<void> {
-  for (let start = 0, end = 0; start < text.length; start = end) {
-    end = start + 4 * BATCH_CHARS
-    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++
-    await write(text.slice(start, end))
+type Write = (text: string) => Promise<void>
+
+const BATCH_CHARS = 64 * 1024
+
+/** Gathers small pieces into writes of a useful size. A huge tool result is never held as bytes all at once. */
+class Output {
+  private batch = ''
+
+  constructor(private readonly write: Write) {}
+
+  async add(pieces: Iterable<string>): Promise<void> {
+    for (const piece of pieces) {
+      this.batch += piece
+      if (this.batch.length >= BATCH_CHARS) await this.flush()
+    }
+  }
+
+  async flush(): Promise<void> {
+    const full = this.batch
+    this.batch = ''
+    for (const slice of slicesOf(full)) await this.write(slice)
   }
 }
 
-/** Counts what it writes into the report. */
-export async function writeTranscript(
-  file: LogFile,
-  report: ExportReport,
-  { memory, language }: { memory: Memory; language: Language },
-  write: (text: string) => Promise<void>,
-): Promise<void> {
+/** What must be known of the whole log before its first line is written. */
+interface Overview {
+  survey: Survey
+  losses: Loss[]
+  unsent: UnsentPrompt[]
+  /** Lost turns count too. */
+  lastTurn: number
+  /** The first seq of an end that only the host's cache shows to be missing. */
+  unseenFrom: number | undefined
+}
+
+async function overviewOf(file: LogFile, { memory, turns }: Telling): Promise<Overview> {
   const outline = new PassageOutline(memory)
-  let title: string | undefined
+  const survey = new Survey(turns)
   await readPassages(file, (passage) => {
     outline.see(passage)
-    if (passage.kind === 'event' && passage.event.type === 'session/title')
-      title = name(dataOf(passage.event).title) ?? title
+    survey.see(passage)
   })
-  const { unseenTail } = outline
-  report.losses = outline.losses()
-  const unsent = outline.unsent(report.losses)
+  const unseenFrom = outline.unseenTail?.first
+  const losses = outline.losses()
+  const lastTurn = Math.max(survey.lastTurn, losses.at(-1)?.turn ?? 0)
+  if (turns[0] > Math.max(lastTurn, 1))
+    throw failure('not-found', {
+      en: `There is no turn ${turns[0]}: the session has ${plural(lastTurn, 'turn')}.`,
+      zh: `没有第 ${turns[0]} 轮：该会话共有 ${lastTurn} 轮。`,
+    })
+  return { survey, losses, unsent: outline.unsent(losses), lastTurn, unseenFrom }
+}
+
+/** The second pass. `visit` also sees what lies outside the chosen turns, and the report counts only what lies inside. */
+async function readCounting(
+  file: LogFile,
+  report: ExportReport,
+  { survey, losses, unsent, lastTurn, unseenFrom }: Overview,
+  chosen: TurnRange,
+  visit: (passage: Passage, touched: TurnRange, turn: number) => Promise<void> | undefined,
+): Promise<void> {
+  const cursor = new TurnCursor(survey)
+  await readPassages(file, (passage) => {
+    const touched = cursor.pass(passage)
+    if (rangesMeet(chosen, ...touched)) {
+      if (passage.kind === 'hole') report.lost.push([passage.first, passage.last])
+      if (passage.kind === 'event') report.events += passage.count
+      if (passage.kind === 'event' && passage.unverified) report.unverified += passage.count
+    }
+    return visit(passage, touched, cursor.turn)
+  })
+  report.losses = losses.filter(({ turn }) => rangesMeet(chosen, turn))
+  if (chosen[0] > 1 || Number.isFinite(chosen[1]))
+    report.turns = [chosen[0], Math.min(chosen[1], Math.max(lastTurn, 1))]
+  if (!rangesMeet(chosen, lastTurn)) return
+  if (unseenFrom !== undefined) report.lost.push([unseenFrom, null])
   report.unsent = unsent.map(({ seq, content, perhapsSent }) => ({
     seq,
     prompt: textOf(content),
     ...(perhapsSent && { perhapsSent }),
   }))
-  const markdown = report.format === 'markdown' ? new MarkdownWriter(report.losses, language) : undefined
-  const render = (passage: Passage): string => markdown?.write(passage) ?? jsonLine(passage)
-  let batch = !markdown ? '' : title ? `# ${inline(title)}\n\n${inline(report.id)}\n\n` : `# ${inline(report.id)}\n\n`
-  await readPassages(file, (passage) => {
-    if (passage.kind === 'hole') report.lost.push([passage.first, passage.last])
-    if (passage.kind === 'event') report.events += passage.count
-    if (passage.kind === 'event' && passage.unverified) report.unverified += passage.count
-    batch += render(passage)
-    if (batch.length < BATCH_CHARS) return undefined
-    const full = batch
-    batch = ''
-    return inSlices(full, write)
+}
+
+async function writeRows(
+  file: LogFile,
+  report: ExportReport,
+  telling: Telling,
+  output: Output,
+  watch: SecretWatch,
+): Promise<void> {
+  const overview = await overviewOf(file, telling)
+  await readCounting(file, report, overview, telling.turns, (passage, touched) => {
+    const isWanted = passage.kind === 'header' || (passage.kind === 'event' && rangesMeet(telling.turns, ...touched))
+    if (!isWanted) return undefined
+    watch.seeJson(passage.text, touched[0])
+    return output.add([printableJson(passage.text.trim()), '\n'])
   })
-  if (unseenTail) report.lost.push([unseenTail.first, null])
-  await write(batch + (markdown ? markdown.end() + unsentSection(unsent, language) : ''))
+}
+
+async function writerFor(report: ExportReport, { language, attachments }: Telling): Promise<Writer> {
+  const prose = await Prose.load(language)
+  if (report.format === 'markdown') return new MarkdownWriter(prose, language)
+  const images = new ImageEmbedder(attachments)
+  report.images = images.counts
+  return new HtmlWriter(prose, images, language)
+}
+
+async function writeDocument(
+  file: LogFile,
+  report: ExportReport,
+  telling: Telling,
+  output: Output,
+  watch: SecretWatch,
+): Promise<void> {
+  const overview = await overviewOf(file, telling)
+  const { survey, losses, unsent, lastTurn } = overview
+  const writer = await writerFor(report, telling)
+  const narrator = new Narrator(losses, telling)
+  async function writeParts(told: readonly Told[]): Promise<void> {
+    for (const { part, turn } of told) {
+      for (const text of textsIn(part)) watch.see(text, turn)
+      await output.add(writer.part(part))
+    }
+  }
+  const masthead = mastheadOf(report.id, survey, telling, lastTurn)
+  watch.see(masthead.title, 0)
+  await output.add([writer.start(masthead)])
+  await readCounting(file, report, overview, telling.turns, (passage, touched, turn) => {
+    const told = narrator.tell(passage, touched, turn)
+    return told.length > 0 ? writeParts(told) : undefined
+  })
+  await writeParts(narrator.end(unsent, lastTurn))
+  await output.add([writer.end()])
+}
+
+/** Reads the log twice, holding one event at a time, and counts what it writes into the report. */
+export async function writeTranscript(
+  file: LogFile,
+  report: ExportReport,
+  telling: Telling,
+  write: Write,
+): Promise<void> {
+  const output = new Output(write)
+  const watch = await SecretWatch.load()
+  await (report.format === 'jsonl' ? writeRows : writeDocument)(file, report, telling, output, watch)
+  await output.flush()
+  report.secrets = watch.finds()
 }
 
 /** Leaves no file behind if it fails. */

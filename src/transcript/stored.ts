@@ -26,7 +26,7 @@ export type Shown =
   | (Located & { kind: 'frame'; bytes: number; rows: number; seqs: SeqRange | null })
   | (Located & { kind: 'damage'; bytes: number; fault: string; seq: number })
 
-function rangeOf(text: string | undefined, flag: string): SeqRange {
+export function rangeOf(text: string | undefined, flag: string): SeqRange {
   if (text === undefined) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY]
   const [, first, dash, last] = /^(\d+)(-|\.\.)?(\d+)?$/.exec(text) ?? []
   const range: SeqRange = [Number(first), dash ? Number(last ?? Number.POSITIVE_INFINITY) : Number(first)]

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { Option } from 'commander'
 import type { ExportOptions, ExportReport } from '../../index.ts'
-import { printable, seqRange } from '../../text/words.ts'
+import { plural, printable, seqRange } from '../../text/words.ts'
 import { type Call, command } from '../command.ts'
 import { counted, some } from '../render/findings.ts'
 import { lossLines } from '../render/losses.ts'
@@ -14,7 +14,7 @@ function redirection({ io }: Terminal): string | undefined {
 }
 
 async function tell(
-  { out, events, lost, losses, unverified, stale }: ExportReport,
+  { out, events, lost, losses, unverified, stale, images, secretWarning }: ExportReport,
   flags: Call<unknown>['flags'],
   terminal: Terminal,
 ): Promise<void> {
@@ -42,30 +42,54 @@ async function tell(
         zh: `有 ${zh}来自损坏的部分，没有校验和可以证实。`,
       }),
     )
+  const leftOut = Object.values(images?.leftOut ?? {}).reduce((sum, count) => sum + count, 0)
+  if (leftOut > 0)
+    terminal.warn(
+      say({
+        en: `${plural(leftOut, 'image')} could not be put into the page. It says where, and why.`,
+        zh: `有 ${leftOut} 张图片未能放入页面。页面中标出了位置和原因。`,
+      }),
+    )
+  if (secretWarning) terminal.warn(secretWarning)
 }
 
 export const exportCommand = command<ExportOptions>({
   usage: 'export <session>',
   summary: { en: 'Write a transcript, from a damaged log too', zh: '导出对话记录，日志损坏时也可以' },
   details: {
-    en: "It never writes into a sessions root, where a plain log would take down the host's list.",
-    zh: '绝不会写入会话根目录，因为未压缩的日志会导致宿主的会话列表无法加载。',
+    en: "HTML is one page that needs no other file. Nothing from the log can run or fetch anything, in HTML or in Markdown. It never writes into a sessions root, where a plain log would take down the host's list.",
+    zh: 'HTML 是单个页面，不依赖其他文件。无论是 HTML 还是 Markdown，日志中的内容都不会运行，也不会发起请求。绝不会写入会话根目录，因为未压缩的日志会导致宿主的会话列表无法加载。',
   },
-  examples: ['export 7d1c --out cart.md', 'export 7d1c --format jsonl'],
+  examples: [
+    'export 7d1c --out cart.html',
+    'export 7d1c --turns 2-3 --words-only --out cart.md',
+    'export 7d1c --format jsonl',
+  ],
   flags: (parsed, say) =>
     parsed
       .addOption(
         new Option(
           '--format <name>',
           say({
-            en: 'the form of the output (default: markdown, or jsonl for a .jsonl file)',
-            zh: '输出格式（默认：markdown；文件名以 .jsonl 结尾时为 jsonl）',
+            en: 'the form of the output (default: markdown, or html or jsonl for a file that ends so)',
+            zh: '输出格式（默认：markdown；文件名以 .html 或 .jsonl 结尾时为相应格式）',
           }),
-        ).choices(['markdown', 'jsonl']),
+        ).choices(['markdown', 'html', 'jsonl']),
       )
       .option(
         '--out <file>',
         say({ en: 'a new file to write (default: standard output)', zh: '要写入的新文件（默认：标准输出）' }),
+      )
+      .option(
+        '--turns <a-b>',
+        say({ en: 'only these turns, such as 3, 3-5 or 3-', zh: '只导出这些轮次，例如 3、3-5 或 3-' }),
+      )
+      .option(
+        '--words-only',
+        say({
+          en: 'only prompts and replies: no reasoning, tool calls or injected context',
+          zh: '只导出提问和回复，不含思考过程、工具调用和注入的上下文',
+        }),
       )
       .option(
         '--dry-run',
