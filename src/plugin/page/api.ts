@@ -83,7 +83,8 @@ export interface Endpoints {
   /** With no session, it mends every session that has the problem of that way. */
   repair(request: { session?: string; way: string; choice?: string }): Done
   undo(request: { operation: string }): Done
-  export(request: { session: string }): { fileName: string; mediaType: string; content: string }
+  /** One HTML page. `secretWarning` says that it holds a likely secret, and never quotes it. */
+  export(request: { session: string }): { fileName: string; mediaType: string; content: string; secretWarning?: string }
   /** With `dryRun` it only says what would go. */
   delete(request: { session: string; dryRun?: boolean }): Done
   /** With `dir`, the backup goes there from now on. */

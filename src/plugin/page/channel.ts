@@ -39,8 +39,17 @@ const ENDPOINTS: { [Name in keyof Endpoints]: Endpoint<ReturnType<Endpoints[Name
   undo: endpoint({ operation: word }, (asking, { operation }) => undoOperation(asking, operation)),
   export: endpoint({ session: word }, async ({ surgeon, signal, lang }, { session }) => {
     await surgeon.flush(session)
-    const { id, content = '' } = await surgeon.run('exportSession', [session], signal, { lang, format: 'markdown' })
-    return { fileName: `${id.replace(/[^\w-]/g, '_')}.md`, mediaType: 'text/markdown', content }
+    const {
+      id,
+      content = '',
+      secretWarning,
+    } = await surgeon.run('exportSession', [session], signal, { lang, format: 'html' })
+    return {
+      fileName: `${id.replace(/[^\w-]/g, '_')}.html`,
+      mediaType: 'text/html',
+      content,
+      ...(secretWarning && { secretWarning }),
+    }
   }),
   delete: endpoint({ session: word, dryRun: z.boolean().default(false) }, (asking, { session, dryRun }) =>
     deleteSession(asking, session, dryRun),
