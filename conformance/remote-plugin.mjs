@@ -84,6 +84,9 @@ export function apply(ctx, { portFile }) {
         leave.abort()
       }
     },
+    pin: (id) => ctx.get('workspaceRegistry').pinSession(id),
+    schedule: (id) => ctx.get('schedule').create(id, { title: 'Later', prompt: 'Look again.', after_seconds: 86_400 }),
+    scheduled: async () => (await ctx.get('schedule').catalog()).map(({ sessionId }) => sessionId),
     archive: (id) => ctx.get('workspaceRegistry').archiveSession(id),
     async createWithPreset(sessionId, cwd, agentPreset) {
       const { id: workspaceId } = await ctx.get('workspaceRegistry').create(cwd)

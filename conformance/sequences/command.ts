@@ -1,6 +1,6 @@
 // Runs the built command line in a process of its own, as a script would.
 import { execFile } from 'node:child_process'
-import type { HistoryReport, ImportReport, TrimReport } from '../../src/index.ts'
+import type { DeleteReport, HistoryReport, ImportReport, TrimReport } from '../../src/index.ts'
 import { BIN } from '../../test/support/run.ts'
 
 const PATIENCE_MS = 120_000
@@ -12,7 +12,9 @@ export interface Command {
 }
 
 /** The fields that the checks read, from the JSON of any command. */
-export type Report = Partial<ImportReport & TrimReport & Pick<HistoryReport, 'pruned'>> & {
+export type Report = Partial<
+  ImportReport & TrimReport & Pick<DeleteReport, 'deleted'> & Pick<HistoryReport, 'pruned'>
+> & {
   error?: { code: string; message: string }
 }
 

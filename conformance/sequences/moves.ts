@@ -150,6 +150,20 @@ export const COMMANDS: Record<string, CommandMove> = {
     draw: onSession('quarantine', () => []),
     announces: ({ outcome }) => outcome?.status === 'changed',
   },
+  delete: {
+    weight: 3,
+    followedBy: ['undo', 'undo', 'import', 'clean', 'backup', 'add-member'],
+    draw(scene) {
+      // One session that a person talks to stays, so that the sequence can go on.
+      const isLast = scene.state.logs.filter(({ isChild }) => !isChild).length < 2
+      const member = ({ members }: StoredLog): string[] =>
+        members.length > 0 ? maybe(scene, 0.5, '--member', scene.random.pick(members)) : []
+      const draw = onSession('delete', (_, log) => [...member(log), ...maybe(scene, 0.3, '--forever', '--yes')])
+      return isLast ? undefined : draw(scene)
+    },
+    announces: ({ session, report }) => report.deleted?.some(({ id }) => id === session) ?? false,
+    mayExit1: true,
+  },
   import: {
     weight: 4,
     followedBy: ['undo', 'turn', 'turn', 'rewind', 'trim'],

@@ -8,7 +8,9 @@ export const NOTEBOOK_VERSION = 1
  * `witness` is which plugins were seen writing faulty events.
  * `healed` lists the repairs that the plugin made unasked, and `heal-at-open` marks a session that is due for one.
  */
-export type Topic = 'overrides' | 'context-use' | 'healed' | 'heal-at-open' | 'witness'
+export const NOTEBOOK_TOPICS = ['overrides', 'context-use', 'healed', 'heal-at-open', 'witness'] as const
+
+export type Topic = (typeof NOTEBOOK_TOPICS)[number]
 
 /** Relative to the home. One file for each session, so that two hosts never write over each other's entries. */
 export function notebookFile(topic: Topic, id: string): string {

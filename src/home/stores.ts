@@ -17,6 +17,13 @@ export const CACHE_STORE = 'storages/session_projcache.json'
 export const SCHEDULE_STORE = 'storages/schedule.json'
 export const CONDUCTOR_STORE = 'storages/dsh_session_conductor.json'
 
+const CACHE_RECORDS = 'storages/session_projcache/sessions'
+
+/** The file in which hosts after v0 cache one session. It is relative to the home. */
+export function cacheRecordFile(id: string): string {
+  return `${CACHE_RECORDS}/${encodeId(id)}.json`
+}
+
 export interface Workspace {
   id: string
   path: string
@@ -101,12 +108,13 @@ export class Stores {
   }
 
   cacheRecords(id: string): CacheRecord[] {
-    const dir = 'storages/session_projcache/sessions'
     const { home } = this
-    this.recordFiles ??= new Set(home === undefined ? [] : ifPresent(() => fs.readdirSync(path.join(home, dir))))
-    const own = `${encodeId(id)}.json`
+    this.recordFiles ??= new Set(
+      home === undefined ? [] : ifPresent(() => fs.readdirSync(path.join(home, CACHE_RECORDS))),
+    )
+    const own = cacheRecordFile(id)
     const places: [string, Path][] = [[CACHE_STORE, ['tables', 'sessions', id]]]
-    if (this.recordFiles.has(own)) places.push([`${dir}/${own}`, ['record']])
+    if (this.recordFiles.has(path.posix.basename(own))) places.push([own, ['record']])
     return places.flatMap(([file, at]) => {
       const record = valueAt(this.read(file), at)
       return isDict(record) ? [{ file, path: at, identity: dict(record.identity), rows: dict(record.rows) }] : []
@@ -197,7 +205,7 @@ function loadStore(file: string): LoadedStore {
   }
 }
 
-function overridePath(id: string): Path {
+export function overridePath(id: string): Path {
   return ['global', 'memberModelOverrides', id]
 }
 

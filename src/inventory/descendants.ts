@@ -1,12 +1,11 @@
 import type { Context } from '../context/context.ts'
 import { groupBy } from '../group-by.ts'
-import type { SessionEntry } from '../home/sessions.ts'
 import type { Header } from '../log/header.ts'
 
 /** The ids of these sessions, and of all that descend from them through a header that `counts`. */
 export function withDescendants(
   contexts: readonly Context[],
-  named: readonly SessionEntry[],
+  named: readonly { id: string }[],
   counts: (header: Header) => boolean = () => true,
 ): Set<string> {
   const all = contexts.flatMap((context) =>

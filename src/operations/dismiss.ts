@@ -1,3 +1,4 @@
+import { matchingSessions } from '../context/by-name.ts'
 import { failure } from '../errors.ts'
 import { dismissalFile, dismissalText } from '../home/dismissed.ts'
 import { currentRevision } from '../home/file-state.ts'
@@ -16,12 +17,7 @@ const notReported = phrase('dismiss/not-reported', () => ({
 const noneVanished = phrase('dismiss/none', () => ({ en: 'No session has vanished.', zh: '没有消失的会话。' }))
 
 function named(all: readonly Vanished[], text: string): Vanished {
-  const tests = [
-    ({ id }: Vanished) => id === text,
-    ({ id }: Vanished) => id.startsWith(text) || id.startsWith(`session-${text}`),
-    ({ title }: Vanished) => title?.toLowerCase().includes(text.toLowerCase()),
-  ]
-  const found = (text && tests.map((test) => all.filter(test)).find(({ length }) => length > 0)) || []
+  const found = matchingSessions(all, text)
   if (found.length === 1) return found[0] as Vanished
   throw failure(found.length === 0 ? 'not-found' : 'ambiguous', {
     en: `"${brief(text)}" matches ${found.length} vanished sessions. \`dismiss --dry-run\` lists them.`,

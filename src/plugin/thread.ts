@@ -27,6 +27,7 @@ const WRITES: readonly Operation[] = ['renameMember', 'repair', 'setPreset', 'un
 const PAGE_WRITES = [
   'backup',
   'compact',
+  'deleteSessions',
   'importSessions',
   'quarantine',
   'relocate',

@@ -46,6 +46,8 @@ export interface Outcome {
   renumberedFrom?: number | undefined
   /** New sessions that each hold a branch of the conversation. */
   forks?: string[]
+  /** For a child that was taken out of the home: its parent. */
+  parent?: string | undefined
   /** Only with the library's option `unasked`. */
   withheld?: Withheld
   notes: string[]

@@ -8,6 +8,8 @@ export interface Request {
   sessions?: readonly string[]
   /** The other arguments, apart from options. */
   args?: readonly unknown[]
+  /** A `<session>` may name one that has left the home, so the command looks them up itself. */
+  findsSessions?: boolean
   /** A second run does only what is left to do, so the report of a first never stands in for it. */
   repeatable?: boolean
 }

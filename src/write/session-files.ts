@@ -33,6 +33,14 @@ export function removal(entry: SessionEntry, file: string): Change {
   }
 }
 
+/** The removal of each of these files that is there. No lock guards them. */
+export function removalsOf(files: readonly string[]): Change[] {
+  return files.flatMap((file) => {
+    const expected = currentRevision(file)
+    return expected === undefined ? [] : { path: file, expected }
+  })
+}
+
 /**
  * Takes the session's files from their places and puts its log at `to`. All removals come first: a session that is
  * in two places at once would fail the host's whole list. `replaced` gives other files new content, or with none

@@ -220,7 +220,7 @@ export async function write<Extra = unknown>(
   }
   try {
     if (changed) context = await contextFor(sessions, options)
-    const targets = await findInOneHome(sessions, options, context)
+    const targets = request.findsSessions ? { context, entries: [] } : await findInOneHome(sessions, options, context)
     if (sessions.length > 0) admitNamed(request.command, targets.entries)
     const proposal = await plan({ ...targets, entry: targets.entries[0] as SessionEntry }, vault)
     return (await carryOut(request, options, { context, vault, notes }, proposal)) as WriteReport & Extra

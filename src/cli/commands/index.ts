@@ -4,6 +4,7 @@ import { backup } from './backup.ts'
 import { check } from './check.ts'
 import { clean } from './clean.ts'
 import { compact } from './compact.ts'
+import { deleteCommand } from './delete.ts'
 import { dismiss } from './dismiss.ts'
 import { doctor } from './doctor.ts'
 import { explain } from './explain.ts'
@@ -39,6 +40,7 @@ const OURS = [
   rewind,
   trim,
   compact,
+  deleteCommand,
   quarantine,
   relocate,
   importCommand,

@@ -51,11 +51,15 @@ async function prunedLines({ pruned, dryRun }: HistoryReport, terminal: Terminal
 export async function pruneWarningLines(plan: HistoryReport, terminal: Terminal): Promise<string[]> {
   const { say } = terminal
   const quarantined = plan.pruned
-    .filter(({ command, state }) => command === 'quarantine' && state === 'done')
-    .flatMap(({ sessions }) => sessions)
+    .filter(
+      ({ command, state, irreversible }) =>
+        ['quarantine', 'delete'].includes(command) && state === 'done' && !irreversible,
+    )
+    // The lead of a deleted member stays in the home.
+    .flatMap(({ sessions }) => sessions.filter(({ dropped, changed }) => dropped.length + changed.length === 0))
   const onlyCopies = {
-    en: 'They hold the only copy of these quarantined sessions, which would be lost:',
-    zh: '其中保存着以下被隔离会话的唯一副本，这些会话将会丢失：',
+    en: 'They hold the only copy of these quarantined or deleted sessions, which would be lost:',
+    zh: '其中保存着以下被隔离或删除的会话的唯一副本，这些会话将会丢失：',
   }
   return [
     ...(await prunedLines(plan, terminal)),

@@ -1,6 +1,6 @@
 // What the buttons of the page write.
 
-import { failure, type WriteReport } from '../../index.ts'
+import { type DeleteReport, failure, type WriteReport } from '../../index.ts'
 import { writeReleased } from '../release.ts'
 import type { Done } from './api.ts'
 import { requireAbsolute, requireChosen } from './choices.ts'
@@ -14,7 +14,7 @@ import { examine } from './state.ts'
 const UNSTOPPABLE = new AbortController().signal
 
 /** The commands that make a session enter the host's list, leave it, or move within it. */
-const MOVING = ['quarantine', 'relocate', 'import', 'undo']
+const MOVING = ['delete', 'quarantine', 'relocate', 'import', 'undo']
 
 function changedIn({ sessions }: WriteReport): string[] {
   return sessions.filter(({ status }) => status === 'changed').map(({ id }) => id)
@@ -76,17 +76,17 @@ export async function undoOperation(asking: Asking, operation: string): Promise<
 
 export async function deleteSession(asking: Asking, session: string, isDryRun: boolean): Promise<Done> {
   const { surgeon, lang } = asking
-  const remove = (dryRun: boolean): Promise<WriteReport> =>
-    surgeon.run('quarantine', [session], UNSTOPPABLE, { lang, dryRun, withChildren: true })
+  const remove = (dryRun: boolean): Promise<DeleteReport> =>
+    surgeon.run('deleteSessions', [[session]], UNSTOPPABLE, { lang, dryRun })
   const plan = await remove(true)
   const wouldGo = {
     en: 'The session and all its files will be removed. A copy is kept, so Undo can bring it back.',
     zh: '该会话及其所有文件都将被移除。会保留一份副本，因此可以撤销。',
   }
   const done = isDryRun
-    ? { operation: null, notes: [wouldGo[lang]] }
+    ? { operation: null, notes: [wouldGo[lang], ...notesOf(plan, lang)] }
     : await carryOut(asking, plan, () => remove(false))
-  const children = plan.sessions.length - 1
+  const children = plan.deleted.length - 1
   const along = { en: `Child sessions that go with it: ${children}.`, zh: `${children} 个子智能体会话将一并移除。` }
   return children > 0 ? { ...done, notes: [along[lang], ...done.notes] } : done
 }

@@ -11,7 +11,7 @@ import { casesIn, problemsOf, stops } from './problems.ts'
 import type { Asking, Case } from './remedies.ts'
 
 const MOST_MENDED = 20
-const MENDING = ['repair', 'set-model', 'trim', 'compact', 'rewind', 'relocate', 'quarantine', 'import']
+const MENDING = ['repair', 'set-model', 'trim', 'compact', 'rewind', 'relocate', 'quarantine', 'delete', 'import']
 
 export async function examine({ surgeon, signal, lang }: Asking, session?: string): Promise<DoctorReport> {
   if (session !== undefined) await surgeon.flush(session)

@@ -25,8 +25,8 @@ export const missingMember = problem({
     zh: '负责人可以继续，但发给该成员的消息都会失败。',
   },
   remedy: {
-    en: "Put the member's folder back beside the lead's, or start another member with `add-member`.",
-    zh: '把该成员的文件夹放回负责人的文件夹旁边，或用 `add-member` 另建一个成员。',
+    en: "Put the member's folder back beside the lead's, or take the member off the roster with `delete <lead> --member <name>`.",
+    zh: '把该成员的文件夹放回负责人的文件夹旁边，或用 `delete <lead> --member <name>` 把它从成员名单中移除。',
   },
   hostErrors: [],
   passes: true,

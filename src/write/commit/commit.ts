@@ -79,6 +79,10 @@ function backUp(change: Change, backup: string, linked: Set<string | undefined>)
   return { ...content, ...attributesOf(change.path), backup: path.basename(backup) }
 }
 
+function withoutValues(edit: StoreEdit): StoreEdit {
+  return edit.kind === 'set' ? { ...edit, before: undefined, after: undefined } : edit
+}
+
 function putBeside({ staged, relink }: Change, waiting: string): void {
   makeFolder(path.dirname(waiting))
   if (relink) {
@@ -143,6 +147,8 @@ export async function commit(
     id: newOperationId(vault.home.vault, now),
     time: now.toISOString(),
     ...about,
+    // What cannot be undone must not live on in its journal.
+    ...(about.irreversible && { sessions: about.sessions.map((session) => ({ ...session, title: undefined })) }),
     files: [],
   }
   const folder = operationFolder(vault.home.vault, operation.id)
@@ -157,7 +163,7 @@ export async function commit(
       before: backUp(change, path.join(folder, `${index}-${path.basename(change.path)}`.slice(0, 200)), linked),
       after: change.staged === undefined ? undefined : contentOf(change.staged),
       appendOnly: change.appendOnly || undefined,
-      storeEdits: change.storeEdits,
+      storeEdits: about.irreversible ? change.storeEdits?.map(withoutValues) : change.storeEdits,
     }))
     publication.writeJournal()
     writeReceipt(vault.home.vault, operation.id, receipt)

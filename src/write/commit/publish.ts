@@ -128,6 +128,8 @@ export class Publication {
 
   private tidy(files: readonly FileRecord[]): void {
     for (const file of files) discard(this.waiting(file))
-    for (const file of files) pruneEmptied(path.dirname(this.vault.absolute(file.path)), this.vault.home.root)
+    const { root, vault } = this.vault.home
+    for (const file of files)
+      for (const area of [root, operationFolder(vault)]) pruneEmptied(path.dirname(this.target(file)), area)
   }
 }
