@@ -12,13 +12,13 @@ export interface OtherHomes {
 }
 
 /** A running host is concerned with its own home alone, and a stray log with none. */
-export function otherHomesFor({ home, options }: Context, command: string): OtherHomes {
+export function otherHomesFor({ home, options }: Context, ...command: string[]): OtherHomes {
   const { live, env = process.env, program } = options
   const others = live || home.dir === undefined ? [] : homesBeside(home.dir, env)
   // --host, --root and --presets describe this home, so they are not passed on.
   const otherHomes = others.map((other) => ({
     ...other,
-    command: commandLine([command], { program, home: other.home }),
+    command: commandLine(command, { program, home: other.home }),
   }))
   return otherHomes.length > 0 ? { otherHomes } : {}
 }
