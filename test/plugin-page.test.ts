@@ -107,8 +107,9 @@ test('a session that does not load can be exported', async () => {
   const { home, ask, story } = page()
   writeLog(home, broken(story('one').turn('More', 'Done.', { calls: [1] }), 'unanswered-call'))
   expect(await ask('export', { session: 'one' })).toMatchObject({
-    fileName: 'one.md',
-    content: expect.stringContaining('It rounds twice.'),
+    fileName: 'one.html',
+    mediaType: 'text/html',
+    content: expect.stringContaining('<p>It rounds twice.</p>'),
   })
 })
 

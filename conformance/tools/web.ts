@@ -45,7 +45,7 @@ const QUIET = [
   '--disable-sync',
 ]
 
-function launchBrowser(): Promise<any> {
+export function launchBrowser(): Promise<any> {
   const folder = cached(`playwright-${PLAYWRIGHT}`, (draft) =>
     execFileSync('npm', ['install', '--silent', '--prefix', draft, `playwright-core@${PLAYWRIGHT}`]),
   )

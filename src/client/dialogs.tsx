@@ -61,22 +61,22 @@ function RepairDialog({ session, title }: SessionProps): ReactNode {
   )
 }
 
-async function download(desk: Desk, session: string): Promise<string> {
-  const { fileName, mediaType, content } = await desk.ask('export', { session })
+async function download(desk: Desk, session: string): Promise<{ fileName: string; secretWarning: string | undefined }> {
+  const { fileName, mediaType, content, secretWarning } = await desk.ask('export', { session })
   const href = URL.createObjectURL(new Blob([content], { type: mediaType }))
   Object.assign(document.createElement('a'), { href, download: fileName }).click()
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFETIME_MS)
-  return fileName
+  return { fileName, secretWarning }
 }
 
 function ExportDialog({ session, title }: SessionProps): ReactNode {
   const desk = useDesk()
-  const { value: fileName, error, isLoading } = useAnswer(() => download(desk, session))
+  const { value: saved, error, isLoading } = useAnswer(() => download(desk, session))
   return (
     <Frame title={desk.words.exportTitle} subject={title}>
       {isLoading && <Waiting>{desk.words.exporting}</Waiting>}
-      {fileName && <p role="status">{desk.words.exported(fileName)}</p>}
-      <Refusal error={error} />
+      {saved && <p role="status">{desk.words.exported(saved.fileName)}</p>}
+      <Refusal error={error ?? saved?.secretWarning} />
     </Frame>
   )
 }
