@@ -7,6 +7,14 @@ const UNSEEN_REASONS = {
     en: 'this sessions root is empty, as it would be if its disk were not mounted',
     zh: '这个会话根目录是空的，可能是它所在的磁盘没有挂载',
   },
+  'absent-backup': {
+    en: 'the backup is not there, and its disk may not be mounted',
+    zh: '备份不在这里，它所在的磁盘可能没有挂载',
+  },
+  'damaged-journal': {
+    en: 'a record of an earlier operation cannot be read, as `history` shows',
+    zh: '此前某次操作的记录无法读取，详见 `history`',
+  },
   'unknown-root': {
     en: 'its files do not tell where this profile keeps its sessions',
     zh: '无法从配置文件得知这个 profile 把会话保存在哪里',

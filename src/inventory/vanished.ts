@@ -44,7 +44,7 @@ function onlyInBackup(backup: string, present: ReadonlySet<string>): string[] {
   )
 }
 
-function showsTalk({ rows }: CacheRecord): boolean {
+export function showsTalk({ rows }: CacheRecord): boolean {
   const blank = valueAt(rows, ['sessionListMetadata', 'val', 'blank'])
   if (typeof blank === 'boolean') return !blank
   return (

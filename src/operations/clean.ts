@@ -1,11 +1,16 @@
+import type { Context } from '../context/context.ts'
 import type { KeptReason } from '../edits/clean/freeable.ts'
 import { findFreeable, KEPT_REASONS } from '../edits/clean/freeable.ts'
+import { type CachedSession, findOrphans, type Orphans, SHARED_RECORDS } from '../edits/clean/records.ts'
 import { groupBy } from '../group-by.ts'
 import { currentRevision } from '../home/file-state.ts'
+import { CACHE_STORE } from '../home/stores.ts'
 import type { FileKind, HomeFile } from '../inventory/inventory.ts'
 import { allRootsOf, takeInventory } from '../inventory/inventory.ts'
 import { type Unseen, unseenPhrase } from '../inventory/unseen.ts'
+import { findVanished } from '../inventory/vanished.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
+import { grouped, plural } from '../text/words.ts'
 import type { Change } from '../write/commit/commit.ts'
 import type { WriteReport } from '../write/outcome.ts'
 import { outcomeFor } from '../write/outcome.ts'
@@ -14,12 +19,14 @@ import type { Part, WriteOptions } from '../write/write.ts'
 import { write } from '../write/write.ts'
 
 export interface CleanReport extends WriteReport {
-  /** What is deleted. `path` is relative to the home. */
+  /** What is deleted. `path` is relative to the home. Of `caches`, each is one session's record, perhaps in a shared file. */
   freed: { path: string; kind: FileKind; bytes: number; session?: string }[]
   /** Older generations that stay. */
   kept: { path: string; session: string; reason: KeptReason }[]
   /** What may hold sessions and could not be read. With any, no attachment is deleted. */
   unseen: Unseen[]
+  /** How many cached records stay only because their sessions may be in a place that could not be seen. */
+  recordsHeldBack: number
 }
 
 const downgrade = phrase('clean/downgrade', () => ({
@@ -54,6 +61,38 @@ function notesOnUnseen(unseen: readonly Unseen[]): Phrase[] {
   })
 }
 
+const recordsStay = phrase<{ count: number }>('clean/records-stay', ({ count }) => ({
+  en: `No log was found for ${plural(count, 'cached record')}. None is deleted, because the sessions may be in a place that could not be seen.`,
+  zh: `有 ${grouped(count)} 条缓存记录找不到对应的日志。这些会话可能位于无法查看的位置，因此不会删除这些记录。`,
+}))
+
+const lastTrace = phrase<{ count: number }>('clean/last-trace', ({ count }) => ({
+  en: `Among the records is the last trace of ${plural(count, 'session')} that \`doctor\` reports as vanished. Titles and previews go with the records, and the warning may end. If you have a copy, \`import\` it first.`,
+  zh: `这些记录中有 ${grouped(count)} 个会话的最后痕迹，\`doctor\` 报告它们已消失。标题和预览会随记录一起删除，该警告也可能不再出现。如果你有副本，请先用 \`import\` 导入。`,
+}))
+
+/** `told` are the places that another note names. */
+function notesOnHeldBack({ heldBack, unseen }: Orphans, told: readonly Unseen[]): Phrase[] {
+  const others = unseen.filter((place) => !told.some(({ path }) => path === place.path))
+  return heldBack > 0 ? [recordsStay({ count: heldBack }), ...others.map(unseenPhrase)] : []
+}
+
+/** A part of their own, since a running host stops only changes to its stores. */
+async function partForRecords(context: Context, records: readonly CachedSession[]): Promise<Part> {
+  const ids = new Set(records.map(({ session }) => session))
+  const count = ids.size > 0 ? (await findVanished(context)).filter(({ id }) => ids.has(id)).length : 0
+  return {
+    changes: records
+      .filter(({ isShared }) => !isShared)
+      .map(({ path }) => ({ path, expected: currentRevision(path), joins: true })),
+    // With the old value in the edit, the journal would keep all that is freed.
+    storeEdits: records
+      .filter(({ isShared }) => isShared)
+      .map(({ session }) => ({ kind: 'set', file: CACHE_STORE, path: [...SHARED_RECORDS, session] })),
+    notes: count > 0 ? [lastTrace({ count })] : [],
+  }
+}
+
 function partsFor(free: readonly HomeFile[]): Part[] {
   return Array.from(
     groupBy(free, ({ entry }) => entry),
@@ -67,11 +106,26 @@ function partsFor(free: readonly HomeFile[]): Part[] {
   )
 }
 
-/** Deletes what nothing reads: superseded generations, the host's leftovers, and unused attachments. There is no undo. */
+/**
+ * Deletes what nothing reads: superseded generations, the host's leftovers, unused attachments, and the cached records
+ * of sessions that no longer exist. There is no undo.
+ */
 export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
-  const report = await write<Pick<CleanReport, 'freed' | 'kept' | 'unseen'>>(
+  let [fileParts, recordPart]: [Part[], Part?] = [[]]
+  /** A part that was refused has lost its changes, and frees nothing. */
+  function withoutRefused(report: CleanReport): CleanReport {
+    const refused = new Set(report.sessions.filter(({ error }) => error).map(({ id }) => id))
+    const goesAhead = (part?: Part): boolean => part !== undefined && part.changes.length + part.storeEdits.length > 0
+    const freesLooseFiles = goesAhead(fileParts.find(({ outcome }) => !outcome))
+    const freed = report.freed.filter(({ kind, session }) =>
+      kind === 'caches' ? goesAhead(recordPart) : session ? !refused.has(session) : freesLooseFiles,
+    )
+    return { ...report, freed }
+  }
+  const { confirm } = options
+  const report = await write<Omit<CleanReport, keyof WriteReport>>(
     { command: 'clean', repeatable: true },
-    options,
+    { ...options, confirm: confirm && ((plan) => confirm(withoutRefused(plan as CleanReport))) },
     async ({ context }, vault) => {
       const contexts = await allRootsOf(context)
       const inventory = await takeInventory(
@@ -84,7 +138,7 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
       const revisions = new Map(compared.map((file) => [file.path, currentRevision(file.path)]))
       const { free, kept, unseen } = await findFreeable(contexts, inventory)
       const logs = new Map(free.map(({ path: file, entry }) => [file, entry]))
-      const parts = partsFor(free).map(({ changes, ...part }) => {
+      fileParts = partsFor(free).map(({ changes, ...part }) => {
         const entry = logs.get(changes[0]?.path as string)
         const asCompared = (change: Change): Change => ({
           ...change,
@@ -96,6 +150,9 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
           reads: entry ? [asCompared(removal(entry, entry.log.path))] : [],
         }
       })
+      const orphans = await findOrphans(contexts, inventory)
+      recordPart = await partForRecords(context, orphans.free)
+      const records = orphans.free.map((record) => ({ ...record, kind: 'caches' as const }))
       const notes = [
         ...(free.some(({ kind }) => kind === 'older-generations') ? [downgrade()] : []),
         ...Array.from(
@@ -104,9 +161,10 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
             keptOlder({ reason, sessions: own.slice(0, 3).map(({ file }) => String(file.session)), count: own.length }),
         ),
         ...notesOnUnseen(unseen),
+        ...notesOnHeldBack(orphans, unseen),
       ]
       const extra = {
-        freed: free.map(({ path: file, kind, bytes, session }) => ({
+        freed: [...free, ...records].map(({ path: file, kind, bytes, session }) => ({
           path: vault.relative(file),
           kind,
           bytes,
@@ -118,9 +176,10 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
           reason,
         })),
         unseen: unseen.map((place) => ({ ...place, path: vault.relative(place.path) })),
+        recordsHeldBack: orphans.heldBack,
       }
       return {
-        parts: [...parts, { changes: [], storeEdits: [], notes }],
+        parts: [...fileParts, recordPart, { changes: [], storeEdits: [], notes }],
         partial: true,
         asks: true,
         irreversible: true,
@@ -128,9 +187,5 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
       }
     },
   )
-  const refused = new Set(report.sessions.filter(({ error }) => error).map(({ id }) => id))
-  return {
-    ...report,
-    freed: report.freed.filter(({ session }) => (session ? !refused.has(session) : !report.notWritten)),
-  }
+  return withoutRefused(report)
 }

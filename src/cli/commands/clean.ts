@@ -9,6 +9,12 @@ import type { View } from '../render/outcomes.ts'
 import { endingLines, exitCodeOf, outcomeLines } from '../render/outcomes.ts'
 import type { Terminal } from '../terminal.ts'
 
+const FREED_KINDS = {
+  ...FILE_KINDS,
+  attachments: { en: 'attachments that nothing refers to', zh: '未被任何内容引用的附件' },
+  caches: { en: "the host's cache of sessions that no longer exist", zh: '宿主为已不存在的会话保留的缓存' },
+}
+
 function lines(written: WriteReport, terminal: Terminal, view: View): string[] {
   const report = written as CleanReport
   const { say } = terminal
@@ -20,10 +26,10 @@ function lines(written: WriteReport, terminal: Terminal, view: View): string[] {
   return [
     ...Array.from(groupBy(report.freed, ({ kind }) => kind)).flatMap(([kind, files]) => [
       say({
-        en: `${sizeOf(files)} in ${plural(files.length, 'file')}: ${kind === 'attachments' ? 'attachments that nothing refers to' : FILE_KINDS[kind].en}`,
-        zh: `${grouped(files.length)} 个文件，${sizeOf(files)}：${kind === 'attachments' ? '未被任何内容引用的附件' : FILE_KINDS[kind].zh}`,
+        en: `${sizeOf(files)} in ${plural(files.length, kind === 'caches' ? 'record' : 'file')}: ${FREED_KINDS[kind].en}`,
+        zh: `${grouped(files.length)} ${kind === 'caches' ? '条记录' : '个文件'}，${sizeOf(files)}：${FREED_KINDS[kind].zh}`,
       }),
-      ...(view.verbose ? files.map((file) => `  ${printable(file.path)}`) : []),
+      ...(view.verbose ? files.map(({ path, session }) => printable(`  ${kind === 'caches' ? session : path}`)) : []),
     ]),
     ...report.sessions.filter(({ error }) => error).flatMap((outcome) => outcomeLines(outcome, view, terminal)),
     ...report.notes.map(printable),
@@ -37,15 +43,15 @@ export const clean = command({
   usage: 'clean',
   summary: { en: 'Free the disk space that nothing reads. No undo', zh: '释放不再被读取的磁盘空间，无法撤销' },
   details: {
-    en: "It deletes an older generation of a log if the newer one is healthy and holds all its turns; and, once a day old, the host's leftover temporary files and the attachments that nothing refers to.",
-    zh: '较新的日志完好且包含全部轮次时，删除其较旧的版本；宿主遗留的临时文件和未被引用的附件，满一天后也会删除。',
+    en: "It deletes an older generation of a log if the newer one is healthy and holds all its turns; the host's cached records of sessions that no longer exist; and, once a day old, the host's leftover temporary files and the attachments that nothing refers to.",
+    zh: '较新的日志完好且包含全部轮次时，删除其较旧的版本；删除宿主为已不存在的会话保留的缓存记录；宿主遗留的临时文件和未被引用的附件，满一天后也会删除。',
   },
   examples: ['clean --dry-run --verbose', 'clean'],
   writes: true,
   asks: true,
   fails: {
-    en: 'something could not be seen, so no attachment was deleted',
-    zh: '有内容无法查看，因此没有删除任何附件',
+    en: 'something could not be seen, so attachments or cached records stayed',
+    zh: '有内容无法查看，因此保留了附件或缓存记录',
   },
   async run(call) {
     const operations = await import('../../index.ts')
@@ -53,6 +59,6 @@ export const clean = command({
     await show(call, report, () =>
       lines(report, call.terminal, { planned: report.dryRun, verbose: call.flags.verbose === true }),
     )
-    return exitCodeOf(report, false) || Number(report.unseen.length > 0)
+    return exitCodeOf(report, false) || Number(report.unseen.length > 0 || report.recordsHeldBack > 0)
   },
 })
