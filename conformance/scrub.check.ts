@@ -1,4 +1,4 @@
-// What the real host makes of an attachment and of a signed reply after scrub.
+// What the real host makes of a home after scrub, scrub --find and clean.
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import fs from 'node:fs'
@@ -9,9 +9,12 @@ import { json } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { setTimeout } from 'node:timers/promises'
 import { readLog } from '../fixtures/builder/files.ts'
+import { madeUpSecrets } from '../test/made-up-secrets.ts'
 import { cli, dsh } from '../test/support/run.ts'
 import { holders, KEY } from '../test/support/secrets.ts'
-import { emptyHome } from './host.ts'
+import { inTerminal } from '../test/support/terminal.ts'
+import { emptyHome, logsIn } from './host.ts'
+import { insideWeb, promptWeb } from './host-apps.ts'
 import { hostTool } from './real-host.ts'
 
 const { driveHost } = await hostTool('drive')
@@ -122,4 +125,62 @@ test('after scrub, an OpenAI Responses request names no call whose reasoning ite
   assert.deepEqual(await itemsSent('Look.', false), ['rs_1', 'fc_1'])
   await scrub(home)
   assert.deepEqual(await itemsSent('Go on.', true), [])
+})
+
+test('scrub --find sees a pasted key and what cat .env printed, and the host goes on without them', async (t) => {
+  const [home, cwd] = [emptyHome('found'), emptyHome('project')]
+  const calls = {
+    'Print the settings.': { tool: 'bash', input: { description: 'Print the settings', command: 'cat .env' } },
+    'Read the settings.': { tool: 'read', input: { file_path: path.join(cwd, '.env') } },
+  }
+  const model = await startModel(({ tools, messages }: any) => {
+    const asked = Object.entries(calls).find(([prompt]) => JSON.stringify(messages.at(-1)).includes(prompt))
+    return [tools && asked ? asked[1] : { text: 'Noted.' }]
+  })
+  t.after(() => model.close())
+  const [pasted, ...printed] = madeUpSecrets(3).filter(({ name }) => /DeepSeek|database URL|^\.env/.test(name))
+  const secrets = [pasted, ...printed]
+  fs.writeFileSync(path.join(cwd, '.env'), `PORT=8080\n${printed.map(({ text }) => `${text}\n`).join('')}`)
+  const options = { home, cwd, modelUrl: model.url, env: { DSH_PERMISSION_MODE: 'danger-full-access' } }
+  await withHost(options, async (host) => {
+    await host.say(SESSION, `Please use this key: ${pasted.text}`)
+    for (const prompt of Object.keys(calls)) await host.say(SESSION, prompt)
+  })
+  const { finds } = await dsh(home, 'scrub', '--find')
+  assert.deepEqual(
+    finds.map(({ kind, sessions }) => [kind, sessions[0].turns]),
+    secrets.map((secret) => [secret.kind, secret === pasted ? [1] : [2, 3]]),
+  )
+
+  const argv = ['scrub', '--find', '--home', home, '--host-stopped']
+  const { exit, screen } = await inTerminal(argv, ['all', 'y'], { TMPDIR: emptyHome('temporary') })
+  assert.equal(exit, 0, screen)
+  await withHost(options, async (host) => {
+    await host.call('session/resume', { sessionId: SESSION })
+    await host.say(SESSION, 'Go on.')
+  })
+  assert.match(JSON.stringify(model.requests.findLast(({ tools }) => tools).messages), /key: \*{35}.*PORT=8080.*Go on/)
+  for (const { value } of secrets) assert.deepEqual(holders(value, home), [])
+  assert.deepEqual((await dsh(home, 'scrub', '--find')).finds, [])
+})
+
+test('after clean has freed a cached record, the web app lists the others by title, and they go on', async () => {
+  const [home, folder] = [emptyHome('records'), emptyHome('project')]
+  const launch = { home, profile: 'web' }
+  const visits = ['kept', 'aside', 'gone'].map((name) => ({ id: `session-${name}`, folder }))
+  assert.equal((await promptWeb({ ...launch, prompt: 'Hello' }, visits)).error, undefined)
+  fs.rmSync(path.dirname(logsIn(home).get('session-gone') as string), { recursive: true })
+  const { operation } = await dsh(home, 'quarantine', 'session-aside', '--host-stopped')
+  const { exit, freed } = await dsh(home, 'clean', '--yes', '--host-stopped')
+  assert.deepEqual([exit, freed.map(({ kind, session }) => `${kind} ${session}`)], [0, ['caches session-gone']])
+  assert.equal((await dsh(home, 'undo', operation, '--host-stopped')).exit, 0)
+
+  const value = { enabled: false, allowedModels: [] }
+  const { error, seen } = await insideWeb(launch, 'web-after-plugin.mjs', { value })
+  assert.deepEqual([error, seen.titles], [undefined, { 'session-kept': 'Hello', 'session-aside': 'Hello' }])
+  const next = await promptWeb({ ...launch, prompt: 'Go on' }, [{ id: 'session-kept' }, { id: 'session-aside' }])
+  const continued = next.requests.filter(
+    ({ tools, messages }) => tools && /Hello.*Go on/.test(JSON.stringify(messages)),
+  )
+  assert.deepEqual([next.error, continued.length], [undefined, 2])
 })

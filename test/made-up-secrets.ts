@@ -55,6 +55,9 @@ export function madeUpSecrets(seed: number): MadeUp[] {
     made('.env quoted secret', 'setting', random(44, `${MIXED}+/`), 'export SESSION_SECRET="', '"'),
     made('.env password with signs', 'setting', `${random(6)}#!${random(6)}`, 'SMTP_PASS='),
     made('.env short password', 'setting', `otter${random(3, '123456789')}`, 'DB_PASSWORD='),
+    made('Compose password', 'setting', `badger${random(2, '123456789')}`, 'POSTGRES_PASSWORD: '),
+    made('password in a sentence', 'password', `Heron${random(6)}7`, 'The password is '),
+    made('key in a Chinese sentence', 'api-key', random(32), '密钥是'),
     made('YAML', 'setting', random(32), 'apiKey: '),
     made('JSON', 'setting', random(32), '{"client_secret": "', '"}'),
   ]

@@ -84,7 +84,9 @@ export async function findSecrets(sessions: readonly string[] = [], options: Opt
   const all = found.length > 0 ? Secret.from(found.map(({ secret }) => secret.toScrub)) : undefined
   // A short password is masked by `scrub` only in its setting, but a title may have it alone.
   const hidden = (text: string): string =>
-    found.reduce((rest, { secret }) => rest.replaceAll(secret.value, '****'), all?.masked(text) ?? text)
+    found
+      .reduce((rest, { secret }) => rest.replaceAll(secret.value, '****'), all?.masked(text) ?? text)
+      .replace(/\*{5,}/g, '****')
   // Past the limit, a title could show a secret that we have not kept.
   for (const [id, title] of titles) titles.set(id, title && !finds.isCutShort ? hidden(title) : undefined)
   return {

@@ -1,5 +1,5 @@
 import type { Candidate, Rule, SecretKind } from './kinds.ts'
-import { KEY_RULES, passwordsInUrls, secretSettings } from './own-rules.ts'
+import { KEY_RULES, passwordsInUrls, secretSettings, secretsInSentences } from './own-rules.ts'
 import { isWeak, MASK } from './randomness.ts'
 import { loadSecretlintRules } from './secretlint.ts'
 
@@ -31,10 +31,10 @@ function setApart(text: string): string {
   return text.replace(AROUND_SECRETS, (found) => ' '.repeat(found.length))
 }
 
-/** Only a long key shows its ends, and at most a third of it. */
+/** A long key shows its ends, which are at most a third of it. A password shows nothing. */
 function maskedForm({ kind, value, label: [before, after] = ['', ''] }: Candidate): string {
   const stars = MASK.repeat(4)
-  const isLongKey = value.length >= 24 && kind !== 'url-password' && !/\s/.test(value)
+  const isLongKey = value.length >= 24 && !/pass|pwd/i.test(kind + before) && !/\s/.test(value)
   const ends = isLongKey ? value.slice(0, 4) + stars + value.slice(-4) : stars
   const shown = kind === 'private-key' ? `${value.slice(0, value.indexOf('\n'))} ${stars}` : before + ends + after
   return shown.replace(/[^ -~]/g, '?')
@@ -69,7 +69,7 @@ let loadedRules: Promise<Rule[]> | undefined
 /** For a caller that has many texts, and does not want to wait for each. */
 export async function loadDetector(): Promise<Detector> {
   loadedRules ??= loadSecretlintRules()
-  const rules = [...(await loadedRules), ...KEY_RULES, passwordsInUrls, secretSettings]
+  const rules = [...(await loadedRules), ...KEY_RULES, passwordsInUrls, secretSettings, secretsInSentences]
   return (text) => {
     const found = new Map<string, LikelySecret>()
     for (let start = 0; start < text.length; start += WINDOW) {

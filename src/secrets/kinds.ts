@@ -17,6 +17,7 @@ export const SECRET_KINDS = {
   'api-key': { en: 'API key', zh: 'API 密钥' },
   'access-token': { en: 'Access token', zh: '访问令牌' },
   'url-password': { en: 'Password in a URL', zh: 'URL 中的密码' },
+  password: { en: 'Password', zh: '密码' },
   setting: { en: 'Secret in a setting', zh: '配置项中的密钥' },
 } satisfies Record<string, Text>
 

@@ -8,7 +8,7 @@ const LEAST_RANDOM = 12
 const isRandom = (value: string): boolean => randomCharactersIn(value) >= LEAST_RANDOM || /[a-z]{32}/.test(value)
 
 /** A value that refers to a secret, is code, or was left for the reader to fill in. */
-const STAND_IN = /^[$%<[{(@]\w*[\w{([]|^[$<{]|\$\{|\{\{|\w\(|\.\.\.|…|\*{3}|x{4}|X{4}/
+const STAND_IN = /^[$<[{(]|^%\w+%$|\$\{|\{\{|\w\(|\.\.\.|…|\*{3}|x{4}|X{4}/
 const EXAMPLE_WORD = /your|example|placeholder|change.?(me|this|it)|replace|redacted|dummy|sample|密码|密钥/i
 const PLAIN_WORD =
   /^(my|the|test|db)?[_-]?(pass(word|wd)?|pwd|secret|token|key|value)$|^(true|false|null|none|undefined|string|required|optional|\d{1,5})$/i
@@ -49,6 +49,21 @@ export const passwordsInUrls: Rule = (text) =>
     return [{ kind: 'url-password', value, start: end - value.length, end, withPlace: scheme + login, label }]
   })
 
+/** It reads the original text, since the words that announce the secret may be Chinese. */
+export const secretsInSentences: Rule = (_, original) => SENTENCE_RULES.flatMap((rule) => rule(original, original))
+
+const SENTENCE_RULES: Rule[] = [
+  byShape(
+    'password',
+    /(?:\bpassword is:? |(?:密码|口令)(?:[是为][:：]?|[:：]) ?)["'`“]?([\w!#%&+=@^~.-]{9,200}[\w!#])/gi,
+    isMixed,
+  ),
+  byShape(
+    'api-key',
+    /(?:\b(?:key|token) is:? |(?:密钥|令牌|key ?)(?:[是为][:：]?|：) ?)["'`“]?([\w+/.-]{19,250}[\w=]=?)/gi,
+  ),
+]
+
 /** The end of a name that announces a secret, and what joins it to its value. */
 const ANNOUNCEMENT =
   /(?:key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?)(?:_base|_?\d{1,2})?(["']? {0,20}[=:] {0,20})/gi
@@ -65,6 +80,8 @@ function isSecretSetting(name: string, value: string, isVariable: boolean): bool
   const isPassword = /pass|pwd/i.test(name)
   if (isVariable && (isPassword || /SECRET/.test(name))) return value.length >= 6
   if (/\s/.test(value)) return false
+  // As in a Compose file. A dot would make it code, such as `config.db2`.
+  if (isPassword && name === name.toUpperCase() && isMixed(value) && !value.includes('.')) return value.length >= 6
   if (isVariable) return !isWeak(value) && (isMixed(value) || isRandom(value))
   return SECRET_NAME_IN_CODE.test(name) && (isRandom(value) || (isPassword && isMixed(value) && !isWeak(value)))
 }
