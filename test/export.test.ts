@@ -108,6 +108,12 @@ describe('a reply', () => {
     )
   })
 
+  test('in Chinese ends its bold text and its addresses where the writer meant', async () => {
+    expect(await replying(`**注意：**见${ORIGIN}/文档。然后清**“缓存”**即可`, 'html')).toMatch(
+      /<strong>注意：<\/strong>见<a [^>]*>[^<]*文档<\/a>。然后清<strong>“缓存”<\/strong>即可/,
+    )
+  })
+
   test('names a local link and a remote image, and makes no link of a file name', async () => {
     const page = await replying(`[cart](src/购物车.ts), README.md, ![chart](${ORIGIN}/c.png)`, 'html')
     expect(page).toMatch(/<p>cart \(src\/购物车.ts\), README.md, <a href="[^"]*c.png"[^>]*>\[Image: chart\]<\/a>/)
@@ -189,7 +195,7 @@ describe('hostile text', () => {
       '<img src=x>',
       '<!--',
     )
-    marks.push('&#32;', '&#10;', '&#96;', '&lt;', '&', 'a', ':')
+    marks.push('字', '：', '&#32;', '&#10;', '&#96;', '&lt;', '&', 'a', ':')
     for (let seed = 0; seed < 3000; seed++) {
       const random = new Random(seed)
       const reply = Array.from({ length: random.int(1, 30) }, () => random.pick(marks)).join('')
@@ -314,6 +320,20 @@ describe('a likely secret', () => {
     const found = (await exported(homeWith(story), format)).secrets
     const pairs = found.flatMap(({ kind, turns }) => turns.map((turn) => `${turn} ${kind}`))
     expect(pairs.sort()).toEqual(secrets.map(({ kind }, index) => `${index + 2} ${kind}`).sort())
+  })
+
+  test('is noticed wherever it lies in a long row', async () => {
+    const story = numbered(1)
+    const lengths = Array.from({ length: 20 }, (_, index) => 128 * 1024 - 20 * index)
+    for (const length of lengths)
+      story.turn('Look.', 'Seen.', {
+        calls: [1],
+        output: `${' '.repeat(length)}${secrets[0].text}${' '.repeat(20_000)}`,
+      })
+    expect((await exported(homeWith(story), 'jsonl')).secrets).toContainEqual({
+      kind: 'deepseek',
+      turns: lengths.map((_, index) => index + 2),
+    })
   })
 
   test('is warned of without being shown, and only if it is in the export', async () => {

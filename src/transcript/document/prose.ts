@@ -3,6 +3,7 @@ import type MarkdownIt from 'markdown-it'
 import type { Token } from 'markdown-it'
 import type { Language } from '../../text/text.ts'
 import { printable, printableLines } from '../../text/words.ts'
+import { readChineseAsMeant } from './chinese.ts'
 import { LABELS } from './parts.ts'
 
 /** Several times what a model writes in one reply. The parser needs a few hundred bytes for each token. */
@@ -30,6 +31,7 @@ export class Prose {
     parser.disable('reference')
     // Otherwise a file name such as README.md would become a link.
     parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false }).add('//', null).add('ftp:', null)
+    readChineseAsMeant(parser)
     parser.block.ruler.before('table', 'depth', ({ level }) => {
       if (level > MOST_LEVELS) throw new TooComplex()
       return false

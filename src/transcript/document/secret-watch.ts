@@ -9,7 +9,9 @@ export interface ExportedSecrets {
   turns: number[]
 }
 
-const BATCH_CHARS = 64 * 1024
+const BATCH_CHARS = 128 * 1024
+/** Slices of a row overlap by this much, so that no secret is only seen in halves. */
+const LONGEST_SECRET = 16 * 1024
 const NAMED_TURNS = 5
 
 /** Looks for likely secrets in what an export shows. It takes the text before any escaping, which could hide one. */
@@ -33,10 +35,11 @@ export class SecretWatch {
 
   /** A row as it is stored, where quotes are escaped once, or twice in the arguments of a tool call. */
   seeJson(row: string, turn: number): void {
-    this.see(
-      row.replace(/\\{1,3}(["n])/g, (_, escaped) => (escaped === 'n' ? '\n' : '"')),
-      turn,
-    )
+    // Unescaping a huge row at once would take many times its size in memory.
+    for (let start = 0; start < row.length; start += BATCH_CHARS) {
+      const slice = row.slice(start, start + BATCH_CHARS + LONGEST_SECRET)
+      this.see(slice.replace(/\\{1,3}n/g, '\n').replace(/\\{1,3}"/g, '"'), turn)
+    }
   }
 
   finds(): ExportedSecrets[] {
