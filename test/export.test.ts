@@ -157,6 +157,14 @@ describe('hostile text', () => {
     expect(html).not.toMatch(/(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]|language-mermaid/u)
   })
 
+  test.each([
+    ['**a ``b`**<i>``**', '**a b&#96;\\*\\*&lt;i>**'],
+    ['~~`<i>`~~', '~~&lt;i>~~'],
+    ['see //127.0.0.1/share', 'see /\\/127.0.0.1/share'],
+  ])('such as %s, which some parsers read their own way, is written as plain text', async (reply, written) => {
+    expect(await replying(reply, 'markdown')).toContain(`\n${written}\n`)
+  })
+
   test('in any mixture stays inside its reply', async () => {
     const prose = await Prose.load('en')
     const marks = [

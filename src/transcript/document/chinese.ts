@@ -2,7 +2,8 @@ import type MarkdownIt from 'markdown-it'
 import type { StateInline } from 'markdown-it'
 
 const HAN = /\p{Script=Han}/u
-const UP_TO_PUNCTUATION = /^[^\s，。、；：！？（）【】《》「」“”]*/
+/** The bound keeps a text of nothing but addresses from being read once for each of them. */
+const UP_TO_PUNCTUATION = /^[^\s，。、；：！？（）【】《》「」“”]{0,4096}/
 
 /** Markdown's rules expect spaces between words. Chinese has none, which breaks two things that replies often hold. */
 export function readChineseAsMeant(parser: MarkdownIt): void {

@@ -1,7 +1,7 @@
 // Writes a reply's tokens as Markdown again. Nothing is copied from the reply's source: all markup is ours and is closed, and
 // all text is escaped, so an open fence or a piece of HTML cannot reach past the reply in any viewer.
 import type { Token } from 'markdown-it'
-import { escapedLine, escapedText, fenced, LONGEST_BACKTICK_RUN, longestBacktickRun } from './markdown-text.ts'
+import { escapedLine, escapedText, fenced } from './markdown-text.ts'
 import { languageOfCode } from './prose.ts'
 
 const EMPHASIS: Record<string, string> = { em: '*', strong: '**', s: '~~' }
@@ -9,14 +9,11 @@ const DIVIDERS: Record<string, string> = { 'text-align:center': ':---:', 'text-a
 /** Two spaces at the end of a line keep the break. */
 export const LINE_BREAK = '  \n'
 
+/** Every backtick in a line is one of a plain pair, so that all parsers agree on what is code. */
 function codeSpan(code: string, isInCell: boolean, isInLink: boolean): string {
-  const run = longestBacktickRun(code)
   // Viewers find the borders of cells and links before they find code, and they disagree about how.
   const isAmbiguous = (isInCell && code.includes('|')) || (isInLink && /[[\]]/.test(code))
-  if (isAmbiguous || run > LONGEST_BACKTICK_RUN || !/\S/.test(code)) return escapedText(code)
-  const marks = '`'.repeat(run + 1)
-  const padding = /^[` ]|[` ]$/.test(code) ? ' ' : ''
-  return marks + padding + code + padding + marks
+  return isAmbiguous || code.includes('`') || !/\S/.test(code) ? escapedText(code) : `\`${code}\``
 }
 
 function linesOf(inline: readonly Token[], isInCell = false): string[] {

@@ -2,8 +2,8 @@
 import { printable, printableLines } from '../../text/words.ts'
 import { slicesOf } from './parts.ts'
 
-/** GitHub's parser stops counting the backticks of a code span at 80, and those of a fence at 255. */
-export const LONGEST_BACKTICK_RUN = 64
+/** GitHub's parser stops counting the backticks of a fence at 255, so a longer one could be closed from inside. */
+const LONGEST_BACKTICK_RUN = 64
 const OVERLONG_RUN = new RegExp(`\`{${LONGEST_BACKTICK_RUN}}(?=\`)`, 'g')
 
 /** Languages that viewers only colour. Others, such as mermaid, math or dataviewjs, are run or drawn, and can fetch. */
@@ -14,14 +14,15 @@ const COLOURED = new Set(
 )
 
 /** Marks that can open markup anywhere in a line. A bare address is among them: made a link, it would swallow our escapes. */
-const MARKS = /[\\`*[\]~|${]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|(?<!\S)#|(?<=\/)\/(?!\s)|(?<=www)\.|!$/giu
+const MARKS = /[\\*[\]~|${]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|(?<!\S)#|(?<=\/)\/(?!\s)|(?<=www)\.|!$/giu
 
-/** For text within one line. */
+/** For text within one line. `<` and the backtick become entities, since some parsers overlook a backslash before them. */
 export function escapedText(text: string): string {
   return text
     .replace(MARKS, '\\$&')
     .replace(/&(?=#|\w+;|\w*$)/g, '&amp;')
     .replaceAll('<', '&lt;')
+    .replaceAll('`', '&#96;')
 }
 
 /** For a whole line whose text is escaped already: keeps its start from opening a block. */
@@ -40,7 +41,7 @@ export function asEntities(text: string): string {
   )
 }
 
-export function longestBacktickRun(text: string): number {
+function longestBacktickRun(text: string): number {
   let longest = 0
   for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length)
   return longest
