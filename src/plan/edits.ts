@@ -25,6 +25,8 @@ export type Edit =
   | { kind: 'reseat'; row: number; seq: number }
   /** From the row until the next turn or step starts, that level's number `from` becomes `to`. */
   | { kind: 'relabel'; row: number; level: 'turn' | 'step'; from: number; to: number }
+  /** From the row on, adds `by` to the number of every turn. */
+  | { kind: 'shift-turns'; row: number; by: number }
   /** Rebuilds a replacing tool result from the result at seq `original`, keeping only its own content. */
   | { kind: 'rebase'; row: number; original: number }
   /** Fills the missing seqs before the row with events that do nothing. */

@@ -1,14 +1,17 @@
 import { SurgeonError } from '../errors.ts'
-import { dict, type Patch, patched, valueAt } from '../json.ts'
+import { dict, isCount, type Patch, patched, valueAt } from '../json.ts'
 import { wordsIn } from '../log/content.ts'
 import { dataOf, isReplacement, type LogEvent, resultBodyPath } from '../log/events.ts'
 import { modernSpelling } from '../log/legacy.ts'
+import { isPacked } from '../log/packed.ts'
 import { type Place, placeOf, type Row } from '../log/rows.ts'
+import { HOST_TYPES } from '../log/vocabulary.ts'
 import type { RowPlan } from './schedule.ts'
 
 /** Applies the edits that change what a row says, as opposed to where it is. */
 export class RowEditor {
   private readonly labels: { turn?: [unknown, number] | undefined; step?: [unknown, number] | undefined } = {}
+  private turnShift = 0
   private readonly results = new Map<number, LogEvent>()
 
   constructor(
@@ -19,7 +22,8 @@ export class RowEditor {
 
   /** Rows can change although no edit names them. */
   get reachesAhead(): boolean {
-    return this.labels.turn !== undefined || this.labels.step !== undefined || this.originals.size > 0
+    const relabels = this.labels.turn !== undefined || this.labels.step !== undefined
+    return relabels || this.turnShift !== 0 || this.originals.size > 0
   }
 
   /** The row's event after the edits; the very same object if none applies. */
@@ -28,8 +32,9 @@ export class RowEditor {
     if (stored.type === 'turn/start') this.labels.turn = undefined
     if (stored.type === 'turn/start' || stored.type === 'step/start') this.labels.step = undefined
     for (const { level, from, to } of plan?.relabels ?? []) this.labels[level] = [from, to]
+    this.turnShift = plan?.shiftTurns ?? this.turnShift
 
-    const patches = [...this.relabelling(stored), ...(plan?.patches ?? [])]
+    const patches = [...this.relabelling(stored), ...this.shifting(stored), ...(plan?.patches ?? [])]
     const wanted = this.originals.has(row.seq)
     if (patches.length === 0 && plan?.rebase === undefined && !wanted) return stored
     const modern = this.format === 0 ? modernSpelling(stored, this.sessionId) : stored
@@ -41,8 +46,16 @@ export class RowEditor {
     }
     if (wanted) this.results.set(row.seq, event)
     if (patches.length === 0 && !original) return stored
-    if (!plan?.rewords) checkWordsKept(modern, event, row)
+    // A new number for its turn or step cannot change what a message says.
+    if (plan && !plan.rewords) checkWordsKept(modern, event, row)
     return event
+  }
+
+  private shifting(event: LogEvent): Patch[] {
+    if (this.turnShift === 0) return []
+    const { turn } = dataOf(event)
+    const isOfHost = HOST_TYPES.has(event.type) || isPacked(event, this.format)
+    return isOfHost && isCount(turn) ? [{ path: ['data', 'turn'], value: Math.max(1, turn + this.turnShift) }] : []
   }
 
   private relabelling(event: LogEvent): Patch[] {

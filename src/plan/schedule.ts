@@ -15,6 +15,7 @@ export interface RowPlan {
   rewords?: true
   trim?: Of<'trim'>
   reseat?: number
+  shiftTurns?: number
   rebase?: number
 }
 
@@ -70,6 +71,7 @@ export class Schedule {
     else if (edit.kind === 'recover') plan.recovered.push(edit.recovered)
     else if (edit.kind === 'fill') plan.fill = edit.lost
     else if (edit.kind === 'trim') plan.trim = edit
+    else if (edit.kind === 'shift-turns') plan.shiftTurns = edit.by
     else if (edit.kind === 'reseat') plan.reseat = edit.seq
     else {
       plan.rebase = edit.original

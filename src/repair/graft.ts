@@ -21,6 +21,7 @@ import { align, type Entry, entryOf, type OwnEntry, type Stretch } from './align
 import { type Donor, MappedLog } from './donors.ts'
 import { type Evidence, type Exchange, exchangesIn } from './exchanges.ts'
 import { pastOf } from './past.ts'
+import { SAME_START, type SplitFit, sharedOpening, splitFit, withOurTurns } from './split-copies.ts'
 import type { RepairState } from './state.ts'
 import { upgraded } from './upgrade.ts'
 
@@ -88,6 +89,7 @@ function editsFor(
   ours: readonly OwnEntry[],
   stretches: readonly Stretch[],
   exchanges: readonly Exchange[],
+  fit: SplitFit,
 ): Edit[] {
   const { format } = layout
   const places = placed(exchanges, ours)
@@ -119,7 +121,7 @@ function editsFor(
   map.droppedBefore(END)
   arrivals.droppedBefore(END)
   const mapped = new MappedLog(log.file, layout)
-  for (const { isAfterGap: _, ...stored } of upgraded(donor, donor.lastSeq, format)) {
+  for (const { isAfterGap: _, ...stored } of withOurTurns(upgraded(donor, donor.lastSeq, format), fit)) {
     const [group, own] = [drafts.get(Number(stored.seq)), kept.get(Number(stored.seq))]
     if (!group && !own) continue
     const event: LogEvent = patched(stored, renumbering(stored, format, map))
@@ -154,15 +156,22 @@ export async function graftOf(
   const { format } = round.layout
   const past = pastOf(bench)
   const known = new Set(ours.filter(({ nature }) => nature === 'speech').map(({ stamp }) => stamp))
-  const theirs: Entry[] = []
-  let isAfterGap = false
+  const { archiveBefore } = round.replay.facts
+  const fit = splitFit(archiveBefore, donor)
+  const ourStamps = new Set(fit === SAME_START ? [] : ours.map(({ stamp }) => stamp))
+  const seqsInCopy = new Map<number, number>()
+  const compared: Entry[] = []
+  let isAfterGap = fit.startsLater
   for (const event of upgraded(donor, donor.lastSeq, format)) {
     const entry = entryOf(event, format, bench.entry.id)
-    const isWithheld: boolean = !known.has(entry.stamp) && past.withholds(event, format)
-    if (!isWithheld) theirs.push({ ...entry, isAfterGap: entry.isAfterGap || isAfterGap })
-    isAfterGap = isWithheld
+    if (entry.seq >= fit.firstSeq) {
+      const isWithheld: boolean = !known.has(entry.stamp) && past.withholds(event, format)
+      if (!isWithheld) compared.push({ ...entry, isAfterGap: entry.isAfterGap || isAfterGap })
+      isAfterGap = isWithheld
+    } else if (ourStamps.has(entry.stamp)) seqsInCopy.set(entry.stamp, entry.seq)
     if (bench.context.pace.due()) await bench.context.pace.breathe(entry.seq / (donor.layout.events || 1))
   }
+  const theirs = archiveBefore && fit !== SAME_START ? sharedOpening(ours, seqsInCopy).concat(compared) : compared
   const stretches = align(ours, theirs)
   if (!stretches) return { edits: [], exchanges: [], diverged: true }
   const { header } = donor.layout
@@ -174,7 +183,7 @@ export async function graftOf(
     // The turns that were added behind a lost end have the numbers of the lost ones.
     const isRenumbered = isTail && stretch.ours.some(({ nature }) => nature === 'speech')
     if (stretch.behind || isRenumbered || !taken[0]) return false
-    return past.contradicts(donor.events([taken[0].seq, donor.lastSeq]))
+    return past.contradicts(withOurTurns(donor.events([taken[0].seq, donor.lastSeq]), fit))
   }
   const fitting = found.exchanges.filter((exchange) => !isContradicted(exchange))
   const exchanges = fitting.map((exchange) => {
@@ -182,6 +191,6 @@ export async function graftOf(
     const leaving = new Set(exchange.dropped.map(({ stamp }) => stamp))
     return { ...exchange, taken: exchange.taken.filter(({ stamp }) => !known.has(stamp) || leaving.has(stamp)) }
   })
-  const edits = exchanges.length > 0 ? editsFor(state, donor, ours, stretches, exchanges) : []
+  const edits = exchanges.length > 0 ? editsFor(state, donor, ours, stretches, exchanges, fit) : []
   return { edits, exchanges, diverged: found.diverged || fitting.length < found.exchanges.length }
 }

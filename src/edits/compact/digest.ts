@@ -1,5 +1,6 @@
 import type { Dict } from '../../json.ts'
 import { dict, list } from '../../json.ts'
+import { archiveBefore, isSplitSummary } from '../../log/archives.ts'
 import {
   dataOf,
   isCheckpoint,
@@ -11,7 +12,7 @@ import {
 } from '../../log/events.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Row } from '../../log/rows.ts'
-import { DIGEST_OPENING } from '../../log/stand-in.ts'
+import { DIGEST_OPENING, MOVED_OPENING } from '../../log/stand-in.ts'
 import { SUMMARY_CHARACTERS, Weights } from '../../rules/support/weights.ts'
 import { clip, clipped, plural } from '../../text/words.ts'
 import { quoteIn, quoteLine } from './quotes.ts'
@@ -42,7 +43,9 @@ export class Digest {
   /** The first words of each prompt and of each turn's last reply, and the text of the latest summary. */
   private readonly lines = new Map<number, string>()
   private lastReply = -1
-  private earlier: { seq: number; text: string } | undefined
+  private earlier: { seq: number; text: string; whole: string } | undefined
+  /** The notice of an earlier split, which says nothing that a summary needs. */
+  private notice: number | undefined
   /** What each of our own summaries hides. The next is drawn from that, since a quote of quotes would keep far less. */
   private readonly own = new Map<number, { nodes: readonly number[]; characters: number }>()
 
@@ -60,10 +63,11 @@ export class Digest {
     this.weights.advance(event, seq)
     const content = type === 'tool/result' ? resultContent(event, format) : messageOf(event).content
     this.tokens.set(seq, type === 'system/message' ? Math.floor(textOf(content).length / 4) : tokensOf(content))
-    if (isCheckpoint(event)) {
+    if (archiveBefore(event)) this.notice = seq
+    if (isCheckpoint(event) || isSplitSummary(event)) {
       const text = textOf(content)
       if (text.startsWith(DIGEST_OPENING)) this.ownSummary(seq, text, replay.surface.replacement?.nodes ?? [])
-      else this.earlier = { seq, text: startOf(content, SUMMARY_CHARACTERS / 2) }
+      else this.earlier = { seq, text: startOf(content, SUMMARY_CHARACTERS / 2), whole: text }
     }
     const speaker = isFromPerson(event) ? 'User' : type === 'assistant/message' ? 'Assistant' : undefined
     const words = speaker && startOf(content, SPEECH_CHARACTERS)
@@ -79,7 +83,21 @@ export class Digest {
   }
 
   isOnlySummary(nodes: readonly number[]): boolean {
-    return nodes.every((seq) => seq === this.earlier?.seq || this.own.has(seq) || this.tokens.get(seq) === 0)
+    const isSummary = (seq: number): boolean => seq === this.earlier?.seq || seq === this.notice || this.own.has(seq)
+    return nodes.every((seq) => isSummary(seq) || this.tokens.get(seq) === 0)
+  }
+
+  /** How many characters the model is sent for these messages. */
+  weightOf(nodes: readonly number[], { surface }: Replay): number {
+    const counted = new Set(nodes)
+    return surface.nodes.reduce((sum, seq, index) => sum + (counted.has(seq) ? (this.weights.sizes[index] ?? 0) : 0), 0)
+  }
+
+  /** What the model gets for messages that a split takes out of the log. A summary that covers them all stays whole. */
+  inPlaceOf(nodes: readonly number[], replay: Replay): string | undefined {
+    if (this.isOnlySummary(nodes) && !nodes.some((seq) => this.own.has(seq)))
+      return this.earlier && nodes.includes(this.earlier.seq) ? this.earlier.whole : undefined
+    return MOVED_OPENING + this.summaryOf(nodes, this.weightOf(nodes, replay)).slice(DIGEST_OPENING.length)
   }
 
   private ownSummary(seq: number, text: string, hidden: readonly number[]): void {

@@ -101,7 +101,7 @@ export function givenUp(fitting: Fitting): SeqRange[] {
   const { theirs, ours } = fitting
   if (ours?.copy.diagnosis.layout.format !== theirs.copy.diagnosis.layout.format || ours.repair) return []
   const carried = new Set(laterSettings(fitting).map(({ mark }) => mark))
-  const gone = [...ours.trail.marks].filter(([mark]) => !theirs.trail.marks.has(mark) && !carried.has(mark))
+  const gone = [...ours.trail.marks].filter(([mark]) => !theirs.trail.whole.marks.has(mark) && !carried.has(mark))
   return mergedRanges(gone.map(([, seq]): SeqRange => [seq, seq]))
 }
 
@@ -114,8 +114,8 @@ export async function adaptations(context: Context, fitting: Fitting): Promise<E
   const edits: Edit[] = []
   const rewrite = (row: number, from: Readonly<Dict>, to: Readonly<Dict>): void => {
     const patches = Object.keys({ ...from, ...to })
-      // The two logs may number their events differently.
-      .filter((key) => !/seq|range/i.test(key) && !sameJson(from[key], to[key]))
+      // The two logs may number their events differently, and after a split their turns too.
+      .filter((key) => !/seq|range|^(turn|step)$/i.test(key) && !sameJson(from[key], to[key]))
       .map((key): Patch => ({ path: ['data', key], value: to[key] }))
     if (patches.length > 0) edits.push({ kind: 'patch', row, patches, rewords: true })
   }

@@ -1,24 +1,21 @@
 // What comes with the logs: attachments, titles and places in the sidebar.
 
 import { randomUUID } from 'node:crypto'
-import fs from 'node:fs'
 import path from 'node:path'
-import { encodeId } from '../../home/names.ts'
 import { projectName, projectPath } from '../../home/project-path.ts'
 import type { StoreEdit } from '../../home/store-edits.ts'
 import { setEntry } from '../../home/store-edits.ts'
-import { CACHE_STORE, listing, WORKSPACE_STORE } from '../../home/stores.ts'
+import { listing, WORKSPACE_STORE } from '../../home/stores.ts'
 import { attachmentFiles } from '../../inventory/attached.ts'
 import { list, name, valueAt } from '../../json.ts'
 import type { Change } from '../../write/commit/commit.ts'
-import { stageCopy, stageText } from '../../write/stage.ts'
+import { stageCopy } from '../../write/stage.ts'
 import { titleUnder } from './names.ts'
 import type { Arrival, Importing } from './session.ts'
+import { cachingTitle } from './titles.ts'
 
-const RECORDS = 'storages/session_projcache/sessions'
-
-function creation(file: string, staged: string, session?: string): Change {
-  return { path: file, session, expected: undefined, staged }
+function creation(file: string, staged: string): Change {
+  return { path: file, expected: undefined, staged }
 }
 
 /** Copies what this home lacks. `missing` counts the attachments that neither home has. */
@@ -45,45 +42,16 @@ export async function bringAttachments(
   return { changes, missing }
 }
 
-/** The host's list takes a title, and the order, from its cache alone. All other rows it works out again. */
 export async function bringTitle(
   { context, vault, source }: Importing,
   { imported: { id }, entry, after, part }: Arrival,
 ): Promise<void> {
-  const { home, host } = context
-  if (!after || home.stores.cacheRecords(id).length > 0) return
+  if (!after) return
   const cached = source.context.home.stores.cachedTitle(entry.id)
-  const {
-    header,
-    format,
-    title = cached && (id === entry.id ? cached : titleUnder(id, cached)),
-    nextSeq,
-    turns,
-    lastPromptAt = null,
-  } = after.summary
-  if (title === undefined || !header) return
-  const seq = nextSeq - 1
-  const rows = {
-    title: { ver: 1, seq, val: title },
-    sessionListMetadata: { ver: 1, seq, val: { blank: turns === 0, lastPromptAt } },
-  }
-  const { createdAt, cwd, isSeeded } = header
-  const hasRecords = fs.existsSync(path.join(home.base, RECORDS))
-  const shared = home.stores.read(CACHE_STORE)
-  // A host fills a missing folder of records from the one old file, and would not if the folder were there.
-  if (host.format === 0 || (!hasRecords && shared !== undefined)) {
-    const record = { identity: { createdAt, cwd, ...(isSeeded && host.format > 0 && { isSeeded }) }, rows }
-    part.storeEdits.push(
-      ...(shared === undefined
-        ? []
-        : setEntry(CACHE_STORE, shared, ['tables', 'sessions', id], JSON.parse(JSON.stringify(record)))),
-    )
-    return
-  }
-  const identity = { formatVersion: format, createdAt, cwd, isSeeded, inheritedEventCount: after.replay.facts.cut }
-  const file = path.join(home.base, RECORDS, `${encodeId(id)}.json`)
-  const text = `${JSON.stringify({ version: 7, record: { identity, rows } }, undefined, 2)}\n`
-  if (!fs.existsSync(file)) part.changes.push(creation(file, await stageText(vault, text), id))
+  const fallback = cached && (id === entry.id ? cached : titleUnder(id, cached))
+  const { changes, storeEdits } = await cachingTitle(context, vault, id, after, fallback)
+  part.changes.push(...changes)
+  part.storeEdits.push(...storeEdits)
 }
 
 /** Lists each new session in the workspace of its project, and returns the edits that make the missing workspaces. */

@@ -40,7 +40,7 @@ export function standingOf(theirs: Version, ours: Version | undefined, bringsBac
   const { standing } = compareTrails(theirs.trail, ours.trail)
   if (standing !== 'longer' || their === our) return standing
   // A migration changes events, and not what was said. The host would not read an older format beside a newer one.
-  if (theirs.trail.steps.length === ours.trail.steps.length) return 'contained'
+  if (theirs.trail.whole.steps.length === ours.trail.whole.steps.length) return 'contained'
   return their > our ? 'longer' : 'diverged'
 }
 
@@ -50,13 +50,13 @@ function treeStanding(theirs: Tree, ours: Tree, bringsBack: boolean): Standing {
 }
 
 const sizeOf = ({ members }: Tree): number =>
-  [...members.values()].reduce((sum, { trail }) => sum + trail.steps.length, 0)
+  [...members.values()].reduce((sum, { trail }) => sum + trail.whole.steps.length, 0)
 
 /** Its own id if that is free, and else one made from the step at which it leaves the branches that are here. */
 async function newPlace(theirs: Tree, matching: Matching, used: ReadonlySet<string>): Promise<Tree> {
   const { trail } = theirs.members.get(LEAD) as Version
   const leads = matching.here.flatMap(({ members }) => members.get(LEAD) ?? [])
-  const parting = trail.steps[Math.max(0, ...leads.map((lead) => compareTrails(trail, lead.trail).common))]?.mark
+  const parting = trail.whole.steps[Math.max(0, ...leads.map((lead) => compareTrails(trail, lead.trail).common))]?.mark
   for (let attempt = 0; ; attempt++) {
     const id = attempt === 0 ? theirs.id : taggedId(matching.family, matching.family, parting, attempt)
     if (matching.isTaken(id) || used.has(id)) continue

@@ -4,6 +4,7 @@ import { errorsOf } from '../../check/hit.ts'
 import type { Context } from '../../context/context.ts'
 import { failure } from '../../errors.ts'
 import type { Generation, SessionEntry } from '../../home/sessions.ts'
+import type { Archive } from '../../log/archives.ts'
 import { withLog } from '../../log/file.ts'
 import { mendLog } from '../../repair/mend-log.ts'
 import { wantedBy } from '../../repair/mends.ts'
@@ -28,6 +29,9 @@ export interface Version {
   revision: string
   copy: Copy
   trail: Trail
+  /** For a log that was split: its archives, oldest first, and the latest of those that are not there. */
+  archives?: Version[]
+  missingArchive?: Archive | undefined
   /** For a log of this home: the repair that makes it so. */
   repair?: Part
   /** That repair brings back something that the source has. One that does not is left to `repair`. */

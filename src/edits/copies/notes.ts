@@ -46,6 +46,11 @@ export const eventsGivenUp = phrase<{ count: number }>('import/given-up', ({ cou
   zh: `导入的副本缺少本机日志中的 ${grouped(count)} 个事件（例如上下文压缩），它们只保留在备份中。其中没有任何提问或回复。`,
 }))
 
+export const archivedTwice = phrase<{ id: string }>('import/archived-twice', ({ id }) => ({
+  en: `The imported session was split at another turn. Its archives also hold the turns of ${brief(id)}, which you can delete.`,
+  zh: `导入的会话是在另一轮拆分的。它的归档会话同样包含 ${brief(id)} 中的各轮，因此可以删除后者。`,
+}))
+
 export const staysRemoved = phrase<{ id: string }>('import/stays-removed', ({ id }) => ({
   en: `Not imported: ${brief(id)}, with any newer turns and children, since it holds what you removed from this home. To bring it back, name it or add --bring-back.`,
   zh: `未导入：${brief(id)}（包括它较新的轮次和子会话），因为其中含有你已从这个主目录中移除的内容。如需找回，请指定该会话，或加上 --bring-back。`,

@@ -5,14 +5,16 @@ import { refuseIfTakenOver } from '../../context/taken-over.ts'
 import { asSurgeonError, failure } from '../../errors.ts'
 import { groupBy } from '../../group-by.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
+import { parseArchiveId } from '../../log/archives.ts'
 import type { Phrase } from '../../text/phrase.ts'
 import { type Account, refusedOutcome } from '../../write/outcome.ts'
 import type { Part } from '../../write/write.ts'
+import { Archives, splitLikeOurs } from './archives.ts'
 import { familyOf, Kin } from './families.ts'
 import { idsFor, LEAD, type Match, matchFamily, standingOf, type Tree } from './match.ts'
 import { mendOurs, mendTheirs, readVersion, type Version } from './mend.ts'
 import { originalId } from './names.ts'
-import { broughtBack, mendedFromSource, staysHidden, staysRemoved } from './notes.ts'
+import { archivedTwice, broughtBack, mendedFromSource, staysHidden, staysRemoved } from './notes.ts'
 import { type Removal, readRemovals, wouldReturn } from './removals.ts'
 import { type Arrival, type Importing, planArrival, requirePlaceable } from './session.ts'
 
@@ -38,7 +40,7 @@ const versionsOf = (trees: readonly Tree[], key: string): Version[] =>
 /** Before v2 a reply is also spread over events of its own, and a migration reshapes events. Neither can be masked again. */
 function cannotStayHidden(theirs: Version, ours: Version): boolean {
   const [their, our] = [theirs, ours].map(({ copy }) => copy.diagnosis.layout.format) as [number, number]
-  return (their < 2 || their !== our) && ours.trail.hiddenFrom(theirs.trail).length > 0
+  return (their < 2 || their !== our) && ours.trail.whole.hiddenFrom(theirs.trail.whole).length > 0
 }
 
 class Planner {
@@ -50,6 +52,12 @@ class Planner {
   private readonly claimed = new Set<string>()
   /** The sessions of the source that come back because the user asked for them. */
   private readonly returning = new Set<SessionEntry>()
+  private readonly ourArchives: Archives
+  private readonly theirArchives: Archives
+  /** The archives of the source whose turns this home has in another place, or is not to have. */
+  private readonly spare = new Set<string>()
+  /** The archives that a log here goes on from, each with the logs here whose trims and scrubs it takes over. */
+  private readonly needed = new Map<string, Version[]>()
 
   constructor(
     private readonly importing: Importing,
@@ -60,14 +68,20 @@ class Planner {
     this.here = new Kin(context, context.home.sessions)
     this.there = new Kin(source.context, source.entries)
     this.removals = readRemovals(context)
+    this.ourArchives = new Archives(context, context)
+    this.theirArchives = new Archives(context, source.context)
   }
 
   async run(): Promise<ImportPlan> {
     const homes = [this.here, this.there]
     const ours = groupBy(this.here.entries, ({ id }) => familyOf(id, homes))
     const families = groupBy(this.there.trees(), ([lead]) => familyOf(this.there.idOf(lead as SessionEntry), homes))
-    for (const [family, trees] of families)
+    // What becomes of a session decides whether its archives come.
+    const isArchive = (family: string): number => Number(parseArchiveId(family) !== undefined)
+    for (const [family, trees] of [...families].sort(([a], [b]) => isArchive(a) - isArchive(b))) {
+      if (this.spare.has(family) && !this.needed.has(family) && !ours.has(family)) continue
       await this.attempt(trees.flat(), () => this.planFamily(family, trees, ours.get(family) ?? []))
+    }
     return this.plan
   }
 
@@ -93,7 +107,10 @@ class Planner {
       .filter((entry) => !this.context.headerOf(entry))
     const members = new Map<string, Version>()
     for (const entry of new Set([...(lead ? [lead] : []), ...this.here.descendantsOf(id), ...headless]))
-      members.set(entry === lead ? LEAD : originalId(entry.id), await readVersion(this.context, entry, entry.id))
+      members.set(
+        entry === lead ? LEAD : originalId(entry.id),
+        await this.ourArchives.linked(await readVersion(this.context, entry, entry.id)),
+      )
     return { id, members }
   }
 
@@ -103,7 +120,11 @@ class Planner {
     const [lead] = entries as [SessionEntry]
     for (const entry of entries) {
       await this.attempt([entry], async () => {
-        const version = await readVersion(context, entry, this.there.idOf(entry))
+        const version = await this.theirArchives.linked(await readVersion(context, entry, this.there.idOf(entry)))
+        for (const { id, trail } of version.archives ?? []) {
+          const wentOn = trail.steps.some(({ turn }) => turn > Number(parseArchiveId(id)?.last))
+          if (!wentOn) this.spare.add(id)
+        }
         requirePlaceable(context, version.copy.diagnosis)
         refuseIfTakenOver(context.home.root, version.id)
         const key = entry === lead ? LEAD : originalId(version.id)
@@ -123,9 +144,9 @@ class Planner {
     for (const [key, theirs] of tree.members) {
       const kin = versionsOf(here, key)
       const removals = [...new Set([key || family, originalId(theirs.id)])].flatMap((id) => this.removals.get(id) ?? [])
-      const trails = kin.map(({ trail }) => trail)
-      const returns = wouldReturn(theirs.trail, removals, trails)
-      const isHidden = kin.some(({ trail }) => trail.hiddenFrom(theirs.trail).length > 0)
+      const trails = kin.map(({ trail }) => trail.whole)
+      const returns = wouldReturn(theirs.trail.whole, removals, trails)
+      const isHidden = trails.some((trail) => trail.hiddenFrom(theirs.trail.whole).length > 0)
       if (this.bringsBack) {
         if (returns || isHidden) this.returning.add(theirs.entry)
         continue
@@ -142,7 +163,7 @@ class Planner {
   }
 
   private async planFamily(family: string, trees: SessionEntry[][], leads: readonly SessionEntry[]): Promise<void> {
-    const { context, vault, source } = this.importing
+    const { context, vault } = this.importing
     const read: Tree[] = []
     for (const entries of trees) read.push(...(await this.theirTree(entries)))
     const here: Tree[] = []
@@ -150,10 +171,9 @@ class Planner {
     const arriving = read.flatMap((tree) => this.withholding(tree, family, here))
     for (const { members } of here)
       for (const [key, ours] of members)
-        members.set(key, await mendOurs(context, vault, ours, versionsOf(arriving, key)))
+        members.set(key, await this.ourArchives.linked(await mendOurs(context, vault, ours, versionsOf(arriving, key))))
     for (const { members } of arriving)
-      for (const [key, theirs] of members)
-        members.set(key, await mendTheirs(source.context, vault, theirs, versionsOf(here, key)))
+      for (const [key, theirs] of members) members.set(key, await this.fitted(theirs, versionsOf(here, key)))
     const { isTaken, bringsBack } = this
     const matches = await matchFamily(arriving, {
       family,
@@ -179,6 +199,29 @@ class Planner {
     }
   }
 
+  /** The source's log, mended from the branches that are here, and split where they are. */
+  private async fitted(theirs: Version, here: Version[]): Promise<Version> {
+    const { vault, source } = this.importing
+    const mended = await this.theirArchives.linked(await mendTheirs(source.context, vault, theirs, here))
+    const split = await splitLikeOurs(source.context, vault, mended, here)
+    return split ? this.ourArchives.linked(split) : mended
+  }
+
+  /** Notes the archives that the session needs here, once `theirs` has been written or passed over. */
+  private async noteArchives(
+    theirs: Version,
+    ours: Version | undefined,
+    kin: Version[],
+    isWritten: boolean,
+  ): Promise<void> {
+    const standing = isWritten ? theirs : ours
+    const lost = await this.theirArchives.chain(standing?.missingArchive)
+    const ids = [...(standing?.archives ?? []), ...lost.map(({ version }) => version)].map(({ id }) => id)
+    for (const id of ids) this.needed.set(id, kin)
+    const twice = isWritten ? ours?.archives?.filter(({ id }) => !ids.includes(id)) : undefined
+    for (const { id } of twice ?? []) this.plan.notes.push(archivedTwice({ id }))
+  }
+
   private async planTree(match: Match, ids: Map<string, string>, family: string, here: Tree[]): Promise<Arrival[]> {
     const { theirs: tree, ours: place, isCovered } = match
     const isRenamed = [...tree.members].some(([key, { id }]) => ids.get(key) !== id)
@@ -188,11 +231,12 @@ class Planner {
       const [ours, id] = [place.members.get(key), ids.get(key) as string]
       const isHere = isCovered || standingOf(theirs, ours, false) === 'contained'
       const others = versionsOf(here, key)
+      const kin = [...others.flatMap((one) => [one, ...(one.archives ?? [])]), ...(this.needed.get(theirs.id) ?? [])]
       const placing = {
         id,
         theirs,
         ours,
-        kin: this.bringsBack ? [] : others,
+        kin: this.bringsBack ? [] : kin,
         ids: renames,
         leavesFork: key === LEAD && id !== theirs.id && originalId(theirs.id) !== family,
         isLead: key === LEAD,
@@ -207,6 +251,7 @@ class Planner {
       if (!arrival && isVital) return []
       if (arrival?.after && this.returning.has(theirs.entry)) arrival.part.outcome?.notes.push(broughtBack())
       if (arrival) arrivals.push(arrival)
+      if (!parseArchiveId(theirs.id)) await this.noteArchives(theirs, ours, kin, arrival?.after !== undefined)
     }
     // Children come first, so that no lead is ever without its members.
     return arrivals.reverse()

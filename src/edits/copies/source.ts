@@ -13,12 +13,14 @@ import { type SessionEntry, strayEntry } from '../../home/sessions.ts'
 import { withDescendants } from '../../inventory/descendants.ts'
 import { type Unseen, unseenPhrase } from '../../inventory/unseen.ts'
 import { brief } from '../../json.ts'
+import { parseArchiveId } from '../../log/archives.ts'
 import { NEWEST_FORMAT } from '../../log/events.ts'
 import { wordingOf } from '../../text/phrase.ts'
 import type { Language } from '../../text/text.ts'
 import type { ScratchSpace } from '../../write/stage.ts'
 import { unpack } from '../../write/unpack.ts'
 import { Holdings, isProjectFolder } from './holdings.ts'
+import { originalId } from './names.ts'
 import { homeOfAttachments } from './source-attachments.ts'
 
 /** Where a folder of the other machine is on this one. */
@@ -115,7 +117,7 @@ function requireReadable(given: string): void {
 }
 
 /**
- * Opens a log, any folder that holds sessions, or an archive of either. `sessions` narrows it to those and their children.
+ * Opens a log, any folder that holds sessions, or an archive of either. `sessions` narrows it to those, their children and their archives.
  * It writes only to `scratch`, and takes no lock in the source.
  */
 export async function openSource(
@@ -146,7 +148,8 @@ export async function openSource(
   const offered = context.lookingAt({ ...context.home, base: place, sessions: part ?? all })
   const named = sessions.length === 0 ? part : await Promise.all(sessions.map((text) => pick(offered, text)))
   const ids = named && withDescendants([context], named, ({ isChild }) => isChild)
-  const entries = all.filter(({ id }) => ids?.has(id) ?? true)
+  const owners = new Set([...(ids ?? [])].map(originalId))
+  const entries = all.filter(({ id }) => !ids || ids.has(id) || owners.has(parseArchiveId(id)?.owner ?? ''))
   const depth = (entry: SessionEntry): number => context.headerOf(entry)?.depth ?? 0
   const folders =
     named && entries.flatMap(({ kind, dir, log, copies }) => [kind === 'folder' ? dir : log.path, ...copies])

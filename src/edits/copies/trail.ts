@@ -2,8 +2,9 @@
 
 import { speechPrint } from '../../inventory/speech.ts'
 import { dict, name } from '../../json.ts'
+import { turnOffset } from '../../log/archives.ts'
 import { isFiller, OUR_NAME } from '../../log/drafts.ts'
-import { dataOf, isFromOpening, isFromPerson, type LogEvent, messageOf } from '../../log/events.ts'
+import { dataOf, firstIndex, isFromOpening, isFromPerson, type LogEvent, messageOf } from '../../log/events.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import { printOf } from '../../log/replay/print.ts'
 import type { Row } from '../../log/rows.ts'
@@ -18,6 +19,8 @@ const SETTINGS = ['permission/preset', 'sandbox/mode', 'approval/policy', 'model
 interface Step {
   print: number
   mark: number
+  /** Counted from the start of the whole conversation, whatever a split has moved away. */
+  turn: number
   /** Events were lost just before it. */
   followsHole: boolean
 }
@@ -60,11 +63,15 @@ export class Trail {
   readonly settings = new Map<string, { mark: number; event: LogEvent }>()
   readonly titles = new Set<string>()
   hasHoles = false
+  /** The trail of the whole conversation. It is another one only after a split. */
+  whole: Trail = this
+  /** The steps up to this turn are in an archive that is not there. */
+  unknownUpTo = 0
   private isInHole = false
   private nextSeq = 0
   private readonly marker = new Marker()
 
-  readonly visit = ({ seq, count, text }: Row, { event }: Replay): void => {
+  readonly visit = ({ seq, count, text }: Row, { event, turns, facts }: Replay): void => {
     this.isInHole ||= seq !== this.nextSeq || isFiller(event)
     this.hasHoles ||= this.isInHole
     this.nextSeq = seq + count
@@ -77,8 +84,24 @@ export class Trail {
     if (event.type === 'session/title') this.titles.add(plainTitle(name(dataOf(event).title) ?? ''))
     const print = stepPrint(event, text)
     if (print === undefined) return
-    this.steps.push({ print, mark, followsHole: this.isInHole })
+    this.steps.push({
+      print,
+      mark,
+      turn: turns.turn.label + turnOffset(facts.archiveBefore),
+      followsHole: this.isInHole,
+    })
     this.isInHole = false
+  }
+
+  /** Makes `whole` of this trail and those of its archives. Someone may have gone on in an archive after its `lastTurn`. */
+  follow(archives: readonly { trail: Trail; lastTurn: number }[], unknownUpTo: number): void {
+    this.whole = new Trail()
+    this.whole.unknownUpTo = unknownUpTo
+    for (const { trail, lastTurn } of [...archives, { trail: this, lastTurn: Number.POSITIVE_INFINITY }]) {
+      for (const step of trail.steps) if (step.turn <= lastTurn) this.whole.steps.push(step)
+      for (const [mark, seq] of trail.marks) this.whole.marks.set(mark, seq)
+      for (const [mark, count] of trail.veils) this.whole.veils.set(mark, count)
+    }
   }
 
   /** The marks of the events that were trimmed or scrubbed in this log, and that `other` has in full. */
@@ -102,8 +125,12 @@ function goesFurther(theirs: Trail, ours: Trail): boolean {
   return theirs.lacks(ours) === 0 && ours.lacks(theirs) > 0
 }
 
-/** How a copy stands to ours, and how many of its steps come before the two part. A hole may hide any steps. */
-export function compareTrails(theirs: Trail, ours: Trail): { standing: Standing; common: number } {
+/** How a copy stands to ours, and how many steps of its whole conversation come before the two part. A hole may hide any steps. */
+export function compareTrails(theirLog: Trail, ourLog: Trail): { standing: Standing; common: number } {
+  const [theirs, ours] = [theirLog.whole, ourLog.whole]
+  const unknownUpTo = Math.max(theirs.unknownUpTo, ours.unknownUpTo)
+  const firstKnown = ({ steps }: Trail): number =>
+    unknownUpTo === 0 ? 0 : firstIndex(steps, ({ turn }) => turn > unknownUpTo)
   const isSame = (a: Step, b: Step): boolean =>
     a.print === b.print || (a.mark === b.mark && (theirs.veils.has(a.mark) || ours.veils.has(a.mark)))
   /** Words such as "Go on" come again and again, so only the mark can say where a hole ends. */
@@ -112,7 +139,9 @@ export function compareTrails(theirs: Trail, ours: Trail): { standing: Standing;
     for (let at = from; at < steps.length; at++) if (steps[at]?.mark === step.mark) return at
     return -1
   }
-  let [their, our, theyHaveMore, weHaveMore] = [0, 0, false, false]
+  let [their, our, theyHaveMore, weHaveMore] = [firstKnown(theirs), firstKnown(ours), false, false]
+  // A copy that came without its archives must not take the place of a log that has those turns.
+  weHaveMore ||= theirs.unknownUpTo > ours.unknownUpTo
   while (their < theirs.steps.length && our < ours.steps.length) {
     const [a, b] = [theirs.steps[their] as Step, ours.steps[our] as Step]
     const [inTheirs, inOurs] = [endOfHole(b, theirs, their), endOfHole(a, ours, our)]
@@ -124,5 +153,5 @@ export function compareTrails(theirs: Trail, ours: Trail): { standing: Standing;
   theyHaveMore ||= their < theirs.steps.length
   weHaveMore ||= our < ours.steps.length
   if (theyHaveMore) return { standing: weHaveMore ? 'diverged' : 'longer', common: their }
-  return { standing: !weHaveMore && goesFurther(theirs, ours) ? 'longer' : 'contained', common: their }
+  return { standing: !weHaveMore && goesFurther(theirLog, ourLog) ? 'longer' : 'contained', common: their }
 }

@@ -1,5 +1,6 @@
 import { type Dict, dict, list, name } from '../../json.ts'
 import { WORKSPACE_ROOT_CHANGE } from '../../releases.ts'
+import { type Archive, archiveBefore } from '../archives.ts'
 import { dataOf, type LogEvent } from '../events.ts'
 import { type Place, placeOf } from '../rows.ts'
 import { DELIVERY_MARKER } from '../vocabulary.ts'
@@ -69,6 +70,8 @@ export class Facts {
   descriptors: Stored[] = []
   catalog: Stored[] = []
   deliveryMarkers = 0
+  /** The latest of the archives that a split has moved the earlier turns to. */
+  archiveBefore: Archive | undefined
   /** The seq at which the session's own events start. */
   cut = 0
 
@@ -78,6 +81,9 @@ export class Facts {
     switch (event.type) {
       case 'session/title':
         this.title = name(data.title) ?? this.title
+        break
+      case 'user/message':
+        this.archiveBefore ??= archiveBefore(event)
         break
       case 'working-directory/change':
         this.workingDirectory = name(data.cwd)

@@ -1,0 +1,17 @@
+import type { Diagnosis } from '../../check/diagnose.ts'
+import type { Workbench } from '../../write/workbench.ts'
+import { diagnoseSound } from '../edit-log.ts'
+import { Cuts } from './cuts.ts'
+import { Digest } from './digest.ts'
+
+/** The first pass of a split. It refuses a damaged log, and finds where the log can be cut and what it says. */
+export async function survey(bench: Workbench): Promise<{ before: Diagnosis; cuts: Cuts; digest: Digest }> {
+  const [cuts, digest] = [new Cuts(), new Digest()]
+  const before = await diagnoseSound(bench, {
+    visit(row, replay) {
+      cuts.visit(row, replay)
+      digest.visit(row, replay)
+    },
+  })
+  return { before, cuts, digest }
+}
