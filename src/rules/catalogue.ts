@@ -37,6 +37,7 @@ import { notStartedResult } from './problems/not-started-result.ts'
 import { oldDescriptor } from './problems/old-descriptor.ts'
 import { outdatedPlugin } from './problems/outdated-plugin.ts'
 import { outsideTurn } from './problems/outside-turn.ts'
+import { oversizedLog } from './problems/oversized-log.ts'
 import { poisonedTurn } from './problems/poisoned-turn.ts'
 import { repeatedCallId } from './problems/repeated-call-id.ts'
 import { repeatedFailure } from './problems/repeated-failure.ts'
@@ -124,6 +125,7 @@ const PROBLEMS = [
   missingProvider,
   contextOverflow,
   repeatedFailure,
+  oversizedLog,
   staleCache,
   unlistedSession,
   missingCwd,

@@ -2,6 +2,7 @@
 
 import type { Diagnosis } from '../../check/diagnose.ts'
 import { errorsOf } from '../../check/hit.ts'
+import type { SessionEntry } from '../../home/sessions.ts'
 import type { Dict } from '../../json.ts'
 import type { Archive } from '../../log/archives.ts'
 import { type Draft, draft, hiding } from '../../log/drafts.ts'
@@ -19,6 +20,9 @@ import type { Portion } from './cuts.ts'
 import type { Digest } from './digest.ts'
 import { Excerpt } from './excerpt.ts'
 import { narrowed } from './remainder.ts'
+
+/** An archive has the settings of its session, and with them these errors. */
+const ABOUT_SETTINGS: readonly string[] = ['dangling-preset', 'missing-provider', 'missing-agent-preset']
 
 /** The turns come first, since the host's sidebar cuts a long title short. */
 export function archiveTitle({ first, last, owner }: Archive, title: string | undefined): string {
@@ -65,7 +69,7 @@ export class ArchiveLog {
   }
 
   /** Called once the pass is over, so `carried` has the session's settings of today. */
-  async stage(bench: Workbench, { layout, replay }: Diagnosis): Promise<{ log: StagedLog; after: Diagnosis }> {
+  async stage(bench: Workbench, { layout, replay }: Diagnosis, entry: SessionEntry): Promise<{ log: StagedLog; after: Diagnosis }> {
     const { excerpt } = this
     const { start, end } = this.portion
     const firstRow = start?.row ?? 0
@@ -78,13 +82,14 @@ export class ArchiveLog {
       { kind: 'drop', row: end.row, through: layout.rows },
       append(...this.closing(replay)),
     ]
-    const around = { ...bench.around, portable: true }
+    const around = bench.context.around(entry)
     const whole = await bench.original.apply(narrowed(layout, [[firstRow - 1, end.row - 1]]), { edits })
     const diagnosis = await whole.diagnose({}, around)
     const { surface, nextSeq, format } = diagnosis.replay
     const sent = surface.nodes.filter((node) => node !== surface.head)
-    if (errorsOf(diagnosis).length === 0 || sent.length === 0) return { log: whole, after: diagnosis }
-    // These turns hold something that a provider refuses, and the compaction that hid it is in a later log.
+    const isUnsendable = errorsOf(diagnosis).some(({ code }) => !ABOUT_SETTINGS.includes(code))
+    if (!isUnsendable || sent.length === 0) return { log: whole, after: diagnosis }
+    // These turns hold something that cannot be sent, such as an image that is gone, and what hid it is in a later log.
     const log = await whole.apply(diagnosis.layout, { edits: [append(hiding(format, nextSeq, sent))] })
     whole.discard()
     return { log, after: await log.diagnose({}, around) }

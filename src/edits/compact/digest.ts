@@ -19,6 +19,9 @@ import { quoteIn, quoteLine } from './quotes.ts'
 
 const SPEECH_CHARACTERS = 400
 const LEAST_BUDGET = 1500
+/** No summary has room for the quotes of more turns than this, so the words of earlier ones need not be kept. */
+const MOST_QUOTED_TURNS = 1000
+const FORGOTTEN = ''
 
 /** Joining makes a copy. A slice would keep the whole message alive. */
 const startOf = (content: unknown, most: number): string => [...clipped(textOf(content), most)].join('').toWellFormed()
@@ -49,6 +52,12 @@ export class Digest {
   /** What each of our own summaries hides. The next is drawn from that, since a quote of quotes would keep far less. */
   private readonly own = new Map<number, { nodes: readonly number[]; characters: number }>()
 
+  /** The lines before this seq are forgotten, except the first. */
+  private rememberedFrom: number | undefined
+
+  /** `keepTurns` of the last turns will not be hidden. */
+  constructor(private readonly keepTurns: number) {}
+
   readonly visit = ({ seq }: Row, replay: Replay): void => {
     const { event, format } = replay
     const { type } = event
@@ -58,6 +67,7 @@ export class Digest {
     if (type === 'turn/start') {
       this.weights.startTurn(event, seq)
       this.lastReply = -1
+      this.forgetBefore(this.weights.starts.at(-this.keepTurns - MOST_QUOTED_TURNS)?.seq ?? 0)
     }
     if (!isSurfaceType(type, format)) return
     this.weights.advance(event, seq)
@@ -72,6 +82,7 @@ export class Digest {
     const speaker = isFromPerson(event) ? 'User' : type === 'assistant/message' ? 'Assistant' : undefined
     const words = speaker && startOf(content, SPEECH_CHARACTERS)
     if (!words) return
+    this.rememberedFrom ??= seq + 1
     this.lines.set(seq, quoteLine(replay.turns.turn.label, speaker, words))
     if (speaker === 'User') return
     this.lines.delete(this.lastReply)
@@ -100,6 +111,11 @@ export class Digest {
     return MOVED_OPENING + this.summaryOf(nodes, this.weightOf(nodes, replay)).slice(DIGEST_OPENING.length)
   }
 
+  private forgetBefore(seq: number): void {
+    for (; this.rememberedFrom !== undefined && this.rememberedFrom < seq; this.rememberedFrom++)
+      if (this.lines.has(this.rememberedFrom)) this.lines.set(this.rememberedFrom, FORGOTTEN)
+  }
+
   private ownSummary(seq: number, text: string, hidden: readonly number[]): void {
     const nodes = this.opened(hidden)
     this.own.set(seq, { nodes, characters: text.length })
@@ -124,7 +140,8 @@ export class Digest {
     const nodes = this.opened(hidden)
     const summarised = hidden.reduce((sum, seq) => sum + (this.own.get(seq)?.characters ?? 0), 0)
     const budget = Math.min(SUMMARY_CHARACTERS, Math.max(LEAST_BUDGET, summarised + (characters - summarised) / 4))
-    const [first, ...rest] = nodes.flatMap((seq) => this.lines.get(seq) ?? [])
+    const rest = nodes.flatMap((seq) => this.lines.get(seq) ?? [])
+    const first = rest[0] === FORGOTTEN ? undefined : rest.shift()
     const earlier = this.earlier && nodes.includes(this.earlier.seq) ? this.earlier.text : undefined
     const opening = [
       `${DIGEST_OPENING} No model wrote this summary: it is drawn from ` +
@@ -136,7 +153,7 @@ export class Digest {
     let room = budget - opening.join('\n').length - 50
     const from = rest.findLastIndex((line) => {
       room -= line.length + 1
-      return room < 0
+      return room < 0 || line === FORGOTTEN
     })
     const gap = from < 0 ? [] : [`(${plural(from + 1, 'message')} left out)`]
     return [...opening, ...gap, ...rest.slice(from + 1)].join('\n')

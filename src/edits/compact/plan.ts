@@ -68,7 +68,7 @@ export async function planCompaction(
   bench: Workbench,
   keepTurns: number,
 ): Promise<{ part: Part; compacted: Compacted | null }> {
-  const digest = new Digest()
+  const digest = new Digest(keepTurns)
   const before = await diagnoseSound(bench, { visit: digest.visit })
   const { replay } = before
   const { weights = new Weights(replay), unended } = digest

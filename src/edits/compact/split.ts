@@ -130,14 +130,15 @@ async function publish(bench: Workbench, before: Diagnosis, archives: readonly A
   for (const one of archives) {
     const { id } = one.portion.archive
     context.pace.label = context.say({ en: `Writing ${id}`, zh: `正在写入 ${id}` })
-    const { log, after } = await one.stage(bench, before)
     const file = logPathFor(context.home, id, header.cwd, format)
+    const place = { id, dir: path.dirname(file), log: { path: file, format, encoding: bench.encoding } }
+    const { log, after } = await one.stage(bench, before, { ...entry, ...place, kind: 'folder', others: [], copies: [] })
     const title = await cachingTitle(context, bench, id, after)
     part.changes.push(
       {
         path: file,
         session: entry.id,
-        lock: path.dirname(file),
+        lock: place.dir,
         expected: undefined,
         staged: log.file.path,
         copyOf: entry.log,
@@ -160,7 +161,7 @@ export async function planSplit(
       en: `--split makes new sessions beside this one, and ${entry.log.path} is in no home. Import it first.`,
       zh: `--split 会在该会话旁边创建新会话，而 ${entry.log.path} 不在任何主目录中。请先导入它。`,
     })
-  const { before, cuts, digest } = await survey(bench)
+  const { before, cuts, digest } = await survey(bench, keepTurns)
   const { turns, facts, header } = before.replay
   // The calls of a turn that is still open have yet to get their results.
   const keep = Math.max(keepTurns, Number(turns.turn.open))

@@ -92,8 +92,8 @@ export async function splitLikeOurs(
   // A log with no folder has no lock, so the source's is not even probed.
   const entry = { ...theirs.entry, log: theirs.log, kind: 'flat' as const }
   return Workbench.use({ context, vault, entry }, async (bench) => {
-    const { before, cuts, digest } = await survey(bench)
     const turn = archive.last - turnOffset(archiveBeforeOf(theirs))
+    const { before, cuts, digest } = await survey(bench, Math.max(0, theirs.copy.diagnosis.replay.turns.turn.label - turn))
     const cut = cuts.atOrBefore(turn)
     if (cut?.turn !== turn) return undefined
     const carried = new Carried()
