@@ -4,23 +4,15 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { buildSync } from 'esbuild'
-import { judgeHome } from '../conformance/real-host.ts'
 import { content } from './content.ts'
 import { growth } from './growth.ts'
+import { hostOpens } from './host.ts'
+import { split } from './split.ts'
 import { dsh, homeOf, type Job, logsIn, measure, NODE, node, onCopy, row, TYPESCRIPT, times, work } from './timing.ts'
 
 /** The release that `repair` is compared with. */
 const RELEASE = '1129322'
 const doctor = (home: string): Job => dsh(home, ['doctor'], [0, 1])
-
-/** The real host's time to open and read each session, without its start-up. */
-function hostOpens(home: string): Job {
-  return async () => {
-    const { sessions, peakMB } = (await judgeHome(home, { upTo: 'opens' })) as any
-    if (!sessions.every(({ opens }: any) => opens)) throw new Error(`The host does not open all of ${home}`)
-    return { seconds: sessions.reduce((sum: number, { ms }: any) => sum + ms, 0) / 1000, megabytes: peakMB }
-  }
-}
 
 function floor(home: string, threads: number): Job {
   const outfile = path.join(work, 'floor.cjs')
@@ -133,6 +125,7 @@ const GROUPS: Record<string, () => Promise<void>> = {
     row('`repair` of the last bit tried in a 2 kB frame', flip)
   },
   content,
+  split,
   growth,
 }
 

@@ -171,6 +171,22 @@ test('an archive goes on although its image is gone, and the summary of a very l
   expect(Number(gap.replace(/\D/g, '')) + latest.length + 1).toBe(2 * 1099)
 })
 
+test('the title still names the session, and a fault of its settings does not stop the split', async () => {
+  const log = story(3)
+  log.emit('permission/preset', { preset: 'auto' })
+  const here = homeWith(log)
+  expect((await here.split(1)).split.turns).toEqual([1, 2])
+  expect((await here.run('doctor', 'Cart')).sessions.map(({ id }) => id)).toEqual([ID])
+})
+
+test("a child's own agent preset stays ahead of its descriptor, where alone the host heeds it", async () => {
+  const child = new Story(4, ID, { parentSession: 'session-lead', origin: 'subagent', delegationDepth: 1 })
+  child.emit('agent-preset/selected', { agentPreset: 'minimal' })
+  const here = homeWith(goOn(child.descriptor('Helper').preset('read-only', 'never'), 1, 3))
+  await here.split(1)
+  expect(typesOf(here.events()).slice(0, 2)).toEqual(['agent-preset/selected', 'subagent/descriptor'])
+})
+
 test('undo refuses to lose later turns, and cannot take an archive alone', async () => {
   const here = homeWith(story(4))
   await here.split(1)

@@ -15,7 +15,7 @@ import { append, type Edit, patchData } from '../../plan/edits.ts'
 import type { StagedLog } from '../../write/staged-log.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import { cancellingInbox } from '../members/new-logs.ts'
-import { belongsToSession, type Carried, isUploadRecord, ownTitle } from './carried.ts'
+import { belongsToSession, type Carried, isUploadRecord, moving, ownTitle } from './carried.ts'
 import type { Portion } from './cuts.ts'
 import type { Digest } from './digest.ts'
 import { Excerpt } from './excerpt.ts'
@@ -35,6 +35,7 @@ export class ArchiveLog {
   private excerpt: Excerpt | undefined
   private readonly leftOut: SeqRange[] = []
   private readonly edits: Edit[] = []
+  private settingsAtStart: Draft[] = []
   private cancellations: Draft[] = []
   private route: Route | undefined
 
@@ -52,6 +53,7 @@ export class ArchiveLog {
   /** Called when `replay` has just taken in the last row of the portion before. */
   follow({ end, archive }: Portion, replay: Replay): void {
     this.excerpt = new Excerpt(end, archive, this.carried, replay, this.digest)
+    this.settingsAtStart = Array.from(this.carried.settings.values(), moving)
   }
 
   visit(row: Row, replay: Replay): void {
@@ -69,7 +71,11 @@ export class ArchiveLog {
   }
 
   /** Called once the pass is over, so `carried` has the session's settings of today. */
-  async stage(bench: Workbench, { layout, replay }: Diagnosis, entry: SessionEntry): Promise<{ log: StagedLog; after: Diagnosis }> {
+  async stage(
+    bench: Workbench,
+    { layout, replay }: Diagnosis,
+    entry: SessionEntry,
+  ): Promise<{ log: StagedLog; after: Diagnosis }> {
     const { excerpt } = this
     const { start, end } = this.portion
     const firstRow = start?.row ?? 0
@@ -77,7 +83,7 @@ export class ArchiveLog {
       { kind: 'header', header: this.header(replay) },
       { kind: 'drop', row: 0, through: firstRow - 1 },
       ...this.leftOut.map(([row, through]): Edit => ({ kind: 'drop', row, through })),
-      ...(excerpt?.edits(excerpt.opening()) ?? []),
+      ...(excerpt?.edits([...this.settingsAtStart, ...excerpt.opening()]) ?? []),
       ...this.edits,
       { kind: 'drop', row: end.row, through: layout.rows },
       append(...this.closing(replay)),

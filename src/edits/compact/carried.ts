@@ -22,6 +22,14 @@ export function belongsToSession({ event, isKnown }: Replay): boolean {
   return !isKnown || OWNED.test(event.type) || (event.type === 'session/end-seed' && dataOf(event).inherited === true)
 }
 
+/**
+ * The session keeps these where they are. It matters whether one was inherited, and whether a child's agent preset came
+ * before its descriptor.
+ */
+export function isSetting({ type }: LogEvent): boolean {
+  return SETTINGS.has(type)
+}
+
 /** It records how much of the log was uploaded under the session's id. That is not true of any archive. */
 export function isUploadRecord({ type }: LogEvent): boolean {
   return type === DELIVERY_MARKER
@@ -65,7 +73,7 @@ export class Carried {
     const { type } = event
     const data = dataOf(event)
     if (event.surfaceOp !== undefined) for (const node of surface.replacement?.nodes ?? []) this.system.delete(node)
-    if (SETTINGS.has(type)) {
+    if (isSetting(event)) {
       this.settings.delete(type)
       this.settings.set(type, kept)
     }
@@ -111,7 +119,7 @@ export class Carried {
 
   /** What comes before the turn that a split adds. */
   beforeOpening(): Kept[] {
-    return [...this.settings.values(), ...(this.isTodoCurrent ? [] : this.last('todo/write'))]
+    return this.isTodoCurrent ? [] : this.last('todo/write')
   }
 
   /** In the order in which the model gets them, so the head is the first. */

@@ -10,7 +10,7 @@ import type { Row } from '../../log/rows.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
 import type { Account } from '../../write/outcome.ts'
 import type { StagedLog } from '../../write/staged-log.ts'
-import { belongsToSession, type Carried } from './carried.ts'
+import { belongsToSession, type Carried, isSetting } from './carried.ts'
 import type { Cut } from './cuts.ts'
 import type { Digest } from './digest.ts'
 import { Excerpt } from './excerpt.ts'
@@ -49,7 +49,7 @@ export class Remainder {
     if (row.row >= cut.row) {
       this.excerpt.visit(row, replay)
       this.followUsage(row, replay)
-    } else if (belongsToSession(replay)) {
+    } else if (belongsToSession(replay) || isSetting(replay.event)) {
       extendRanges(this.stayingRows, row.row, row.row)
       extendRanges(this.stayingSeqs, row.seq, row.seq)
     }

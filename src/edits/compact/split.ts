@@ -30,7 +30,7 @@ import { survey } from './survey.ts'
 export interface Split {
   turns: [first: number, last: number]
   archives: { id: string; title: string; turns: [first: number, last: number]; seqs: SeqRange }[]
-  /** The events among those seqs that stay in the session and are in no archive: its Team, children and the like. */
+  /** The events among those seqs that stay in the session: its settings, its Team, its children and the like. */
   stayed: SeqRange[]
   /** How many of the host's records of uploading the moved events were left out. */
   uploadRecords: number
@@ -132,7 +132,13 @@ async function publish(bench: Workbench, before: Diagnosis, archives: readonly A
     context.pace.label = context.say({ en: `Writing ${id}`, zh: `正在写入 ${id}` })
     const file = logPathFor(context.home, id, header.cwd, format)
     const place = { id, dir: path.dirname(file), log: { path: file, format, encoding: bench.encoding } }
-    const { log, after } = await one.stage(bench, before, { ...entry, ...place, kind: 'folder', others: [], copies: [] })
+    const { log, after } = await one.stage(bench, before, {
+      ...entry,
+      ...place,
+      kind: 'folder',
+      others: [],
+      copies: [],
+    })
     const title = await cachingTitle(context, bench, id, after)
     part.changes.push(
       {

@@ -5,7 +5,10 @@ import { Cuts } from './cuts.ts'
 import { Digest } from './digest.ts'
 
 /** The first pass of a split. It refuses a damaged log, and finds where the log can be cut and what it says. */
-export async function survey(bench: Workbench, keepTurns: number): Promise<{ before: Diagnosis; cuts: Cuts; digest: Digest }> {
+export async function survey(
+  bench: Workbench,
+  keepTurns: number,
+): Promise<{ before: Diagnosis; cuts: Cuts; digest: Digest }> {
   const [cuts, digest] = [new Cuts(), new Digest(keepTurns)]
   const before = await diagnoseSound(bench, {
     visit(row, replay) {

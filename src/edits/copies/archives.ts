@@ -93,7 +93,10 @@ export async function splitLikeOurs(
   const entry = { ...theirs.entry, log: theirs.log, kind: 'flat' as const }
   return Workbench.use({ context, vault, entry }, async (bench) => {
     const turn = archive.last - turnOffset(archiveBeforeOf(theirs))
-    const { before, cuts, digest } = await survey(bench, Math.max(0, theirs.copy.diagnosis.replay.turns.turn.label - turn))
+    const { before, cuts, digest } = await survey(
+      bench,
+      Math.max(0, theirs.copy.diagnosis.replay.turns.turn.label - turn),
+    )
     const cut = cuts.atOrBefore(turn)
     if (cut?.turn !== turn) return undefined
     const carried = new Carried()

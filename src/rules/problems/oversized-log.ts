@@ -5,7 +5,7 @@ import { plainly, rule, WARNING } from '../rule.ts'
 import { THIS_SESSION } from '../support/going-on.ts'
 
 const MB = 1_000_000
-/** From this much JSON the host needs more than a gigabyte of memory for the session. docs/shrinking.md has the figures. */
+/** From this much JSON the host needs about a gigabyte of memory for the session. docs/shrinking.md has the figures. */
 const OVERSIZED_BYTES = 200 * MB
 /** The split that is offered keeps as many of the last turns as fit in this, and no more than `MOST_KEPT_TURNS`. */
 const KEPT_BYTES = 20 * MB
