@@ -128,3 +128,12 @@ test('a record that the host writes to during the question stays, and the rest i
   expect([freed.map(({ kind }) => kind), notWritten !== undefined]).toEqual([['leftovers'], true])
   expect([fs.existsSync(record), fs.existsSync(leftover)]).toEqual([true, false])
 })
+
+test('a deleted session comes back with its title after a clean', async () => {
+  const { home } = homeWithOrphan()
+  writeLog(home, gone)
+  const { operation } = await dsh(home, 'delete', 'session-gone', '--yes')
+  expect(await freedIn(home)).toEqual([])
+  expect((await dsh(home, 'undo', operation)).exit).toBe(0)
+  expect((await dsh(home, 'usage')).sessions.find(({ id }) => id === 'session-gone').title).toBe('Gone')
+})

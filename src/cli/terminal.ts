@@ -95,14 +95,17 @@ export class Terminal {
     this.clearProgress()
     const { createInterface } = await import('node:readline')
     const prompt = createInterface({ input: this.io.stdin, output: this.io.stderr })
-    return new Promise<string>((resolve, reject) => {
+    const answer = await new Promise<string | undefined>((resolve, reject) => {
       prompt.once('SIGINT', () => {
         this.io.stderr.write('\n')
         reject(failure('interrupted', { en: 'Interrupted. Nothing was changed.', zh: '已中断。未做任何更改。' }))
       })
-      prompt.once('close', () => resolve(''))
+      prompt.once('close', () => resolve(undefined))
       prompt.question(this.say(question), resolve)
     }).finally(() => prompt.close())
+    // The end of input leaves the cursor behind the question.
+    if (answer === undefined) this.io.stderr.write('\n')
+    return answer ?? ''
   }
 
   /** Anything but a yes, the end of input included, is a no. */

@@ -67,8 +67,8 @@ const recordsStay = phrase<{ count: number }>('clean/records-stay', ({ count }) 
 }))
 
 const lastTrace = phrase<{ count: number }>('clean/last-trace', ({ count }) => ({
-  en: `Among the records is the last trace of ${plural(count, 'session')} that \`doctor\` reports as vanished. Titles and previews go with the records, and the warning may end. If you have a copy, \`import\` it first.`,
-  zh: `这些记录中有 ${grouped(count)} 个会话的最后痕迹，\`doctor\` 报告它们已消失。标题和预览会随记录一起删除，该警告也可能不再出现。如果你有副本，请先用 \`import\` 导入。`,
+  en: `Among the records is the last trace of ${plural(count, 'session')} that \`doctor\` reports as vanished. Titles and previews go with the records, and the warning may end. Only \`import\` from a copy can bring such a session back.`,
+  zh: `这些记录中有 ${grouped(count)} 个会话的最后痕迹，\`doctor\` 报告它们已消失。标题和预览会随记录一起删除，该警告也可能不再出现。这样的会话只能用 \`import\` 从副本恢复。`,
 }))
 
 /** `told` are the places that another note names. */

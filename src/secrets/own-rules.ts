@@ -69,6 +69,8 @@ const ANNOUNCEMENT =
   /(?:key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?)(?:_base|_?\d{1,2})?(["']? {0,20}[=:] {0,20})/gi
 const LONG_VALUE = 100
 const VALUE = /^(?:"([^"\n]{1,2000})"|'([^'\n]{1,2000})'|([^\s"'`\\]{1,2000}))/
+/** Outside a `.env` file more signs end a value. Inside one they may be part of a password. */
+const VALUE_IN_CODE = /^(?:"([^"\n]{1,2000})"|'([^'\n]{1,2000})'|([^\s"'`\\&,;)}\]]{1,2000}))/
 /** In code, `key` and `token` alone mostly name something that is no secret. */
 const SECRET_NAME_IN_CODE = /(api|app|access|auth|secret|private|refresh|bot)[_-]?(key|token)|secret|passw|pwd/i
 const HARMLESS_NAME = /^(OLD)?PWD$|(BY|COM)PASS$|PUBLI(C|SHABLE)|(CACHE|SORT|PRIMARY|IDEMPOTENCY|GPG)_?KEY/i
@@ -86,6 +88,14 @@ function isSecretSetting(name: string, value: string, isVariable: boolean): bool
   return SECRET_NAME_IN_CODE.test(name) && (isRandom(value) || (isPassword && isMixed(value) && !isWeak(value)))
 }
 
+const LONGEST_NAME = 60
+
+function nameBefore(text: string, end: number): string {
+  let start = end
+  while (start > end - LONGEST_NAME && /[\w-]/.test(text.charAt(start - 1))) start--
+  return text.slice(start, end)
+}
+
 /** What `cat .env` or `env` prints, and the same in YAML, JSON, code and the query of a URL. */
 export const secretSettings: Rule = (text, original) => {
   const found: Candidate[] = []
@@ -94,12 +104,11 @@ export const secretSettings: Rule = (text, original) => {
     const from = index + announcement.length
     const nameEnd = from - joint.length
     if (index < reached) continue
-    const before = text.slice(Math.max(0, nameEnd - 60), nameEnd)
-    const name = /[\w-]*$/.exec(before)?.[0] ?? ''
-    const [written = '', double, single, bare] = VALUE.exec(text.slice(from, from + 2002)) ?? []
+    const name = nameBefore(text, nameEnd)
     const isVariable = joint === '=' && name === name.toUpperCase()
-    // Outside a `.env` file these signs end the value. Inside one they may be part of a password.
-    const unquoted = isVariable ? bare?.replace(/[,;]$/, '') : bare?.split(/[&,;)}\]]/)[0]
+    if (name !== name.toUpperCase() && !SECRET_NAME_IN_CODE.test(name)) continue
+    const [written = '', double, single, bare] = (isVariable ? VALUE : VALUE_IN_CODE).exec(text.slice(from)) ?? []
+    const unquoted = bare?.replace(/[,;]$/, '')
     const start = bare === undefined ? from + 1 : from
     const value = original.slice(start, start + (double ?? single ?? unquoted ?? '').length)
     // A long run of `key=key=…` must not be judged again from each of its names.
