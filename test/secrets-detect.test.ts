@@ -49,6 +49,7 @@ describe('findLikelySecrets', () => {
     'PWD=/home/someone/project2',
     'SSH_KEY=~/.ssh/id_ed25519',
     'MAX_TOKEN=128000',
+    'readonly STENCIL_DEPTH_PASS: 0x0B96;',
     'const apiKey = process.env.DEEPSEEK_API_KEY',
     'password: z.string().min(12)',
     '"key": "9f86d081884c7d659a2feaa0c55ad015"',

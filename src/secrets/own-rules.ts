@@ -11,7 +11,7 @@ const isRandom = (value: string): boolean => randomCharactersIn(value) >= LEAST_
 const STAND_IN = /^[$<[{(]|^%\w+%$|\$\{|\{\{|\w\(|\.\.\.|…|\*{3}|x{4}|X{4}/
 const EXAMPLE_WORD = /your|example|placeholder|change.?(me|this|it)|replace|redacted|dummy|sample|密码|密钥/i
 const PLAIN_WORD =
-  /^(my|the|test|db)?[_-]?(pass(word|wd)?|pwd|secret|token|key|value)$|^(true|false|null|none|undefined|string|required|optional|\d{1,5})$/i
+  /^(my|the|test|db)?[_-]?(pass(word|wd)?|pwd|secret|token|key|value)$|^(true|false|null|none|undefined|string|required|optional|\d{1,5}|0x[\da-f]{1,8})$/i
 const PATH_OR_URL = /^(~|\.{1,2})?\/[\w.-]+\/|^(~|\.{1,2})\/|^[A-Za-z]:[\\/]|^[a-z][a-z\d+]{0,20}:\/\//
 
 function isStandIn(value: string): boolean {
