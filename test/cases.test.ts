@@ -59,5 +59,6 @@ test('every problem that a file in git can show has a case', () => {
   const shown = cases.flatMap(({ codes }) => codes)
   const without = CATALOGUE.map(({ code }) => code).filter((code) => !shown.includes(code))
   // A case is compared with the real host's verdict, and a stale log has none of ours: see database.test.ts.
-  expect(without).toEqual(['stale-log', 'bad-block', 'unreadable-file', 'unfinished-operation'])
+  // An oversized log is too slow to read in every run over the cases: see split.test.ts.
+  expect(without).toEqual(['stale-log', 'bad-block', 'oversized-log', 'unreadable-file', 'unfinished-operation'])
 })

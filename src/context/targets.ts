@@ -9,6 +9,7 @@ import { encodeId } from '../home/names.ts'
 import { otherRoots } from '../home/root.ts'
 import { folderEntry, type SessionEntry, strayEntry } from '../home/sessions.ts'
 import { brief } from '../json.ts'
+import { parseArchiveId } from '../log/archives.ts'
 import { Context, isLocalFailure, type Options } from './context.ts'
 import { sessionsInReach } from './project.ts'
 import { takenOverError } from './taken-over.ts'
@@ -109,6 +110,9 @@ export async function findSession(context: Context, text: string): Promise<Sessi
   if (found.length === 0) {
     for (const entry of sessions) titles.set(entry, await titleOf(context, entry))
     found = sessions.filter((entry) => titles.get(entry)?.toLowerCase().includes(text.toLowerCase()))
+    // An archive repeats the title of the session that it was split from, and it is the session that is meant.
+    const matching = new Set(found.map(({ id }) => id))
+    found = found.filter(({ id }) => !matching.has(parseArchiveId(id)?.owner ?? ''))
   }
   const [first, second] = found
   const unseen = unlistable.slice(0, MAX_CANDIDATES).map(({ path: folder, code }) => `\n  ${folder} (${code})`)

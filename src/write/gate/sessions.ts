@@ -118,7 +118,11 @@ export class SessionJudge {
 
   /** A new session may have the faults of the log that it is a copy of, but never one that stops other sessions. */
   private async bornWith(result: Standing, { copyOf }: Change, entry: SessionEntry): Promise<Hit[]> {
-    const original = copyOf && (await this.standing(this.future, { ...entry, log: copyOf }))
+    // A log of this home is judged in its own place, and only once however many sessions are made from it.
+    const source = this.present.home.sessions.find(({ log }) => log.path === copyOf?.path)
+    const original = source
+      ? await this.standing(this.present, source)
+      : copyOf && (await this.standing(this.future, { ...entry, log: copyOf }))
     const added = addedErrors(original, result)
     return errorsOf(result).filter((hit) => hit.takesDown || added.includes(hit))
   }
