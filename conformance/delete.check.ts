@@ -93,10 +93,11 @@ test('after --forever, the page shows only the sessions that stay, and one of th
   const model = await startModel(() => [{ text: 'I am still here.' }])
   const web = await openWeb({ home, modelUrl: model.url })
   try {
-    const row = (id: string) => web.page.getByRole('treeitem').filter({ hasText: `Start of ${id}` })
-    await row('solo').last().click()
-    await row('kept').last().waitFor()
-    assert.equal(await row('lead').count(), 0)
+    // The host may have asked the model for a title by now.
+    const rows = web.page.getByRole('treeitem').getByText(/^(Start of \w+|Noted)\.$/)
+    await rows.nth(1).click()
+    assert.equal(await rows.count(), 2)
+    await web.page.getByRole('paragraph').getByText('Noted.').first().waitFor()
     await web.type('Are you there?')
     await web.page.getByText('I am still here.').waitFor()
   } finally {

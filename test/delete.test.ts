@@ -69,6 +69,15 @@ describe('a session', () => {
     expect(snapshot(home)).toEqual(before)
   })
 
+  test('takes along the archives of its earlier turns', async () => {
+    const home = familyHome()
+    const { split } = await dsh(home, 'compact', 'other', '--keep-turns', '1', '--split')
+    const ids = ['session-other', split.archives[0].id]
+    expect((await dsh(home, 'delete', 'other')).deleted.map(({ id }) => id)).toEqual(ids)
+    expect((await dsh(home, 'delete', 'other', '--forever', '--yes')).deleted.map(({ id }) => id)).toEqual(ids)
+    expect((await dsh(home, 'history')).operations.map(({ command }) => command)).toEqual(['delete'])
+  })
+
   test('takes along a child whose header is destroyed', async () => {
     const home = scratch()
     put(team(home, 4).member, Buffer.alloc(300))

@@ -28,6 +28,9 @@ export type FileKind =
   | 'profiles'
   | 'other'
 
+/** Besides the logs, these can name an attachment. What a backup names has to be there after an `undo`. */
+export const NAMING_KINDS: ReadonlySet<FileKind> = new Set(['copies', 'leftovers', 'stores', 'backups', 'quarantine'])
+
 export interface HomeFile {
   path: string
   kind: FileKind

@@ -11,7 +11,7 @@ import type { SessionEntry } from '../../home/sessions.ts'
 import { digestOf } from '../../inventory/attached.ts'
 import { attachmentUse } from '../../inventory/attachment-use.ts'
 import { findEveryLog } from '../../inventory/every-log.ts'
-import type { FileKind, HomeFile, Inventory } from '../../inventory/inventory.ts'
+import { type HomeFile, type Inventory, NAMING_KINDS } from '../../inventory/inventory.ts'
 import { isStartOf, Speech } from '../../inventory/speech.ts'
 import { hidesSessions, type Unseen } from '../../inventory/unseen.ts'
 import { withLog } from '../../log/file.ts'
@@ -76,9 +76,6 @@ async function objection(
   if (!older || older.layout.damage.length > 0) return 'unreadable'
   return older.replay.turnsSeen <= newer.turns && isStartOf(speech.prints, newer.speech.prints) ? undefined : 'has-more'
 }
-
-/** Besides the logs, these can name an attachment. What a backup names has to be there after an `undo`. */
-const NAMING_KINDS: ReadonlySet<FileKind> = new Set(['copies', 'leftovers', 'stores', 'backups', 'quarantine'])
 
 /** Nothing is unused unless every file that could name it has been read whole. */
 async function unusedAttachments(

@@ -5,10 +5,8 @@ import { type Context, isLocalFailure } from '../../context/context.ts'
 import { FINISHED } from '../../home/journal.ts'
 import { collectDigests, digestOf } from '../../inventory/attached.ts'
 import { attachmentUse } from '../../inventory/attachment-use.ts'
-import { allRootsOf, type HomeFile, takeInventory } from '../../inventory/inventory.ts'
+import { allRootsOf, type HomeFile, NAMING_KINDS, takeInventory } from '../../inventory/inventory.ts'
 import type { Change } from '../../write/commit/commit.ts'
-
-const NAMING_KINDS: ReadonlySet<string> = new Set(['copies', 'leftovers', 'stores', 'backups', 'quarantine'])
 
 export interface OrphanedAttachments {
   files: string[]

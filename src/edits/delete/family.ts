@@ -4,6 +4,7 @@ import { type Context, isLocalFailure } from '../../context/context.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { withDescendants } from '../../inventory/descendants.ts'
 import { name } from '../../json.ts'
+import { parseArchiveId } from '../../log/archives.ts'
 import { originalId } from '../copies/names.ts'
 import { hasNamesake } from './removal.ts'
 
@@ -52,6 +53,12 @@ async function describe(
   }
 }
 
+/** What goes with a session: its children, and the archives into which `compact --split` has moved its earlier turns. */
+function dependants(context: Context, id: string): SessionEntry[] {
+  const archives = context.home.sessions.filter((entry) => parseArchiveId(entry.id)?.owner === id)
+  return [...context.childrenOf(id), ...archives]
+}
+
 /** The named sessions with all their children. `absent` are the ids of named sessions that have no log here. */
 export async function familyOf(
   context: Context,
@@ -59,7 +66,7 @@ export async function familyOf(
   absent: readonly string[],
 ): Promise<Family> {
   const family: Family = { present: [], ids: new Set(absent) }
-  const going = new Set([...named, ...absent.flatMap((id) => context.childrenOf(id))])
+  const going = new Set([...named, ...absent.flatMap((id) => dependants(context, id))])
   for (const entry of going) {
     const { session, headless } = await describe(context, entry)
     const idStays = named.includes(entry) && hasNamesake(context, entry, named)
@@ -67,7 +74,7 @@ export async function familyOf(
     // The children, and every entry under this id, now belong to the other folder.
     if (idStays) continue
     family.ids.add(entry.id)
-    for (const child of [...context.childrenOf(entry.id), ...headless]) going.add(child)
+    for (const child of [...dependants(context, entry.id), ...headless]) going.add(child)
   }
   return family
 }

@@ -11,6 +11,7 @@ import { readOperations } from '../../home/journal.ts'
 import { rememberedBackup } from '../../home/remembered-backup.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { brief } from '../../json.ts'
+import { parseArchiveId } from '../../log/archives.ts'
 import { admitNamed } from '../../write/gate/database.ts'
 import type { Account } from '../../write/outcome.ts'
 import { holdsBackupOf } from '../backup/place.ts'
@@ -59,7 +60,9 @@ async function onlyInBackup(context: Context, text: string): Promise<DeletedSess
 /** A session that was deleted or quarantined before, or has vanished, and after it the children that left with it. */
 async function findGone(context: Context, text: string): Promise<DeletedSession[]> {
   const known = inHistory(context)
-  const matches = matchingSessions(known, text)
+  const all = matchingSessions(known, text)
+  // An archive repeats the title of the session that it was split from.
+  const matches = all.filter(({ id }) => !all.some((other) => other.id === parseArchiveId(id)?.owner))
   if (matches.length > 1) {
     const lines = matches
       .map(({ id, title }) => `\n  ${brief(id)}  ${brief(title ?? '').replace(/\s+/g, ' ')}`)
@@ -71,7 +74,8 @@ async function findGone(context: Context, text: string): Promise<DeletedSession[
   }
   const first = matches[0] ?? (await onlyInBackup(context, text))
   const gone = new Set(first ? [first] : [])
-  for (const { id } of gone) for (const child of known) if (child.parent === id) gone.add(child)
+  for (const { id } of gone)
+    for (const child of known) if ((child.parent ?? parseArchiveId(child.id)?.owner) === id) gone.add(child)
   return [...gone]
 }
 

@@ -87,7 +87,10 @@ export async function deleteSession(asking: Asking, session: string, isDryRun: b
     ? { operation: null, notes: [wouldGo[lang], ...notesOf(plan, lang)] }
     : await carryOut(asking, plan, () => remove(false))
   const children = plan.deleted.length - 1
-  const along = { en: `Child sessions that go with it: ${children}.`, zh: `${children} 个子智能体会话将一并移除。` }
+  const along = {
+    en: `Child sessions and archives that go with it: ${children}.`,
+    zh: `${children} 个子智能体会话或归档将一并移除。`,
+  }
   return children > 0 ? { ...done, notes: [along[lang], ...done.notes] } : done
 }
 
