@@ -7,6 +7,7 @@ import { failing, GONE, onRoute, talk } from '../fixtures/builder/choice-cases.t
 import { bytesOf, writeLog } from '../fixtures/builder/files.ts'
 import { actionOf } from '../src/check/action.ts'
 import { parseRepair, slashFix } from '../src/plugin/repair-line.ts'
+import { madeUpSecrets } from './made-up-secrets.ts'
 import { contextWith, plugin } from './support/plugin-host.ts'
 import { dsh, snapshot } from './support/run.ts'
 import { scratch } from './support/scratch.ts'
@@ -101,6 +102,12 @@ test('turns that come back from the backup are shown as recovered', async () => 
   await ask('repair', { way: (await ask('session', { session: 'one' })).problems[0].ways[0].id })
   const { turns, problems } = await ask('session', { session: 'one' })
   expect([turns.map(({ state }) => state), problems]).toEqual([['whole', 'recovered', 'whole'], []])
+})
+
+test('an export that holds a likely secret comes with a warning', async () => {
+  const { home, ask, story } = page()
+  writeLog(home, story('one').turn(madeUpSecrets(1)[0].text, 'Noted.'))
+  expect((await ask('export', { session: 'one' })).secretWarning).toMatch(/DeepSeek API key.*scrub .*--find/)
 })
 
 test('a session that does not load can be exported', async () => {
