@@ -6,7 +6,7 @@ import { logPath, readLog, wordsOf, writeLog, writeWorkspace } from '../fixtures
 import { IMAGE, writeImage } from '../fixtures/builder/image.ts'
 import { oversizedStory } from '../fixtures/builder/oversized.ts'
 import { Random } from '../fixtures/builder/random.ts'
-import { PROJECT, randomStory, Story, text } from '../fixtures/builder/story.ts'
+import { PROJECT, ROUTE, randomStory, Story, text } from '../fixtures/builder/story.ts'
 import { compact } from '../src/index.ts'
 import { cli, codesOf, dsh, scratch, snapshot } from './support/harness.ts'
 
@@ -187,6 +187,45 @@ test("a child's own agent preset stays ahead of its descriptor, where alone the 
   expect(typesOf(here.events()).slice(0, 2)).toEqual(['agent-preset/selected', 'subagent/descriptor'])
 })
 
+test('delete takes the archives with the session, and --forever leaves no file with a moved turn', async () => {
+  const here = homeWith(story(4))
+  await here.split(1)
+  const before = snapshot(here.home)
+  expect((await here.run('delete', ID, '--yes')).deleted).toHaveLength(2)
+  await here.run('undo')
+  expect(snapshot(here.home)).toEqual(before)
+  await here.run('delete', ID, '--yes')
+  await here.run('delete', ID, '--forever', '--yes')
+  expect(fs.readdirSync(here.home, { recursive: true }).filter((name) => name.includes('.jsonl'))).toEqual([])
+})
+
+test('the session keeps its todo list, chosen model, later system messages and the events of plugins', async () => {
+  const log = story(3)
+  const [stepEnd, turnEnd] = log.events.splice(-2)
+  const change = { id: 'change', role: 'system', content: text('Be brief.'), source: { kind: 'system-prompt' } }
+  log.emit('system/message', { ...stepEnd.data, message: change }, { surfaceOp: 'append' })
+  log.emit('todo/write', { todos: [{ content: 'Ship it', status: 'pending' }] })
+  log.emit('model/selection', { ...ROUTE, model: 'deepseek-v4-pro' })
+  log.emit('plugin:worktree/created', { path: '/tmp/tree' }, { ignorable: true })
+  for (const { type, data } of [stepEnd, turnEnd]) log.emit(type, data)
+  const here = homeWith(log)
+  await here.split(0)
+  const order = typesOf(here.events()).filter((type) => /^(system|todo|model|request\/header|turn|plugin)/.test(type))
+  // A todo list ends with the next start of a turn, and a choice of model is pending only after the last request.
+  expect(order.join(' ')).toBe(
+    'plugin:worktree/created turn/start system/message system/message request/header todo/write turn/end model/selection',
+  )
+  expect(typesOf(here.events(here.archives()[0]))).not.toContain('plugin:worktree/created')
+})
+
+test('the last reply loses the token count by which the host would take the session for full', async () => {
+  const counts = (events: any[]) =>
+    events.filter(({ type }) => type === 'assistant/message').map(({ data }) => 'usage' in data)
+  const here = homeWith(story(3))
+  await here.split(1)
+  expect(counts(here.events())).toEqual([true, false])
+})
+
 test('undo refuses to lose later turns, and cannot take an archive alone', async () => {
   const here = homeWith(story(4))
   await here.split(1)
@@ -217,6 +256,7 @@ test('doctor offers a split for a log that is too large for the host', { timeout
   expect(findings).toMatchObject([
     { code: 'oversized-log', severity: 'warning', fix: expect.stringMatching(/compact \S+ --keep-turns 19 --split/) },
   ])
+  expect(findings[0].action).toEqual({ command: 'compact', keepTurns: 19, split: true })
 })
 
 describe('copies of a split session', () => {

@@ -4,7 +4,7 @@ export type Action =
   | { command: 'set-model'; choose: 'model' }
   | { command: 'set-model'; model: string }
   | { command: 'trim'; turn?: number; over?: number }
-  | { command: 'compact'; keepTurns: number }
+  | { command: 'compact'; keepTurns: number; split?: true }
   | { command: 'relocate'; from: string; choose: 'folder' }
   /** With no `sessions`, it takes all that the home lacks. */
   | { command: 'import'; from: string; sessions: string[] }
@@ -25,7 +25,7 @@ export function actionOf({ remedy }: { remedy?: 'repair' | string[] | undefined 
     case 'trim':
       return second === '--turn' ? { command, turn: Number(third) } : { command, over: Number(third) }
     case 'compact':
-      return { command, keepTurns: Number(third) }
+      return { command, keepTurns: Number(third), ...(remedy.includes('--split') && { split: true as const }) }
     case 'relocate':
       return { command, from: first, choose: 'folder' }
     case 'import': {
