@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { randomWounds, type Wound, wounded } from '../wounds.ts'
+import { isArchive } from './archives.ts'
 import { frameStarts, readLogs } from './logs.ts'
 import { IMAGES } from './machines.ts'
 import type { Move } from './moves.ts'
@@ -48,7 +49,7 @@ function drawTurn(scene: Scene): ReturnType<Happening['draw']> {
   const isDown = state.faults.has(WHOLE_HOME) || [...state.faults.values()].flat().some(({ takesDown }) => takesDown)
   const log = aim(
     scene,
-    state.logs.filter(({ id, isChild }) => !isChild && !state.faults.has(id)),
+    state.logs.filter(({ id, isChild }) => !isChild && !isArchive(id) && !state.faults.has(id)),
   )
   if (isDown || !log) return undefined
   const image = random.pick([undefined, 'shared', 'unsent', 'foreign', 'foreign'] as const)

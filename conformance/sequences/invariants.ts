@@ -1,4 +1,5 @@
 // What must hold after every command. Each function returns its complaints.
+import { sharesTurns } from './archives.ts'
 import type { Result } from './command.ts'
 import type { StoredLog } from './logs.ts'
 import type { CommandMove, Drawn, Removal } from './moves.ts'
@@ -61,8 +62,11 @@ function isInReport({ word: { seq, turn }, outcome }: Removal): boolean {
 /** Each session is judged alone, so that a copy in a fork or in a parent cannot hide a loss. */
 function announcesEveryLoss({ move, command, result: { report = {} }, before, after }: Played): string[] {
   return before.logs.flatMap(({ id: session, words }) => {
-    const outcome = report.sessions?.find(({ id }) => id === session)
-    const isHeir = ({ id }: StoredLog): boolean => id === session || (outcome?.forks?.includes(id) ?? false)
+    // A split and its undo report the archives under the session that was split.
+    const outcome =
+      report.sessions?.find(({ id }) => id === session) ?? report.sessions?.find(({ id }) => sharesTurns(id, session))
+    const isHeir = ({ id }: StoredLog): boolean =>
+      id === session || sharesTurns(id, session) || (outcome?.forks?.includes(id) ?? false)
     const kept = new Set(after.logs.filter(isHeir).flatMap((log) => log.words.map(({ marker }) => marker)))
     return words
       .filter(({ marker }) => !kept.has(marker))

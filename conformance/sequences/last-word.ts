@@ -1,5 +1,6 @@
 // What the real host must be able to do at the end of a sequence.
 import { judgeHome } from '../real-host.ts'
+import { isArchive } from './archives.ts'
 import type { StoredLog } from './logs.ts'
 import { promptFor, visitHome } from './web-host.ts'
 
@@ -14,7 +15,10 @@ async function complaintsOfJudge(home: string, logs: readonly StoredLog[]): Prom
 
 /** The web app starts on the home itself, with its profiles, its stores and each session's own model. */
 async function complaintsOfWebApp(home: string, logs: readonly StoredLog[]): Promise<string[]> {
-  const visits = logs.filter(({ isChild }) => !isChild).map(({ id }) => ({ id, text: promptFor(`end of ${id}`) }))
+  // The web app takes no prompt for an archived session. The judge has continued those.
+  const visits = logs
+    .filter(({ id, isChild }) => !isChild && !isArchive(id))
+    .map(({ id }) => ({ id, text: promptFor(`end of ${id}`) }))
   const { listed, errors } = await visitHome(home, visits, { together: true })
   if (errors.length > 0) return errors.map((error) => `In the web app: ${error}`)
   return visits.filter(({ id }) => !listed.includes(id)).map(({ id }) => `The web app does not list ${id}`)

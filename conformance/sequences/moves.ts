@@ -135,6 +135,11 @@ export const COMMANDS: Record<string, CommandMove> = {
     followedBy: ['rewind', 'trim'],
     draw: onSession('compact', ({ random }) => ['--keep-turns', String(random.int(0, 2))]),
   },
+  'compact --split': {
+    weight: 3,
+    followedBy: ['import', 'undo', 'rewind', 'backup', 'compact --split', 'turn'],
+    draw: onSession('compact', ({ random }) => ['--keep-turns', String(random.int(0, 2)), '--split']),
+  },
   relocate: {
     weight: 4,
     followedBy: ['undo', 'import'],

@@ -45,6 +45,7 @@ export const CRASH_SCENARIOS: CrashScenario[] = [
       writeLog(home, { header, events: events.toSpliced(30, 40) })
     },
   },
+  { argv: ['compact', 'rich', '--keep-turns', '1', '--split'] },
   { argv: ['routes', 'settings', 'remove', 'p/gone'], after: ['routes', 'settings', 'enable', 'p/m', 'p/gone'] },
   { argv: ['undo'], first: ['set-preset', 'lead', 'read-only'], after: ['set-preset', 'rich', 'read-only'] },
 ]

@@ -92,6 +92,10 @@ const ADVICE: Partial<Record<Finding['code'], Text>> = {
     en: 'Choose a model with a larger context window, or export the session and go on in a new one.',
     zh: '请选择上下文窗口更大的模型，或导出此会话后在新会话中继续。',
   },
+  'oversized-log': {
+    en: 'Quit the host, and run dsh-surgeon doctor in a terminal. It gives the command that archives the earlier turns.',
+    zh: '请退出宿主，然后在终端中运行 dsh-surgeon doctor，它会给出把较早各轮归档的命令。',
+  },
   'newer-format': {
     en: 'A newer release of the host wrote this session. Update the host to open it.',
     zh: '此会话由更新版本的宿主写入。请升级宿主后再打开。',

@@ -137,6 +137,8 @@ function suggested(action: Action, { finding: { code }, session }: Case): Draft 
       }
     }
     case 'compact':
+      // A split takes minutes even to plan, and the host that would run it may be short of memory.
+      if (action.split) return undefined
       return {
         key: ['compact', id, action.keepTurns],
         label: { en: 'Repair by condensing the earlier turns', zh: '修复：压缩较早的轮次' },
