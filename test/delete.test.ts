@@ -78,6 +78,16 @@ describe('a session', () => {
     expect((await dsh(home, 'history')).operations.map(({ command }) => command)).toEqual(['delete'])
   })
 
+  test('leaves its archives to a branch of it that stays', async () => {
+    const home = familyHome()
+    const { split } = await dsh(home, 'compact', 'other', '--keep-turns', '1', '--split')
+    const { header, events } = readLog(logPath(home, { id: 'session-other', cwd: '/tmp', version: 4 }))
+    const branch = 'branch-0123abcd-session-other'
+    writeLog(home, { header: { ...header, id: branch }, events })
+    expect(await dsh(home, 'delete', 'other')).toMatchObject({ deleted: [{ id: 'session-other' }], forks: [branch] })
+    expect((await dsh(home, 'delete', branch)).deleted).toMatchObject([{ id: branch }, { id: split.archives[0].id }])
+  })
+
   test('takes along a child whose header is destroyed', async () => {
     const home = scratch()
     put(team(home, 4).member, Buffer.alloc(300))

@@ -54,8 +54,12 @@ async function describe(
 }
 
 /** What goes with a session: its children, and the archives into which `compact --split` has moved its earlier turns. */
-function dependants(context: Context, id: string): SessionEntry[] {
-  const archives = context.home.sessions.filter((entry) => parseArchiveId(entry.id)?.owner === id)
+function dependants(context: Context, id: string, named: readonly SessionEntry[]): SessionEntry[] {
+  const { sessions } = context.home
+  const isBranch = (other: string | undefined): boolean => other !== undefined && originalId(other) === originalId(id)
+  // The branches that an import makes of one session share its archives.
+  const isShared = sessions.some((other) => other.id !== id && isBranch(other.id) && !named.includes(other))
+  const archives = isShared ? [] : sessions.filter((entry) => isBranch(parseArchiveId(entry.id)?.owner))
   return [...context.childrenOf(id), ...archives]
 }
 
@@ -66,7 +70,7 @@ export async function familyOf(
   absent: readonly string[],
 ): Promise<Family> {
   const family: Family = { present: [], ids: new Set(absent) }
-  const going = new Set([...named, ...absent.flatMap((id) => dependants(context, id))])
+  const going = new Set([...named, ...absent.flatMap((id) => dependants(context, id, named))])
   for (const entry of going) {
     const { session, headless } = await describe(context, entry)
     const idStays = named.includes(entry) && hasNamesake(context, entry, named)
@@ -74,7 +78,7 @@ export async function familyOf(
     // The children, and every entry under this id, now belong to the other folder.
     if (idStays) continue
     family.ids.add(entry.id)
-    for (const child of [...dependants(context, entry.id), ...headless]) going.add(child)
+    for (const child of [...dependants(context, entry.id, named), ...headless]) going.add(child)
   }
   return family
 }
