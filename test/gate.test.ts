@@ -84,9 +84,9 @@ test('a log that opened still opens, even if the fault that would stop it is of 
   const context = await openContext({ home, host: 'v4' })
   const [entry] = context.home.sessions
   const after = await context.read(entry, (file) => diagnoseLog(file, context.around(entry)))
-  const sighted = new KindSet(after.verdict.hits)
-  expect(addedErrors({ sighted, verdict: { hits: [], opens: true } }, after)).toMatchObject([{ blocks: true }])
-  expect(addedErrors({ sighted, verdict: { hits: [], opens: false } }, after)).toEqual([])
+  const hitKinds = new KindSet(after.verdict.hits)
+  expect(addedErrors({ hitKinds, verdict: { hits: [], opens: true } }, after)).toMatchObject([{ blocks: true }])
+  expect(addedErrors({ hitKinds, verdict: { hits: [], opens: false } }, after)).toEqual([])
 })
 
 test('a log that opened is not replaced by one of a format that the host cannot read', async () => {

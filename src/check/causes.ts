@@ -3,7 +3,7 @@ import type { Problem } from '../rules/problem.ts'
 import { spoken, type Voice } from '../text/text.ts'
 import { type Action, actionOf } from './action.ts'
 import { type Culprit, distinctCulprits } from './culprit.ts'
-import { type Found, wordingOfHit } from './hit.ts'
+import { type Hit, wordingOfHit } from './hit.ts'
 import { KindMap } from './kinds.ts'
 
 /** One thing that is wrong, however many sessions it has reached. */
@@ -34,10 +34,10 @@ export interface Cause {
 export interface Afflicted {
   /** `undefined` for the home itself. */
   id: string | undefined
-  found: readonly Found[]
+  found: readonly Hit[]
 }
 
-type Occurrence = Found & { session: string | undefined }
+type Occurrence = Hit & { session: string | undefined }
 
 function causeOf(occurrences: readonly Occurrence[], voice: Voice, repairAll: (upgrade: boolean) => string): Cause {
   const { code, severity, upgrade } = occurrences[0] as Occurrence

@@ -11,14 +11,14 @@ import type { Report } from '../rules/rule.ts'
 import type { Verdict } from './hit.ts'
 import { HostReader } from './host-reader.ts'
 import { KindSet } from './kinds.ts'
-import { type Listener, type Pass, reporter, type Sighting } from './sighting.ts'
+import { type Listener, type LiveHit, type Pass, reporter } from './live-hit.ts'
 import { Tally } from './tally.ts'
 import { Watchers } from './watchers.ts'
 
 export interface Diagnosis {
   verdict: Verdict
-  /** Every kind that was sighted, whether or not it was news. */
-  sighted: KindSet
+  /** Every kind of hit that the pass met, including those that the verdict leaves out. */
+  hitKinds: KindSet
   /** The same, without those that only follow from lost or repeated rows. */
   independent: KindSet
   layout: Layout
@@ -27,7 +27,7 @@ export interface Diagnosis {
 }
 
 export interface DiagnoseOptions {
-  /** Is told of every sighting, with its mend. */
+  /** Is told of every live hit, with its mend. */
   listener?: Listener | undefined
   bridges?: readonly Bridge[]
   /** Sees every row after the checks have. */
@@ -44,7 +44,7 @@ class Examiner implements Pass {
   readonly bridged: boolean
   readonly check: Check
   readonly watchers: Watchers
-  private readonly sighted = new KindSet()
+  private readonly hitKinds = new KindSet()
   private readonly independent = new KindSet()
   private readonly reader: HostReader
   private readonly tally: Tally
@@ -75,7 +75,7 @@ class Examiner implements Pass {
     this.watchers = new Watchers(this.check, (problem) => this.reporterFor(problem))
   }
 
-  now(): Sighting['during'] {
+  now(): LiveHit['during'] {
     const { turn } = this.check.replay.turns
     return this.here && { ...placeOf(this.here), turn: turn.number > 0 ? turn.label : undefined }
   }
@@ -91,7 +91,7 @@ class Examiner implements Pass {
   }
 
   async finish(layout: Layout): Promise<Diagnosis> {
-    const { check, sighted, independent } = this
+    const { check, hitKinds, independent } = this
     const { replay } = check
     replay.finish(layout.rows)
     this.here = undefined
@@ -100,15 +100,15 @@ class Examiner implements Pass {
       watcher.end?.()
     }
     for (const problem of check.portable ? [] : RELATING) await problem.relate?.(check, this.reporterFor(problem))
-    return { verdict: this.tally.verdict, sighted, independent, layout, replay, summary: summarise(layout, replay) }
+    return { verdict: this.tally.verdict, hitKinds, independent, layout, replay, summary: summarise(layout, replay) }
   }
 
   private reporterFor(problem: Problem<ProblemCode>): Report {
-    return reporter(problem, this, (sighting) => {
-      this.sighted.add(sighting)
-      if (!sighting.follows) this.independent.add(sighting)
-      this.options.listener?.(sighting)
-      this.tally.add(sighting)
+    return reporter(problem, this, (liveHit) => {
+      this.hitKinds.add(liveHit)
+      if (!liveHit.follows) this.independent.add(liveHit)
+      this.options.listener?.(liveHit)
+      this.tally.add(liveHit)
     })
   }
 }

@@ -37,10 +37,7 @@ export interface Hit extends Kind, Particulars {
   stage: Stage
   /** `repair`, or the words of another command that fixes it. */
   remedy?: 'repair' | string[] | undefined
-}
-
-/** A hit with the command line that fixes it. */
-export interface Found extends Hit {
+  /** The command line that fixes it, once the session and the user's flags are known. */
   fix?: string
 }
 
@@ -80,7 +77,7 @@ export function describeHit(hit: Hit): Text {
   return { en: `${hit.code}: ${en}`, zh: `${hit.code}：${zh}` }
 }
 
-export function findingOf(found: Found, voice: Voice): Finding {
+export function findingOf(found: Hit, voice: Voice): Finding {
   const { code, severity, rule, variant, args: _args, stage: _stage, remedy: _remedy, ...particulars } = found
   const message = spoken(wordingOfHit(found), voice)
   const action = actionOf(found)

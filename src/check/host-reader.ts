@@ -1,6 +1,6 @@
 import { type Place, placeOf } from '../log/rows.ts'
 import type { Hit } from './hit.ts'
-import type { Sighting } from './sighting.ts'
+import type { LiveHit } from './live-hit.ts'
 
 /** Follows the host's reader, which stops at a bad row and may then drop the rest without a word. */
 export class HostReader {
@@ -13,7 +13,7 @@ export class HostReader {
   constructor(private readonly dropsBadRows: boolean) {}
 
   /** Marks a hit that the host refuses with what the reader does about it. */
-  meet(hit: Hit, { effect: { reader }, place: named, during }: Sighting): void {
+  meet(hit: Hit, { effect: { reader }, place: named, during }: LiveHit): void {
     const place = named ?? during
     const dropped = this.dropsFrom !== undefined && (place?.row ?? -1) >= this.dropsFrom.row
     if (reader === 'hard' ? this.torn : dropped) return

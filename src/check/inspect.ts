@@ -12,7 +12,7 @@ import { unexamined, unreadableFile } from '../rules/problems/unreadable-file.ts
 import type { Report } from '../rules/rule.ts'
 import { THIS_SESSION } from '../rules/support/going-on.ts'
 import type { Hit, Verdict } from './hit.ts'
-import { type Listener, reporter } from './sighting.ts'
+import { type Listener, reporter } from './live-hit.ts'
 import { Tally } from './tally.ts'
 
 function inspection(
@@ -22,9 +22,9 @@ function inspection(
 ): { tally: Tally; reporterFor(problem: Problem<ProblemCode>): Report } {
   const pass = { host, format, strict: strictSince(format), bridged: false, now: () => undefined }
   const tally = new Tally(pass)
-  const tell: Listener = (sighting) => {
-    listener?.(sighting)
-    tally.add(sighting)
+  const tell: Listener = (liveHit) => {
+    listener?.(liveHit)
+    tally.add(liveHit)
   }
   return { tally, reporterFor: (problem) => reporter(problem, pass, tell) }
 }

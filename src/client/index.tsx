@@ -26,10 +26,10 @@ function fill<Props extends object>(desk: Desk, entry: SlotEntry, Part: FC<Props
       <Part {...props} />
     </DeskContext.Provider>
   )
-  slots.inject(entry.name, () => guarded(() => slots.register(entry, Entry)))
+  slots.inject(entry.name, () => catchAndWarn(() => slots.register(entry, Entry)))
 }
 
-function guarded(work: () => unknown): unknown {
+function catchAndWarn(work: () => unknown): unknown {
   try {
     return work()
   } catch (error) {
@@ -61,5 +61,5 @@ function mount(host: PageContext): void {
 
 /** The services are awaited here and not declared, so that a page that lacks one still starts. */
 export function apply(ctx: PageContext): void {
-  ctx.inject(SERVICES, (host) => void guarded(() => mount(host)))
+  ctx.inject(SERVICES, (host) => void catchAndWarn(() => mount(host)))
 }

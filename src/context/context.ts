@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { type Finding, type Found, findingOf, type Hit } from '../check/hit.ts'
+import { type Finding, findingOf, type Hit } from '../check/hit.ts'
 import { errno, SurgeonError } from '../errors.ts'
 import { takeoverOfLog } from '../home/database.ts'
 import { type Home, logPathFor } from '../home/home.ts'
@@ -210,10 +210,10 @@ export class Context {
   }
 
   /** Gives each hit its command line, and puts the worst first. */
-  addressed(hits: readonly Hit[], entry?: SessionEntry): Found[] {
+  addressed(hits: readonly Hit[], entry?: SessionEntry): Hit[] {
     const rank = ({ takesDown, severity }: Hit): number => (takesDown ? 0 : severity === 'error' ? 1 : 2)
     return hits
-      .map((hit): Found => {
+      .map((hit): Hit => {
         const { remedy, upgrade } = hit
         if (!remedy) return hit
         const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
@@ -227,7 +227,7 @@ export class Context {
       .sort((a, b) => rank(a) - rank(b) || (a.seq ?? -1) - (b.seq ?? -1))
   }
 
-  finding(found: Found): Finding {
+  finding(found: Hit): Finding {
     return findingOf(found, this.voice)
   }
 

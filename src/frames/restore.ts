@@ -16,7 +16,7 @@ const EDGE_BYTES = 12
 const MAX_PARTS = 64
 
 /** One frame's worth of a damaged range. `restored` is the frame as it was written. */
-export interface Part extends ByteRange {
+export interface FrameSpan extends ByteRange {
   restored?: Buffer | undefined
 }
 
@@ -25,7 +25,7 @@ interface Budget {
 }
 
 /** Splits a damaged range at frame starts, and undoes a single flipped bit wherever a checksum confirms the guess. */
-export function restoreRange(source: ByteSource, range: ByteRange): Part[] {
+export function restoreRange(source: ByteSource, range: ByteRange): FrameSpan[] {
   const budget: Budget = { bytes: SEARCH_BYTES }
   const restore = (start: number, end: number): Buffer | undefined =>
     end - start > MAX_SLICE ? undefined : unflip(Buffer.from(source.slice(start, end)), budget)
@@ -36,7 +36,7 @@ export function restoreRange(source: ByteSource, range: ByteRange): Part[] {
   }
   const whole = ends.length > 0 ? restore(range.start, range.end) : undefined
   if (whole) return [{ start: range.start, end: range.end, restored: whole }]
-  const parts = [...ends, range.end].map((end, index): Part => ({ start: ends[index - 1] ?? range.start, end }))
+  const parts = [...ends, range.end].map((end, index): FrameSpan => ({ start: ends[index - 1] ?? range.start, end }))
   // Smallest first, so that a large part cannot use up what a small one needs.
   for (const part of parts.toSorted((a, b) => a.end - a.start - (b.end - b.start)))
     part.restored = restore(part.start, part.end)

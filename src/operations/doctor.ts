@@ -1,5 +1,5 @@
 import { type Cause, causesOf } from '../check/causes.ts'
-import { type Finding, type Found, isError } from '../check/hit.ts'
+import { type Finding, type Hit, isError } from '../check/hit.ts'
 import { type HostFields, hostFields, type Options } from '../context/context.ts'
 import { findTargets, otherRootsOf, type Targets } from '../context/targets.ts'
 import { countWithoutLog, takeoverOfLog } from '../home/database.ts'
@@ -55,7 +55,7 @@ export async function doctor(sessions: readonly string[] = [], options: Options 
       findings: [],
     })
   const examined = homes.flatMap((home) => home.sessions)
-  const having = (holds: (found: Found) => unknown): number => examined.filter(({ found }) => found.some(holds)).length
+  const having = (holds: (found: Hit) => unknown): number => examined.filter(({ found }) => found.some(holds)).length
   const mendable = having((found) => isError(found) && found.fix && !problemFor(found.code)?.needsChoice)
   const casualties = having(({ upgrade }) => upgrade)
   const named = sessions.length === 0 ? [] : entries.filter((entry) => !takeoverOfLog(entry))

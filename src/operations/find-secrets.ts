@@ -95,11 +95,11 @@ export async function findSecrets(sessions: readonly string[] = [], options: Opt
       kind: secret.kind,
       description: context.say(SECRET_KINDS[secret.kind]),
       masked: secret.masked(),
-      sessions: Array.from(places, ([id, sightings]) => ({
+      sessions: Array.from(places, ([id, liveHits]) => ({
         id,
         title: titles.get(id) ?? null,
-        turns: turnsOf(sightings),
-        seq: sightings.firstSeq,
+        turns: turnsOf(liveHits),
+        seq: liveHits.firstSeq,
       })),
       reveal: () => secret.toScrub,
     })),

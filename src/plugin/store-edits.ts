@@ -18,7 +18,7 @@ function movingWorkspace(
   return path.at(-1) === 'path' ? () => create(String(to)) : undefined
 }
 
-function editing(ctx: HostContext, edit: StoreEdit): (() => Promise<unknown>) | undefined {
+function serviceCallFor(ctx: HostContext, edit: StoreEdit): (() => Promise<unknown>) | undefined {
   const host = new HostServices(ctx)
   if (edit.kind === 'set') {
     if (!isCache(edit)) return movingWorkspace(host, edit.path, edit.after)
@@ -41,7 +41,7 @@ function editing(ctx: HostContext, edit: StoreEdit): (() => Promise<unknown>) | 
 
 /** Makes a repair's edits to the stores through the services that own them. Returns why not, if it cannot. */
 export async function editStores(ctx: HostContext, edits: readonly StoreEdit[]): Promise<Text | undefined> {
-  const steps = edits.map((edit) => editing(ctx, edit))
+  const steps = edits.map((edit) => serviceCallFor(ctx, edit))
   const { file } = edits[steps.indexOf(undefined)] ?? {}
   if (file !== undefined) {
     return {

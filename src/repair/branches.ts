@@ -7,25 +7,25 @@ import { type Claim, heaviest, type Overlaps, WEIGHT } from './overlaps.ts'
 /** Holes wider than this, and than all that is left of the log, would bloat it. Renumbering closes them instead. */
 export const ALWAYS_FILLED = 20_000
 
-/** A run's events from seq `first` up to, but without, `end`. Branches share the parts before they part. */
-interface Part {
+/** A run's events from seq `first` up to, but without, `end`. Two branches have the same segments up to where they diverge. */
+interface Segment {
   run: Run
   first: number
   end: number
-  before: Part | undefined
+  before: Segment | undefined
 }
 
 /** One writer's version of the log. `weight` is that of the events that it has alone. */
 export interface Branch {
-  tip: Part | undefined
+  tip: Segment | undefined
   weight: number
 }
 
-function extended(before: Part | undefined, run: Run, first: number): Part | undefined {
+function extended(before: Segment | undefined, run: Run, first: number): Segment | undefined {
   return first < run.endSeq ? { run, first, end: run.endSeq, before } : before
 }
 
-function endedAt(tip: Part | undefined, seq: number): Part | undefined {
+function endedAt(tip: Segment | undefined, seq: number): Segment | undefined {
   let part = tip
   while (part && part.first >= seq) part = part.before
   return part && part.end > seq ? { ...part, end: seq } : part
@@ -109,14 +109,14 @@ export class Branches {
 
   /** The main branch's events from seq `first` up to, but without, `end`, in no order. */
   private rivals(first: number, end: number): Claim[] {
-    const parts: Part[] = []
+    const parts: Segment[] = []
     for (let part = this.main.tip; part && part.end > first; part = part.before) if (part.first < end) parts.push(part)
     return parts.flatMap((part) => this.overlaps.of(part.run, Math.max(part.first, first), Math.min(part.end, end)))
   }
 
   /** The edits that leave just this branch of the log. Holes that are too wide to fill go into `skipped`. */
   editsFor({ tip }: Branch, skipped: SeqRange[] = []): Edit[] {
-    const parts = new Map<Run, Part>()
+    const parts = new Map<Run, Segment>()
     for (let part = tip; part; part = part.before) parts.set(part.run, part)
     const edits = this.runs.flatMap((run) => this.cutting(run, parts.get(run)))
     const events = [...parts.values()].reduce((sum, { first, end }) => sum + end - first, 0)
@@ -134,7 +134,7 @@ export class Branches {
     return edits
   }
 
-  private cutting(run: Run, kept: Part | undefined): Edit[] {
+  private cutting(run: Run, kept: Segment | undefined): Edit[] {
     const { first, end } = kept ?? { first: run.seq, end: run.seq }
     const why = ({ row, member }: Claim): DropReason => (this.repeats.has(`${row} ${member}`) ? 'repeat' : 'stale')
     const gone = [...this.overlaps.of(run, run.seq, first), ...this.overlaps.of(run, end, run.endSeq)]

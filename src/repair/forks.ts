@@ -10,7 +10,7 @@ import { finish } from './mend-log.ts'
 import { wantedBy } from './mends.ts'
 import { diagnoseRound } from './rounds.ts'
 import { spoiltBy } from './spoilt.ts'
-import { cutting, type Fork, type RepairState, startingFrom } from './state.ts'
+import { type Fork, type RepairState, startingFrom, withCutEnd } from './state.ts'
 
 const notSaved = phrase('fork/not-saved', () => ({
   en: 'A second branch held conversation, but the host would not open it as a fork. It is only in the backup.',
@@ -38,9 +38,9 @@ export async function saveFork({ bench, round: main }: RepairState, { log, layou
   const staged = await log.apply(layout, { edits: [...edits, { kind: 'header', header }] })
   const first = await diagnoseRound(
     staged,
-    wantedBy(undefined, (sighting) => main.sighted.has(sighting)),
+    wantedBy(undefined, (liveHit) => main.hitKinds.has(liveHit)),
   )
-  const { round } = await finish(cutting(startingFrom(bench, first), main.replay.facts.access, false))
+  const { round } = await finish(withCutEnd(startingFrom(bench, first), main.replay.facts.access, false))
   if (!round.verdict.opens || spoiltBy(first, round)) return { note: notSaved(), changes: [], storeEdits: [] }
   const cwd = layout.header?.cwd
   const isStray = entry.kind === 'stray'

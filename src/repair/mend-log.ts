@@ -3,7 +3,7 @@ import { notMerged } from './copy-notes.ts'
 import { reassemble } from './reassemble.ts'
 import { mendRounds } from './rounds.ts'
 import { spoiltBy } from './spoilt.ts'
-import { editing, guarded, type MendOptions, noting, type RepairState } from './state.ts'
+import { appendSafeguards, applyAndDiagnose, type MendOptions, type RepairState, withNotes } from './state.ts'
 
 const noProgress = phrase<{ code: string }>('mend/no-progress', ({ code }) => ({
   en: `Mending ${code} made no progress, so it was left as it is.`,
@@ -20,7 +20,7 @@ async function mended(state: RepairState): Promise<RepairState> {
   const notes = new Map(mends.flatMap(({ note }) => (note ? [[JSON.stringify(note), note] as const] : [])))
   const left = new Set(round.verdict.hits.filter((hit) => abandoned.has(hit)).map(({ code }) => code))
   const hits = round.verdict.hits.map((hit) => (abandoned.has(hit) ? { ...hit, remedy: undefined } : hit))
-  return noting(
+  return withNotes(
     {
       ...state,
       round: { ...round, verdict: { ...round.verdict, hits } },
@@ -39,9 +39,11 @@ function withChosenAccess(state: RepairState): RepairState {
 
 /** The last stages: the mends that are left, the safeguards for a resume, and the encoding of the root. */
 export async function finish(start: RepairState): Promise<RepairState> {
-  const state = await guarded(withChosenAccess(await mended(start)))
+  const state = await appendSafeguards(withChosenAccess(await mended(start)))
   const { log } = state.round
-  return log.file.encoding === state.bench.encoding || log.isOriginal ? state : editing(state, [{ kind: 'rewrite' }])
+  return log.file.encoding === state.bench.encoding || log.isOriginal
+    ? state
+    : applyAndDiagnose(state, [{ kind: 'rewrite' }])
 }
 
 /** What comes between the reassembly of a log and its mends. */
@@ -55,7 +57,7 @@ async function throughAllStages(
 ): Promise<RepairState> {
   const { state, isWhole } = await reassemble(start, options, rescues)
   if (isWhole) return finish(merge ? await merge(state) : state)
-  return noting(state, start.round.mends.length > 0 ? [leftDamaged()] : [])
+  return withNotes(state, start.round.mends.length > 0 ? [leftDamaged()] : [])
 }
 
 /** Takes one log from its first diagnosis to the state that is put to the gate. */
@@ -63,7 +65,7 @@ export async function mendLog(start: RepairState, options: MendOptions, merge?: 
   const state = await withOrWithoutRescues(start, options, merge)
   const isWorse = spoiltBy(state.first, state.round) || !state.round.verdict.opens
   if (!isWorse || !state.applied.includes('from-copy')) return state
-  return noting(await withOrWithoutRescues(start, options), [notMerged()])
+  return withNotes(await withOrWithoutRescues(start, options), [notMerged()])
 }
 
 async function withOrWithoutRescues(start: RepairState, options: MendOptions, merge?: Merge): Promise<RepairState> {

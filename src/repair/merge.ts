@@ -8,7 +8,7 @@ import { type Graft, graftOf, ownEntries } from './graft.ts'
 import { wantedBy } from './mends.ts'
 import { pastOf } from './past.ts'
 import { isInSequence } from './sequence.ts'
-import { entering, type MendOptions, noting, type RepairState } from './state.ts'
+import { diagnoseNewLog, type MendOptions, type RepairState, withNotes } from './state.ts'
 import { endsInDamage } from './truncate.ts'
 
 async function grafted(start: RepairState, { edits, exchanges }: Graft, { only }: MendOptions): Promise<RepairState> {
@@ -22,8 +22,8 @@ async function grafted(start: RepairState, { edits, exchanges }: Graft, { only }
   const isOpen = (hole: SeqRange): boolean => !closed.has(hole)
   const log = await round.log.apply(round.layout, { edits })
   // What the copy brings with it is ours to mend.
-  const wanted = wantedBy(only, (sighting) => start.wanted(sighting) === false && round.sighted.has(sighting))
-  const state = await entering(noting({ ...start, wanted }, [], ['from-copy']), log)
+  const wanted = wantedBy(only, (liveHit) => start.wanted(liveHit) === false && round.hitKinds.has(liveHit))
+  const state = await diagnoseNewLog(withNotes({ ...start, wanted }, [], ['from-copy']), log)
   const { summary } = state.round
   const isContinued = exchanges.some(({ isTail }) => isTail)
   const isEndBack = !endsInDamage(first.layout) && !seenBeyond(bench.context.home.stores, bench.entry.id, summary)
@@ -63,7 +63,7 @@ export async function merged(start: RepairState, options: MendOptions, isScarred
       mayContinue: donor.vouchesForTail && (donor.isElsewhere || lostFrom !== undefined),
       lostEnds: past.lostEnds,
     })
-    if (graft.diverged && donor.isNamed) state = noting(state, [told.wentAnotherWay({ copy: donor.name })])
+    if (graft.diverged && donor.isNamed) state = withNotes(state, [told.wentAnotherWay({ copy: donor.name })])
     if (graft.edits.length === 0) continue
     state = await grafted(state, graft, options)
     ours = await ownEntries(state)

@@ -19,7 +19,7 @@ import { wantedBy } from './mends.ts'
 import { reassemble } from './reassemble.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
 import { partFor } from './settle.ts'
-import { cutting, noting, startingFrom } from './state.ts'
+import { startingFrom, withCutEnd, withNotes } from './state.ts'
 import { holesIn } from './truncate.ts'
 
 /** The session without its newest generation, and without any other that is too new for a host that has one to read. */
@@ -119,9 +119,9 @@ export async function goBack(context: Context, vault: Vault, entry: SessionEntry
     const { summary: ended, replay: kept } = whole.round
     const { access } = replay.facts
     const isUnreadable = layout.damage.length > 0 || holesIn(layout).length > 0
-    const state = await finish(cutting(whole, access.sandbox ? access : kept.facts.access, isUnreadable))
+    const state = await finish(withCutEnd(whole, access.sandbox ? access : kept.facts.access, isUnreadable))
     const note = setAside({ file: path.basename(entry.log.path), turns: ended.turns, time: ended.lastTime })
-    const part = await partFor(noting(state, [note], ['older-generation']), { wanted })
+    const part = await partFor(withNotes(state, [note], ['older-generation']), { wanted })
     const outcome = part.outcome as Account
     const { dropped, lost } = await onlyInNewest(context, entry, older)
     return {

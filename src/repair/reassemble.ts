@@ -13,7 +13,15 @@ import { wantedBy } from './mends.ts'
 import { diagnoseRound } from './rounds.ts'
 import { type Salvaged, type SalvageOptions, salvage } from './salvage.ts'
 import { isInSequence, sequence } from './sequence.ts'
-import { cutting, editing, entering, guarded, type MendOptions, noting, type RepairState } from './state.ts'
+import {
+  appendSafeguards,
+  applyAndDiagnose,
+  diagnoseNewLog,
+  type MendOptions,
+  type RepairState,
+  withCutEnd,
+  withNotes,
+} from './state.ts'
 import { firstBreak, truncate } from './truncate.ts'
 
 // The first stages: get the bytes readable, and then the seqs in order.
@@ -46,8 +54,11 @@ async function truncated(state: RepairState, cut: Place): Promise<RepairState> {
   const log = await truncate(state.round.log, layout, cut)
   // A later event that sets the mode shows that nothing unreadable before it matters.
   const lastLost = log.ledger.lostFrom ?? log.ledger.lost.at(-1)?.[1] ?? -1
-  const next = await entering(cutting(state, replay.facts.access, lastLost > (replay.facts.sandboxAt?.seq ?? -1)), log)
-  return noting(next, [
+  const next = await diagnoseNewLog(
+    withCutEnd(state, replay.facts.access, lastLost > (replay.facts.sandboxAt?.seq ?? -1)),
+    log,
+  )
+  return withNotes(next, [
     cutCosts({ events: rangeSize(log.ledger.dropped), turns: summary.turns - next.round.summary.turns }),
   ])
 }
@@ -56,26 +67,29 @@ async function withHeader(state: RepairState, salvaged: Salvaged, cwd: string | 
   if (state.round.layout.header) return state
   const { header, note } = await rebuildHeader(state.bench, salvaged, cwd)
   const plan: Plan = { edits: [{ kind: 'header', header }], keepSeqs: true }
-  return entering(noting(state, [note]), await salvaged.log.apply(state.round.layout, plan, salvaged.log.file.encoding))
+  return diagnoseNewLog(
+    withNotes(state, [note]),
+    await salvaged.log.apply(state.round.layout, plan, salvaged.log.file.encoding),
+  )
 }
 
 async function salvaged(start: RepairState, { only, cwd }: MendOptions, options: SalvageOptions): Promise<RepairState> {
   const result = await salvage(start.bench, start.round.layout, options)
   // Faults in the events that came back are not ours, so they wait for their own host like any other.
-  const entered = await entering({ ...noting(start, result.notes), wanted: wantedBy(only) }, result.log)
+  const entered = await diagnoseNewLog({ ...withNotes(start, result.notes), wanted: wantedBy(only) }, result.log)
   const headed = await withHeader(entered, result, cwd)
   const { log, summary, replay } = headed.round
   const state = isEndLost(headed)
     ? { ...headed, round: { ...headed.round, log: log.withLostEnd(summary.nextSeq) } }
     : headed
-  return state.round.log.ledger.lostFrom === undefined ? state : cutting(state, replay.facts.access, true)
+  return state.round.log.ledger.lostFrom === undefined ? state : withCutEnd(state, replay.facts.access, true)
 }
 
 async function resequenced(start: RepairState): Promise<RepairState> {
   const { log, layout, replay } = start.round
   const { edits, forks, unsaved, skipped } = await sequence(log.file, layout)
-  const { round, ...state } = await editing(
-    noting(start, unsaved > 0 ? [branchesUnsaved({ count: unsaved })] : []),
+  const { round, ...state } = await applyAndDiagnose(
+    withNotes(start, unsaved > 0 ? [branchesUnsaved({ count: unsaved })] : []),
     edits,
   )
   const accounted = round.log.recording({ lost: skipped })
@@ -90,12 +104,16 @@ async function resequenced(start: RepairState): Promise<RepairState> {
   return { ...state, round: { ...round, log: accounted }, bounds, forks: [...state.forks, ...branches] }
 }
 
-/** From here on, a sighting is ours to mend unless the log had it of its own accord. */
-async function knowing(state: RepairState, had: readonly KindSet[], only: MendOptions['only']): Promise<RepairState> {
+/** From here on, a live hit is ours to mend unless the log had it of its own accord. */
+async function rediagnoseAfterCut(
+  state: RepairState,
+  had: readonly KindSet[],
+  only: MendOptions['only'],
+): Promise<RepairState> {
   const { wasCut } = state.bounds
   const wanted = wantedBy(
     only,
-    (sighting) => !(wasCut && sighting.definition.followsCut) && had.some((kinds) => kinds.has(sighting)),
+    (liveHit) => !(wasCut && liveHit.definition.followsCut) && had.some((kinds) => kinds.has(liveHit)),
   )
   return { ...state, wanted, round: wasCut ? await diagnoseRound(state.round.log, wanted) : state.round }
 }
@@ -114,19 +132,19 @@ export async function reassemble(
   const cut = options.truncateFrames ? firstBreak(round.layout) : undefined
   const isWhole = structural.every(allowed)
   const unused = mayMerge && (cut || !isWhole) ? twins : []
-  const told = noting(
+  const told = withNotes(
     start,
     unused.map(({ path: file }) => twinUnused({ file })),
   )
   const endIsLost = allowed('stale-cache') && isEndLost(start)
   if (!isWhole || (structural.length === 0 && !mayMerge && !endIsLost)) return { state: told, isWhole }
-  const applied = noting(told, [], structural)
+  const applied = withNotes(told, [], structural)
   const readable = cut ? await truncated(applied, cut) : await salvaged(applied, options, { rescues, endIsLost })
-  const state = await knowing(
+  const state = await rediagnoseAfterCut(
     readable,
     cut ? [round.independent] : [round.independent, readable.round.independent],
     options.only,
   )
   if (!isInSequence(state.round.layout)) return { state: await resequenced(state), isWhole }
-  return { state: cut ? await guarded(state) : state, isWhole }
+  return { state: cut ? await appendSafeguards(state) : state, isWhole }
 }

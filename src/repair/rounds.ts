@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../check/diagnose.ts'
 import { isSameKind, type Kind, KindMap, KindSet } from '../check/kinds.ts'
-import type { Sighting } from '../check/sighting.ts'
+import type { LiveHit } from '../check/live-hit.ts'
 import { fingerprint } from '../frames/checksum.ts'
 import { filler, isFiller } from '../log/drafts.ts'
 import { firstIndex } from '../log/events.ts'
@@ -22,7 +22,7 @@ const MAX_TRIES = 4
 export interface Round extends Diagnosis {
   log: StagedLog
   mends: Mend[]
-  settlements: Sighting[]
+  settlements: LiveHit[]
   /** Per bridge: its first row, and the rows that are still mere fillers. */
   fillers: { start: number; rows: number[] }[]
   waitingAtHole: Set<unknown>
@@ -48,7 +48,7 @@ export async function diagnoseRound(
     }
     if (isFiller(event)) fillers.at(-1)?.rows.push(row)
   }
-  const picker = new MendPicker((sighting) => wanted(sighting, log))
+  const picker = new MendPicker((liveHit) => wanted(liveHit, log))
   const diagnosis = await log.diagnose({ listener: picker.listener, visit: bridges.length > 0 ? visit : see })
   return { ...diagnosis, log, mends: picker.mends, settlements: picker.settlements, fillers, waitingAtHole }
 }
@@ -134,10 +134,10 @@ async function attempt(start: Round, wanted: Wanted): Promise<Pick<Mended, 'roun
 export async function mendRounds(first: Round, wanted: Wanted): Promise<Mended> {
   const abandoned = new KindSet()
   const givenUp = new KindMap<{ tries: number; origins: Set<number | undefined> }>()
-  const stillWanted: Wanted = (sighting, log) => {
-    const { tries = 0, origins } = givenUp.get(sighting) ?? {}
-    const origin = log && originOf(log, (sighting.place ?? sighting.during)?.seq)
-    return tries <= MAX_TRIES && !origins?.has(origin) && wanted(sighting, log)
+  const stillWanted: Wanted = (liveHit, log) => {
+    const { tries = 0, origins } = givenUp.get(liveHit) ?? {}
+    const origin = log && originOf(log, (liveHit.place ?? liveHit.during)?.seq)
+    return tries <= MAX_TRIES && !origins?.has(origin) && wanted(liveHit, log)
   }
   for (let start = first; ; start = await diagnoseRound(first.log, stillWanted)) {
     const result = await attempt(start, stillWanted)

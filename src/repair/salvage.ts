@@ -1,4 +1,4 @@
-import { type Part, restoreRange } from '../frames/restore.ts'
+import { type FrameSpan, restoreRange } from '../frames/restore.ts'
 import { ByteSource } from '../frames/source.ts'
 import type { Dict } from '../json.ts'
 import { extendRanges, firstIndex, type SeqRange } from '../log/events.ts'
@@ -84,7 +84,7 @@ class Salvage {
   }
 
   async mend(gap: Gap): Promise<void> {
-    const parts: Part[] = []
+    const parts: FrameSpan[] = []
     for (const damage of gap.damage) {
       if (damage.fault === 'line') this.notes.push(told.badLine({ byte: damage.start }))
       parts.push(...this.partsOf(damage))
@@ -109,7 +109,7 @@ class Salvage {
     if (gap.after === undefined && (endsBroken || (donor?.isTwin && endsInDamage(donor.layout)))) this.lostFrom = due
   }
 
-  private partsOf(damage: PlacedDamage): Part[] {
+  private partsOf(damage: PlacedDamage): FrameSpan[] {
     const { source, encoding } = this.own.file
     if (encoding === 'plain' || damage.fault === 'line' || this.isChecksumFlag(damage)) return []
     return restoreRange(source, damage)
@@ -136,7 +136,12 @@ class Salvage {
   }
 
   /** `isShared` says that donors give some of the gap, so that only the seqs from `from` up to `after` are wanted. */
-  private take(part: Part, { row, after = Number.MAX_SAFE_INTEGER }: Gap, from: number, isShared: boolean): number {
+  private take(
+    part: FrameSpan,
+    { row, after = Number.MAX_SAFE_INTEGER }: Gap,
+    from: number,
+    isShared: boolean,
+  ): number {
     const { file, layout } = this.own
     let due = from
     if (part.restored && isShared) {

@@ -1,4 +1,4 @@
-import type { Found } from '../check/hit.ts'
+import type { Hit } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { asSurgeonError, type ErrorCode } from '../errors.ts'
@@ -18,7 +18,7 @@ import { withRecoveries } from './recovered.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
 import type { Claims } from './settle.ts'
 import { partFor } from './settle.ts'
-import { type MendOptions, noting, type RepairState, startingFrom } from './state.ts'
+import { type MendOptions, type RepairState, startingFrom, withNotes } from './state.ts'
 import { tooNew } from './too-new.ts'
 import { UnaskedRule } from './unasked.ts'
 
@@ -54,7 +54,7 @@ async function mendSession(
   const start = startingFrom(bench, first, options.only)
   const state = await mendLog(rule ? { ...start, wanted: rule.watching(start.wanted) } : start, options, merge)
   const offer = await olderGenerationOffer(bench, state.round)
-  const part = await partFor(noting(state, offer), { wanted: wantedBy(options.only), claimed })
+  const part = await partFor(withNotes(state, offer), { wanted: wantedBy(options.only), claimed })
   return rule?.afterPlan(first, state.round, part) ?? withRecoveries(bench, state.round.log, part)
 }
 
@@ -62,7 +62,7 @@ async function mendSession(
 export async function planSession(job: SessionRepair): Promise<Part> {
   const { context, entry, options } = job
   context.pace.label = context.say({ en: `Repairing ${entry.id}`, zh: `正在修复 ${entry.id}` })
-  let unwritten: Found[] | undefined
+  let unwritten: Hit[] | undefined
   try {
     return await Workbench.use(job, async (bench) => {
       let isScarred = false

@@ -3,7 +3,7 @@ import path from 'node:path'
 import type { Hit } from '../check/hit.ts'
 import { inspectSession } from '../check/inspect.ts'
 import { KindSet } from '../check/kinds.ts'
-import type { Sighting } from '../check/sighting.ts'
+import type { LiveHit } from '../check/live-hit.ts'
 import { parseLogName } from '../home/names.ts'
 import type { Summary } from '../rules/problem.ts'
 import { seenBeyond } from '../rules/problems/stale-cache.ts'
@@ -40,11 +40,11 @@ export interface Settled {
   left: Hit[]
 }
 
-export function settle(settlements: readonly Sighting[], hits: readonly Hit[]): Settled {
+export function settle(settlements: readonly LiveHit[], hits: readonly Hit[]): Settled {
   const settlement: Settlement = { remove: [], storeEdits: [], notes: [] }
   // The folder is decided first, so that a new name for the file can be applied to it.
-  const isFirst = ({ code }: Sighting): number => Number(code === 'misplaced-session')
-  for (const sighting of settlements.toSorted((a, b) => isFirst(b) - isFirst(a))) sighting.settle?.(settlement)
+  const isFirst = ({ code }: LiveHit): number => Number(code === 'misplaced-session')
+  for (const liveHit of settlements.toSorted((a, b) => isFirst(b) - isFirst(a))) liveHit.settle?.(settlement)
   const settled = new KindSet(settlements)
   return { settlement, codes: settlements.map(({ code }) => code), left: hits.filter((hit) => !settled.has(hit)) }
 }
@@ -57,10 +57,10 @@ function isCacheAhead({ bench: { context, entry }, round: { log, summary } }: Re
 
 function settleSession(state: RepairState, wanted: Wanted): Settled {
   const { bench, round } = state
-  const picker = new MendPicker((sighting) => {
+  const picker = new MendPicker((liveHit) => {
     // A log that the repair has shortened has its cache retired in any case.
-    if (sighting.code === 'stale-cache' && !round.log.appendOnly && !isCacheAhead(state)) return false
-    return wanted(sighting) || (sighting.code === 'unlisted-session' && !round.log.isOriginal)
+    if (liveHit.code === 'stale-cache' && !round.log.appendOnly && !isCacheAhead(state)) return false
+    return wanted(liveHit) || (liveHit.code === 'unlisted-session' && !round.log.isOriginal)
   })
   const { hits } = inspectSession(bench.around, round.summary, picker.listener)
   return settle([...round.settlements, ...picker.settlements], [...round.verdict.hits, ...hits])

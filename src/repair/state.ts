@@ -46,7 +46,7 @@ export function startingFrom(bench: Workbench, round: Round, only?: readonly str
     bench,
     first: round,
     round,
-    wanted: wantedBy(only, (sighting) => round.sighted.has(sighting)),
+    wanted: wantedBy(only, (liveHit) => round.hitKinds.has(liveHit)),
     bounds: { holes: [], waitingAtHole: new Set(), ceiling: undefined, wasCut: false, cutUnreadable: false },
     applied: [],
     notes: [],
@@ -54,27 +54,29 @@ export function startingFrom(bench: Workbench, round: Round, only?: readonly str
   }
 }
 
-export function noting(state: RepairState, notes: readonly Phrase[], applied: readonly string[] = []): RepairState {
+export function withNotes(state: RepairState, notes: readonly Phrase[], applied: readonly string[] = []): RepairState {
   return { ...state, notes: state.notes.concat(notes), applied: [...new Set(state.applied.concat(applied))] }
 }
 
 /** Records that rows come off the end, and the access that they showed. */
-export function cutting(state: RepairState, ceiling: Access, cutUnreadable: boolean): RepairState {
+export function withCutEnd(state: RepairState, ceiling: Access, cutUnreadable: boolean): RepairState {
   const { workspaceRoot } = state.round.replay.facts
   return { ...state, bounds: { ...state.bounds, ceiling: { ...ceiling }, workspaceRoot, wasCut: true, cutUnreadable } }
 }
 
-export async function entering(state: RepairState, log: StagedLog): Promise<RepairState> {
+/** Reads the whole of `log`, unless it is the one that the state has already. */
+export async function diagnoseNewLog(state: RepairState, log: StagedLog): Promise<RepairState> {
   return log === state.round.log ? state : { ...state, round: await diagnoseRound(log, state.wanted) }
 }
 
-export async function editing(state: RepairState, edits: Edit[]): Promise<RepairState> {
-  return entering(state, await state.round.log.apply(state.round.layout, { edits }))
+/** Writes a new staged log with these edits, and reads it again. */
+export async function applyAndDiagnose(state: RepairState, edits: Edit[]): Promise<RepairState> {
+  return diagnoseNewLog(state, await state.round.log.apply(state.round.layout, { edits }))
 }
 
 /** Appends what it takes for the session to resume with no wider access, and to send nothing twice. */
-export async function guarded(state: RepairState): Promise<RepairState> {
+export async function appendSafeguards(state: RepairState): Promise<RepairState> {
   const { bench, round, bounds } = state
   const { drafts, notes } = safeguards(round.replay, round.log.ledger, bounds, bench.context.home.config.catalog)
-  return drafts.length > 0 ? editing(noting(state, notes), [append(...drafts)]) : noting(state, notes)
+  return drafts.length > 0 ? applyAndDiagnose(withNotes(state, notes), [append(...drafts)]) : withNotes(state, notes)
 }

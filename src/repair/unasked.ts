@@ -1,8 +1,8 @@
 // The rule for a repair that nobody has asked for. It reads the plan's data, and the dry run and the real run both pass it.
 
 import { isDeepStrictEqual } from 'node:util'
-import type { Found } from '../check/hit.ts'
-import type { Sighting } from '../check/sighting.ts'
+import type { Hit } from '../check/hit.ts'
+import type { LiveHit } from '../check/live-hit.ts'
 import type { Context } from '../context/context.ts'
 import { readOperations, sessionsOf } from '../home/journal.ts'
 import type { SeqRange } from '../log/events.ts'
@@ -25,7 +25,7 @@ const WORDLESS_TYPES = new Set([
   DELIVERY_MARKER,
 ])
 
-function stopsSession({ severity, upgrade }: Found): boolean {
+function stopsSession({ severity, upgrade }: Hit): boolean {
   return severity === 'error' && !upgrade
 }
 
@@ -68,15 +68,15 @@ export class UnaskedRule {
 
   /** The same choice of mends, of which it notes what each would give up. */
   watching(wanted: Wanted): Wanted {
-    return (sighting, log) => {
-      const isWanted = wanted(sighting, log)
-      if (isWanted) this.note(sighting)
+    return (liveHit, log) => {
+      const isWanted = wanted(liveHit, log)
+      if (isWanted) this.note(liveHit)
       return isWanted
     }
   }
 
   /** What is known before a repair is planned. */
-  beforePlan(first: Round, found: readonly Found[]): Withheld | undefined {
+  beforePlan(first: Round, found: readonly Hit[]): Withheld | undefined {
     this.format = first.summary.format
     if (!found.some(stopsSession)) return 'not-needed'
     return wasRepairUndone(this.context, this.id) ? 'undone' : undefined
@@ -93,7 +93,7 @@ export class UnaskedRule {
     return chooses || account.findings.some(stopsSession) ? 'choice' : undefined
   }
 
-  private note({ definition, args, unknown, note }: Sighting): void {
+  private note({ definition, args, unknown, note }: LiveHit): void {
     const forfeit = unknown !== undefined || isGivingUp(note) ? 'newer-host' : definition.forfeits?.(args as never)
     if (forfeit) this.forfeits.add(forfeit)
   }

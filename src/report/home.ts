@@ -1,5 +1,5 @@
 import type { Afflicted } from '../check/causes.ts'
-import { type Finding, type Found, type Hit, isError } from '../check/hit.ts'
+import { type Finding, type Hit, isError } from '../check/hit.ts'
 import { hitsFrom, inspectHome } from '../check/inspect.ts'
 import type { Context } from '../context/context.ts'
 import type { Task } from '../context/crew.ts'
@@ -17,7 +17,7 @@ import { vanishedIn } from './vanished.ts'
 
 export interface ExaminedHome {
   /** The hits that belong to the home and to no session. */
-  own: Found[]
+  own: Hit[]
   /** Those, behind the findings of sessions that stop others too. */
   findings: Finding[]
   sessions: Examined[]

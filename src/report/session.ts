@@ -1,5 +1,5 @@
 import { diagnoseLog } from '../check/diagnose.ts'
-import { type Finding, type Found, type Hit, isError } from '../check/hit.ts'
+import { type Finding, type Hit, isError } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { SurgeonError } from '../errors.ts'
@@ -57,7 +57,7 @@ export interface Examination {
 export interface Examined {
   entry: SessionEntry
   report: SessionReport
-  found: Found[]
+  found: Hit[]
   children: Children
 }
 
@@ -113,9 +113,9 @@ export function reportOnStale(context: Context, entry: SessionEntry): Examined |
 }
 
 /** A host that drops the rest of a log does go on, from the events before that place. */
-function goesOn(found: readonly Found[]): boolean {
+function goesOn(found: readonly Hit[]): boolean {
   const cut = found.find(({ dropsRest }) => dropsRest)?.seq ?? Number.POSITIVE_INFINITY
-  const stops = ({ seq = -1, dropsRest, rule, variant }: Found): boolean =>
+  const stops = ({ seq = -1, dropsRest, rule, variant }: Hit): boolean =>
     !dropsRest && !(variant ?? rule).endsWith('unterminated') && seq < cut
   return !found.filter(isError).some(stops)
 }

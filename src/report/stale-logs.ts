@@ -1,6 +1,6 @@
 // What commands say about the sessions that the host's SQLite database holds.
 
-import type { Found } from '../check/hit.ts'
+import type { Hit } from '../check/hit.ts'
 import { hitsFrom } from '../check/inspect.ts'
 import type { Context } from '../context/context.ts'
 import { takeoverOfLog } from '../home/database.ts'
@@ -10,7 +10,7 @@ import { markerUnseen, readByOlderHost, staleLog, takenOver } from '../rules/pro
 import { mayLackTurns, type Staleness } from '../text/database.ts'
 
 /** The one finding that stands in for the diagnosis of a stale log. `undefined` for any other log. */
-export function staleFindings(context: Context, entry: SessionEntry): Found[] | undefined {
+export function staleFindings(context: Context, entry: SessionEntry): Hit[] | undefined {
   const takeover = takeoverOfLog(entry)
   if (!takeover) return undefined
   const { host, home } = context

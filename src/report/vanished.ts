@@ -1,4 +1,4 @@
-import type { Found } from '../check/hit.ts'
+import type { Hit } from '../check/hit.ts'
 import { hitsFrom } from '../check/inspect.ts'
 import type { Context } from '../context/context.ts'
 import { encodeId } from '../home/names.ts'
@@ -21,7 +21,7 @@ function restoring(inBackup: readonly Vanished[], [undone]: readonly Vanished[])
 }
 
 /** One finding for all the sessions that have vanished from a home. */
-export async function vanishedIn(context: Context): Promise<Found[]> {
+export async function vanishedIn(context: Context): Promise<Hit[]> {
   const all = await findVanished(context)
   if (all.length === 0) return []
   const inBackup = all.filter(({ backup }) => backup)

@@ -1,5 +1,5 @@
 import { type Cause, causesOf } from '../check/causes.ts'
-import type { Finding, Found } from '../check/hit.ts'
+import type { Finding, Hit } from '../check/hit.ts'
 import type { Context, HostFields } from '../context/context.ts'
 import type { ErrorCode, SurgeonError } from '../errors.ts'
 import type { Operation } from '../home/journal.ts'
@@ -81,7 +81,7 @@ export interface WriteReport extends HostFields {
 /** An outcome before it is put into words. The journal stores this. */
 export interface Account extends Omit<Outcome, 'notes' | 'findings' | 'error'> {
   notes: Phrase[]
-  findings: Found[]
+  findings: Hit[]
   error?: Refusal
 }
 
@@ -95,7 +95,7 @@ export interface Planned {
   host: HostFields
   sessions: Account[]
   notes: Phrase[]
-  findings: Found[]
+  findings: Hit[]
   /** Why changes to files that belong to no session were left out. */
   refusals: Refusal[]
   extra?: object | undefined
@@ -107,7 +107,7 @@ export function outcomeFor(id: string, members: Partial<Account> = {}): Account 
   return { id, status: 'unchanged', applied: [], ...ranges, notes: [], findings: [], ...members }
 }
 
-export function refusedOutcome(id: string, { code, text, exitCode }: SurgeonError, findings: Found[]): Account {
+export function refusedOutcome(id: string, { code, text, exitCode }: SurgeonError, findings: Hit[]): Account {
   return outcomeFor(id, { status: exitCode === 3 ? 'locked' : 'failed', findings, error: { code, text } })
 }
 

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import type { Found } from '../check/hit.ts'
+import type { Hit } from '../check/hit.ts'
 import { type Context, hostFields, type Options } from '../context/context.ts'
 import { contextFor, findInOneHome, type Targets } from '../context/targets.ts'
 import { asSurgeonError, failure, type SurgeonError } from '../errors.ts'
@@ -40,12 +40,12 @@ export interface Part {
   /** For a part that belongs to no session: what it does. */
   notes?: Phrase[]
   /** The findings that stay if the part is not written. */
-  unwritten?: Found[]
+  unwritten?: Hit[]
 }
 
 export interface Proposal<Extra = unknown> {
   parts: Part[]
-  findings?: Found[]
+  findings?: Hit[]
   /** A part that is locked or has changed drops out, and the others go ahead. */
   partial?: boolean
   /** A part that the gate refuses drops out, and the others go ahead. A `partial` proposal always does that. */

@@ -8,7 +8,7 @@ import { wantedBy } from '../../repair/mends.ts'
 import { diagnoseRound } from '../../repair/rounds.ts'
 import { isInSequence } from '../../repair/sequence.ts'
 import { partFor } from '../../repair/settle.ts'
-import { cutting, editing, startingFrom } from '../../repair/state.ts'
+import { applyAndDiagnose, startingFrom, withCutEnd } from '../../repair/state.ts'
 import { phrase } from '../../text/phrase.ts'
 import { plural } from '../../text/words.ts'
 import { outcomeFor } from '../../write/outcome.ts'
@@ -86,9 +86,12 @@ export async function planRewind(bench: Workbench, turn: number): Promise<Part> 
       zh: `第 ${turn + 1} 轮是这个子智能体继承来的。丢掉它自己的起点后就无法恢复，请选择更靠后的轮次。`,
     })
   }
-  const start = cutting(startingFrom(bench, first, []), replay.facts.access, false)
+  const start = withCutEnd(startingFrom(bench, first, []), replay.facts.access, false)
   const state = await finish(
-    await editing(start, [...unqueuing(splices, waiting), { kind: 'drop', row: from, through: layout.rows - 1 }]),
+    await applyAndDiagnose(start, [
+      ...unqueuing(splices, waiting),
+      { kind: 'drop', row: from, through: layout.rows - 1 },
+    ]),
   )
   const turns = summary.turns - state.round.summary.turns
   const notes = [dropped({ turns }), ...state.notes, ...(teamEvents > 0 ? [teamRecords({ count: teamEvents })] : [])]

@@ -6,7 +6,7 @@ import type { LogText } from './texts.ts'
 export const MOST_FINDS = 1000
 
 /** Where one session has a secret. */
-interface Sightings {
+interface LiveHits {
   firstSeq: number
   turns: Set<number>
   /** The turns of the echoes, which count only if no message has the secret. */
@@ -15,11 +15,11 @@ interface Sightings {
 
 export interface Find {
   secret: LikelySecret
-  sessions: Map<string, Sightings>
+  sessions: Map<string, LiveHits>
   isOnlyEchoed: boolean
 }
 
-export function turnsOf({ turns, echoTurns }: Sightings): number[] {
+export function turnsOf({ turns, echoTurns }: LiveHits): number[] {
   return [...(turns.size > 0 ? turns : echoTurns)].sort((a, b) => a - b)
 }
 
@@ -45,10 +45,10 @@ export class Finds {
         continue
       }
       const find: Find = known ?? { secret, sessions: new Map(), isOnlyEchoed: true }
-      const sightings = find.sessions.get(session) ?? { firstSeq: seq, turns: new Set(), echoTurns: new Set() }
-      if (turn !== undefined) sightings[isEcho ? 'echoTurns' : 'turns'].add(turn)
+      const liveHits = find.sessions.get(session) ?? { firstSeq: seq, turns: new Set(), echoTurns: new Set() }
+      if (turn !== undefined) liveHits[isEcho ? 'echoTurns' : 'turns'].add(turn)
       find.isOnlyEchoed &&= isEcho
-      find.sessions.set(session, sightings)
+      find.sessions.set(session, liveHits)
       this.found.set(secret.toScrub, find)
     }
   }

@@ -14,13 +14,13 @@ const PARTS = {
   checkpoint: { en: 'compaction checkpoint', zh: '压缩检查点' },
   end: { en: 'compaction/end', zh: '压缩的结束记录（compaction/end）' },
 } satisfies Record<string, Text>
-type Part = keyof typeof PARTS
+type CompactionPiece = keyof typeof PARTS
 
-function unmatched({ part }: { part: Part }): string {
+function unmatched({ part }: { part: CompactionPiece }): string {
   return `${PARTS[part].en} has no matching compaction/start`
 }
 
-const noStart = rule<{ part: Part }>({
+const noStart = rule<{ part: CompactionPiece }>({
   id: 'compaction-record/no-start',
   effect: refusedWhenStrict,
   hostError: unmatched,
@@ -30,7 +30,7 @@ const noStart = rule<{ part: Part }>({
   }),
 })
 
-const otherIds = rule<{ part: Part }>({
+const otherIds = rule<{ part: CompactionPiece }>({
   id: 'compaction-record/ids',
   effect: refusedWhenStrict,
   hostError: unmatched,
@@ -196,7 +196,7 @@ export class Compactions {
   }
 
   /** The compaction that a summary, checkpoint or end belongs to. */
-  private owner(stored: Readonly<Dict>, row: number, path: string[], part: Part): Open {
+  private owner(stored: Readonly<Dict>, row: number, path: string[], part: CompactionPiece): Open {
     const ids = idsOf(stored)
     const sameTurn = part === 'checkpoint' || this.open?.turn === this.turn
     if (this.open?.crossed && !sameTurn) this.closeUnended(crossesTurn)

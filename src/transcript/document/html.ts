@@ -6,10 +6,10 @@ import { type ImageEmbedder, WHY_LEFT_OUT } from './images.ts'
 import {
   type Aside,
   type Attached,
+  type DocumentPart,
   LABELS,
   type Masthead,
   type Notice,
-  type Part,
   type Speech,
   slicesOf,
   type ToolUse,
@@ -72,7 +72,7 @@ export class HtmlWriter implements Writer {
 `
   }
 
-  *part(part: Part): Generator<string> {
+  *part(part: DocumentPart): Generator<string> {
     if (part.kind === 'heading') yield `<h2>${this.line(part.words)}</h2>\n`
     else if (part.kind === 'notice') yield this.notice(part)
     else if (part.kind === 'speech') yield* this.speech(part)

@@ -5,10 +5,10 @@ import { asEntities, escapedLine, escapedText, fenced } from './markdown-text.ts
 import {
   type Aside,
   type Attached,
+  type DocumentPart,
   LABELS,
   type Masthead,
   type Notice,
-  type Part,
   type Speech,
   type ToolUse,
   type Writer,
@@ -43,7 +43,7 @@ export class MarkdownWriter implements Writer {
     return `# ${line(title)}\n\n${escapedLine(line(facts.join(' · ')))}\n\n`
   }
 
-  *part(part: Part): Generator<string> {
+  *part(part: DocumentPart): Generator<string> {
     if (part.kind === 'heading') {
       this.isUnderAssistant = false
       yield `## ${line(part.words)}\n\n`

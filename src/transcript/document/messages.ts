@@ -14,7 +14,7 @@ import {
 } from '../../log/events.ts'
 import type { Language, Text } from '../../text/text.ts'
 import { clipped } from '../../text/words.ts'
-import { type Attached, type Content, LABELS, type Part, type ToolUse } from './parts.ts'
+import { type Attached, type Content, type DocumentPart, LABELS, type ToolUse } from './parts.ts'
 
 const DETAIL_CHARS = 110
 /** Longer arguments are shown as they are stored, without being parsed. */
@@ -50,7 +50,7 @@ function oneLine(text: string): string {
 }
 
 /** A message in the user's role: from a person, from another agent, or put there by the host. */
-export function userParts(event: LogEvent, language: Language): Part[] {
+export function userParts(event: LogEvent, language: Language): DocumentPart[] {
   const content = contentOf(messageOf(event).content)
   if (isEmpty(content)) return []
   if (isFromPerson(event)) return [{ kind: 'speech', speaker: 'user', ...content }]
@@ -78,14 +78,14 @@ export function blocksOfType(event: LogEvent, type: string): Readonly<Dict>[] {
 }
 
 /** The reasoning and the reply. Tool calls are told with their results. */
-export function assistantParts(event: LogEvent, language: Language): Part[] {
+export function assistantParts(event: LogEvent, language: Language): DocumentPart[] {
   const reasoning = blocksOfType(event, 'reasoning').map(({ text }) => ({ text: asText(text), attached: [] }))
   const label = LABELS.reasoning[language]
   const reply = contentOf(messageOf(event).content)
   return [
     ...reasoning
       .filter((content) => !isEmpty(content))
-      .map((content): Part => ({ kind: 'aside', topic: 'reasoning', label, detail: '', ...content })),
+      .map((content): DocumentPart => ({ kind: 'aside', topic: 'reasoning', label, detail: '', ...content })),
     ...(isEmpty(reply) ? [] : [{ kind: 'speech', speaker: 'assistant', ...reply } as const]),
   ]
 }
@@ -155,7 +155,7 @@ const ENDINGS = new Map<unknown, Text>([
 ])
 
 /** Nothing for a turn that was completed. */
-export function endingParts(event: LogEvent, language: Language): Part[] {
+export function endingParts(event: LogEvent, language: Language): DocumentPart[] {
   const { kind, error } = dict(dataOf(event).reason)
   if (kind === 'completed') return []
   const cause = name(dict(error).message) ?? kind
@@ -169,7 +169,7 @@ export function endingParts(event: LogEvent, language: Language): Part[] {
 }
 
 /** A slash command. */
-export function commandPart(event: LogEvent, language: Language): Part {
+export function commandPart(event: LogEvent, language: Language): DocumentPart {
   const { name: command, args } = dataOf(event)
   const words = clipped(`/${brief(command)} ${name(args) ?? ''}`, 2000).trim()
   return { kind: 'notice', tone: 'remark', label: { en: 'Command', zh: '命令' }[language], words }

@@ -19,7 +19,7 @@ import {
   toolUse,
   userParts,
 } from './messages.ts'
-import type { Part } from './parts.ts'
+import type { DocumentPart } from './parts.ts'
 import { rangesMeet, type TurnRange } from './turns.ts'
 
 const WORDS = {
@@ -64,7 +64,7 @@ export interface Choice {
 }
 
 export interface Told {
-  part: Part
+  part: DocumentPart
   turn: number
 }
 
@@ -121,21 +121,21 @@ export class Narrator {
     return this.told.splice(0)
   }
 
-  private isChosen(part: Part, turn: number, lastTurn = turn): boolean {
+  private isChosen(part: DocumentPart, turn: number, lastTurn = turn): boolean {
     const isWork = part.kind === 'aside' || part.kind === 'tool'
     return !(isWork && this.choice.wordsOnly) && rangesMeet(this.choice.turns, turn, lastTurn)
   }
 
-  private add(part: Part, turn: number, lastTurn = turn): void {
+  private add(part: DocumentPart, turn: number, lastTurn = turn): void {
     if (this.isChosen(part, turn, lastTurn)) this.told.push({ part, turn })
   }
 
-  private damage(label: Text, words: Text): Part {
+  private damage(label: Text, words: Text): DocumentPart {
     const { language } = this.choice
     return { kind: 'notice', tone: 'damage', label: label[language], words: words[language] }
   }
 
-  private heading(turn: unknown): Part {
+  private heading(turn: unknown): DocumentPart {
     const number = brief(turn)
     return { kind: 'heading', words: { en: `Turn ${number}`, zh: `第 ${number} 轮` }[this.choice.language] }
   }
@@ -167,7 +167,7 @@ export class Narrator {
     this.openLoss(turn)
   }
 
-  private partsOf({ event, format }: StoredEvent, turn: number): Part[] {
+  private partsOf({ event, format }: StoredEvent, turn: number): DocumentPart[] {
     const { language, wordsOnly } = this.choice
     if (isLossNote(event)) return [this.damage(WORDS.missing, WORDS.lostHere)]
     const data = dataOf(event)
@@ -209,11 +209,11 @@ export class Narrator {
   private vouch({ unverified }: StoredEvent, turn: number): void {
     if (unverified === this.isUnverified) return
     this.isUnverified = unverified
-    const ending: Part = { kind: 'notice', tone: 'damage', words: WORDS.unverifiedEnd[this.choice.language] }
+    const ending: DocumentPart = { kind: 'notice', tone: 'damage', words: WORDS.unverifiedEnd[this.choice.language] }
     this.add(unverified ? this.damage(WORDS.unverified, WORDS.unverifiedStart) : ending, turn)
   }
 
-  private recovered(speaker: 'user' | 'assistant', label: Text, text: string): Part {
+  private recovered(speaker: 'user' | 'assistant', label: Text, text: string): DocumentPart {
     return { kind: 'speech', speaker, label: label[this.choice.language], text, attached: [] }
   }
 

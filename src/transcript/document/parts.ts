@@ -51,7 +51,7 @@ export interface Notice {
 }
 
 /** One piece of a transcript, whatever its format. Every string is raw text that the writer must still escape. */
-export type Part = { kind: 'heading'; words: string } | Speech | Aside | ToolUse | Notice
+export type DocumentPart = { kind: 'heading'; words: string } | Speech | Aside | ToolUse | Notice
 
 /** What stands above the conversation. */
 export interface Masthead {
@@ -63,7 +63,7 @@ export interface Masthead {
 /** Writes parts in one format. A part comes in several pieces, since one can be larger than a string may grow. */
 export interface Writer {
   start(masthead: Masthead): string
-  part(part: Part): Iterable<string>
+  part(part: DocumentPart): Iterable<string>
   end(): string
 }
 
@@ -97,7 +97,7 @@ export function* slicesOf(text: string): Generator<string> {
 }
 
 /** The text from the log that a part shows. */
-export function textsIn(part: Part): string[] {
+export function textsIn(part: DocumentPart): string[] {
   const inContent = ({ text, attached }: Content): string[] => [text, ...attached.flatMap(({ name }) => name ?? [])]
   switch (part.kind) {
     case 'heading':

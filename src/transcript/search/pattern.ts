@@ -77,7 +77,7 @@ function compiled(source: string): RegExp {
 }
 
 /** Nothing but the timeout of `vm` can stop an expression that backtracks without end. */
-function guarded(source: string): Pattern {
+function regexWithTimeout(source: string): Pattern {
   const expression = compiled(source)
   const scope = createContext({ run: undefined })
   const script = new Script('run()')
@@ -106,5 +106,5 @@ export function patternFor(text: string, isRegex: boolean): Pattern {
       zh: `请给出要查找的文本，长度为 1 到 ${grouped(MAX_QUERY)} 个字符。`,
     })
   }
-  return isRegex ? guarded(text) : literal(text)
+  return isRegex ? regexWithTimeout(text) : literal(text)
 }

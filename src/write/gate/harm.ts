@@ -15,13 +15,13 @@ export interface Harm {
 /** The part of a diagnosis that two states of a log are compared by. */
 export interface Standing {
   verdict: Verdict
-  sighted: KindSet
+  hitKinds: KindSet
 }
 
 /** The errors that a change adds to a log, and those by which a log that opened would no longer open. */
 export function addedErrors(before: Standing | undefined, after: Standing): Hit[] {
   // A fault that only the user can mend, such as a model that is gone, may be uncovered by an edit that is not to blame.
-  const isNew = (hit: Hit): boolean => !before?.sighted.has(hit) && !problemFor(hit.code)?.needsChoice
+  const isNew = (hit: Hit): boolean => !before?.hitKinds.has(hit) && !problemFor(hit.code)?.needsChoice
   const stopsOpening = (hit: Hit): boolean => hit.blocks === true && before?.verdict.opens === true
   return errorsOf(after).filter((hit) => isNew(hit) || stopsOpening(hit))
 }

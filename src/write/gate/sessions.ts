@@ -31,13 +31,13 @@ export interface Terms {
 async function examine(context: Context, entry: SessionEntry): Promise<Standing> {
   const around = context.around(entry)
   try {
-    const { verdict, sighted, summary } = await context.read(entry, (file) => diagnoseLog(file, around))
-    const place = inspectSession(around, summary, (sighting) => sighted.add(sighting))
-    return { verdict: { hits: [...verdict.hits, ...place.hits], opens: verdict.opens && place.opens }, sighted }
+    const { verdict, hitKinds, summary } = await context.read(entry, (file) => diagnoseLog(file, around))
+    const place = inspectSession(around, summary, (liveHit) => hitKinds.add(liveHit))
+    return { verdict: { hits: [...verdict.hits, ...place.hits], opens: verdict.opens && place.opens }, hitKinds }
   } catch (error) {
     if (!isLocalFailure(error)) throw error
     const hits = hitsOfFailure(error, context.host)
-    return { verdict: { hits, opens: false }, sighted: new KindSet(hits) }
+    return { verdict: { hits, opens: false }, hitKinds: new KindSet(hits) }
   }
 }
 

@@ -7,8 +7,8 @@ import type { AnyRule, Circumstances, Effect, Report, Scope, Stage } from '../ru
 import { maybeNewerMember } from '../rules/support/unknown-type-rules.ts'
 import type { Kind } from './kinds.ts'
 
-/** One report of a watcher, at the moment that it is made. It holds the mend, and a hit is what remains of it. */
-export interface Sighting extends Kind, Circumstances {
+/** A hit while its log is being read. It holds the functions that mend it, so unlike a `Hit` it cannot be stored. */
+export interface LiveHit extends Kind, Circumstances {
   definition: AnyRule
   args: unknown
   stage: Stage
@@ -21,11 +21,11 @@ export interface Sighting extends Kind, Circumstances {
   during: (Place & { turn: number | undefined }) | undefined
 }
 
-export type Listener = (sighting: Sighting) => void
+export type Listener = (liveHit: LiveHit) => void
 
 export interface Pass extends Scope {
   bridged: boolean
-  now(): Sighting['during']
+  now(): LiveHit['during']
 }
 
 export function valueFor<Value>(
@@ -46,7 +46,7 @@ export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, p
     const effect = valueFor(definition.effect, args, pass)
     const { since = 0, until = NEWEST_FORMAT } = effect
     if (pass.host.format > until) return
-    // Spreading them into the sighting is many times slower, which a file of a million faults shows.
+    // Spreading them into the live hit is many times slower, which a file of a million faults shows.
     const { place, turn, plugin, follows, partOf, unknown, mend, note, settle, fix } = circumstances ?? {}
     listener({
       place,
@@ -75,6 +75,6 @@ export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, p
 }
 
 /** It follows from lost or repeated rows that are still there to be reported in its place. */
-export function isConsequence({ follows, fromBridge }: Sighting): boolean {
+export function isConsequence({ follows, fromBridge }: LiveHit): boolean {
   return follows !== undefined && !fromBridge
 }
