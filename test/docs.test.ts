@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { REFERENCE_PAGES } from '../scripts/reference-pages.ts'
 import { COMMANDS } from '../src/cli/commands/index.ts'
-import { cli, ROOT, scratch } from './support/harness.ts'
+import { cli, copyOfFixture, ROOT, scratch } from './support/harness.ts'
 
 const read = (file: string) => fs.readFileSync(path.join(ROOT, file), 'utf8')
 const blocksOf = (file: string, language: string) =>
@@ -57,6 +58,19 @@ test.each(['README.md', 'README.zh.md', ...fs.readdirSync(path.join(ROOT, 'docs'
     expect(targets.filter((target) => !fs.existsSync(target))).toEqual([])
   },
 )
+
+test('the examples of the library run, and do what the page says', () => {
+  const [home, folder] = [copyOfFixture('demo'), scratch()]
+  const library = JSON.stringify(pathToFileURL(path.join(ROOT, 'dist/index.js')))
+  const code = blocksOf('docs/library.md', 'ts').join('').replaceAll("'dsh-surgeon'", library)
+  const output = execFileSync(process.execPath, ['--input-type=module', '-e', code], {
+    cwd: folder,
+    env: { DSH_HOME: home },
+    encoding: 'utf8',
+  })
+  expect(output).toMatch(/frame-damage.*applied.*, turn \d.*source: .*not-found/s)
+  expect(fs.readdirSync(folder)).toEqual(['chat.html', 'second-home'])
+})
 
 test('the rule in the architecture page is the real one', () => {
   expect(read('src/rules/problems/unanswered-call.ts')).toContain(blocksOf('docs/architecture.md', 'ts')[0])
