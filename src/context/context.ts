@@ -82,6 +82,11 @@ export function isLocalFailure(error: unknown): error is Error {
   return errno(error) !== undefined || (error instanceof SurgeonError && error.code !== 'interrupted')
 }
 
+/** A handler for `.catch`: a failure that belongs to one file gives `undefined`, and any other is thrown again. */
+export function unlessLocalFailure(error: unknown): undefined {
+  if (!isLocalFailure(error)) throw error
+}
+
 export function commandLine(
   words: readonly string[],
   { program = 'dsh-surgeon', home, root, host, presets }: Options,
@@ -263,9 +268,7 @@ export class Context {
     const entry = this.session(id)
     if (entry && takeoverOfLog(entry)) return undefined
     if (entry && !this.relatives.has(id)) {
-      const replayed = await this.replay(entry).catch((error) =>
-        isLocalFailure(error) ? undefined : Promise.reject(error),
-      )
+      const replayed = await this.replay(entry).catch(unlessLocalFailure)
       const { header, facts, format } = replayed?.replay ?? {}
       this.relatives.set(id, header && facts && { header, facts, format: format as number })
     }

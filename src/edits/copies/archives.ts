@@ -1,6 +1,6 @@
 // A session that was split is compared by its whole conversation, with the turns that its archives hold.
 
-import { type Context, isLocalFailure } from '../../context/context.ts'
+import { type Context, unlessLocalFailure } from '../../context/context.ts'
 import { type Archive, turnOffset } from '../../log/archives.ts'
 import { replayLog } from '../../log/replay/index.ts'
 import type { Vault } from '../../write/vault.ts'
@@ -53,9 +53,7 @@ export class Archives {
   private async version(id: string): Promise<Version | undefined> {
     const entry = this.holder.session(id)
     if (entry && !this.read.has(id)) {
-      const version = await readVersion(this.reader, entry, id).catch((error) =>
-        isLocalFailure(error) ? undefined : Promise.reject(error),
-      )
+      const version = await readVersion(this.reader, entry, id).catch(unlessLocalFailure)
       this.read.set(id, version?.copy.isEmpty ? undefined : version)
     }
     return this.read.get(id)

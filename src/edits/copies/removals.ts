@@ -4,7 +4,7 @@
 import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { type Context, isLocalFailure } from '../../context/context.ts'
+import { type Context, unlessLocalFailure } from '../../context/context.ts'
 import { failure, ifPresent } from '../../errors.ts'
 import { groupBy } from '../../group-by.ts'
 import { isUndone, readOperations, sessionsOf } from '../../home/journal.ts'
@@ -44,7 +44,7 @@ export async function recordRemoval(
       trail.visit(row, replay)
       if (turn <= (lastKept ?? -1)) kept = trail.steps.length
     })
-    .catch((error) => (isLocalFailure(error) ? undefined : Promise.reject(error)))
+    .catch(unlessLocalFailure)
   const marks = trail.steps.slice(kept).map(({ mark }) => mark)
   const removal: Removal = { session: entry.id, whole: lastKept === undefined, marks }
   const staged = await stageText(space, `${JSON.stringify({ version: VERSION, ...removal })}\n`)

@@ -1,6 +1,6 @@
 // Works out which sessions a `delete` takes, and which related ones stay.
 
-import { type Context, isLocalFailure } from '../../context/context.ts'
+import { type Context, unlessLocalFailure } from '../../context/context.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { withDescendants } from '../../inventory/descendants.ts'
 import { name } from '../../json.ts'
@@ -35,8 +35,7 @@ async function describe(
 ): Promise<{ session: DeletedSession; headless: SessionEntry[] }> {
   const { id } = entry
   const header = context.headerOf(entry)
-  const { replay, layout } =
-    (await context.replay(entry).catch((error) => (isLocalFailure(error) ? undefined : Promise.reject(error)))) ?? {}
+  const { replay, layout } = (await context.replay(entry).catch(unlessLocalFailure)) ?? {}
   const recorded = new Set([
     ...(replay?.facts.catalog.map(({ data }) => name(data.childId)) ?? []),
     ...(replay?.team.members.keys() ?? []),

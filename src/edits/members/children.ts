@@ -1,6 +1,6 @@
 // Members as a host with the trait `named-children` knows them: all descendants, each named in its parent's catalog.
 
-import { type Context, isLocalFailure } from '../../context/context.ts'
+import { type Context, unlessLocalFailure } from '../../context/context.ts'
 import { failure } from '../../errors.ts'
 import { hostHas } from '../../home/host.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
@@ -38,9 +38,7 @@ function obstacleOfUnlisted({ format }: Replay): Text | undefined {
 }
 
 async function readable(context: Context, entry: SessionEntry): Promise<Replay | undefined> {
-  const replayed = await context
-    .replay(entry)
-    .catch((error) => (isLocalFailure(error) ? undefined : Promise.reject(error)))
+  const replayed = await context.replay(entry).catch(unlessLocalFailure)
   return replayed?.replay
 }
 
