@@ -1,7 +1,6 @@
 // What a person is told of a plugin at fault, and what its author is told.
 
 import type { Switch } from '../home/loaded-plugins.ts'
-import type { ProblemCode } from '../rules/catalogue.ts'
 import { phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
 
@@ -109,26 +108,3 @@ export function describeBlame(blame: Blame): Text {
 }
 
 export const comesAgain = phrase<Blame>('culprit/comes-again', describeBlame)
-
-const OWN_SOURCE: Text = {
-  en: 'On a v4 host, give each message the source `{kind: "plugin:<your package>"}`. Older hosts need `{kind: "plugin", plugin: "<your package>"}`.',
-  zh: '在 v4 宿主上，请把每条消息的来源写成 `{kind: "plugin:<你的包名>"}`。更旧的宿主需要 `{kind: "plugin", plugin: "<你的包名>"}`。',
-}
-
-/** What the author of a plugin has to change, for the problems that plugins cause. */
-export const FOR_AUTHOR: Partial<Record<ProblemCode, Text>> = {
-  'unknown-event': {
-    en: "Do not pass a type of your own to `session.append`, which cannot mark an event `ignorable`. Keep that data in the plugin's own storage.",
-    zh: '不要把自定义类型传给 `session.append`，它无法把事件标记为 `ignorable`。请把这些数据保存在插件自己的存储中。',
-  },
-  'retired-source': OWN_SOURCE,
-  'source-kind': OWN_SOURCE,
-  'unsendable-content': {
-    en: 'Make `content` a flat list of blocks that the host knows, such as `[{type: "text", text: "…"}]`. Put data of your own into the text.',
-    zh: '请把 `content` 写成由宿主认识的内容块组成的单层列表，例如 `[{type: "text", text: "…"}]`。自定义数据请放进文字里。',
-  },
-  'message-shape': {
-    en: 'Give each message an `id`, its `role`, a `source`, and a list of blocks as its `content`.',
-    zh: '请给每条消息写上 `id`、`role` 和 `source`，并把 `content` 写成内容块列表。',
-  },
-}

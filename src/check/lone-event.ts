@@ -5,10 +5,11 @@ import { dataOf, isSurfaceType, type LogEvent, messageOf, NEWEST_FORMAT, resultC
 import { hostWording, Shapes } from '../log/shape/index.ts'
 import { knownTypes, LATE_V4_TYPES } from '../log/vocabulary.ts'
 import { listedIn } from '../releases.ts'
-import { CATALOGUE, type ProblemCode, problemFor } from '../rules/catalogue.ts'
+import { CATALOGUE, type ProblemCode } from '../rules/catalogue.ts'
 import type { Problem } from '../rules/problem.ts'
+import { unknownEvent } from '../rules/problems/unknown-event.ts'
+import { unsendableContent } from '../rules/problems/unsendable-content.ts'
 import type { Text } from '../text/text.ts'
-import { FOR_AUTHOR } from './culprit.ts'
 
 export interface EventFault {
   code: ProblemCode
@@ -17,9 +18,8 @@ export interface EventFault {
   explanation: Text
 }
 
-function fault(code: ProblemCode, { type }: LogEvent, hostError?: string): EventFault {
-  const { title } = problemFor(code) as Problem
-  const { en = '', zh = '' } = FOR_AUTHOR[code] ?? {}
+function fault({ code, title, forAuthor }: Problem<ProblemCode>, { type }: LogEvent, hostError?: string): EventFault {
+  const { en = '', zh = '' } = forAuthor ?? {}
   const quoted = hostError === undefined ? '' : ` (${hostError})`
   return {
     code,
@@ -50,12 +50,12 @@ export function eventChecker(
   const shapes = Shapes.of(NEWEST_FORMAT)
   return (given) => {
     const event = given as LogEvent
-    if (!known.has(event.type)) return event.ignorable === true || knowsMore ? undefined : fault('unknown-event', event)
+    if (!known.has(event.type)) return event.ignorable === true || knowsMore ? undefined : fault(unknownEvent, event)
     for (const issue of shapes.issues(event)) {
       const problem = CATALOGUE.find(({ shape }) => shape?.claims(issue, event))
       if (problem && !(knowsMore && issue.kind === 'extra'))
-        return fault(problem.code, event, hostWording(issue, event, Number(event.seq)))
+        return fault(problem, event, hostWording(issue, event, Number(event.seq)))
     }
-    return holdsUnsendable(event) ? fault('unsendable-content', event) : undefined
+    return holdsUnsendable(event) ? fault(unsendableContent, event) : undefined
   }
 }

@@ -14,19 +14,16 @@ export class Watchers {
   private readonly byType = new Map<string, Handler[]>()
 
   constructor(check: Check, reporterFor: (problem: Problem<ProblemCode>) => Report) {
-    const { host, format, strict } = check
-    const scope = { host, format, strict }
     // This runs for every log of a home, where `flatMap` and `flat` cost a tenth of the whole diagnosis.
     const own: Watcher[] = []
     for (const problem of CATALOGUE) {
-      const report = reporterFor(problem)
-      for (const watcher of [problem.watchRows?.(scope, report), problem.watch?.(check, report)])
-        if (watcher) own.push(watcher)
+      const watcher = problem.watch?.(check, reporterFor(problem))
+      if (watcher) own.push(watcher)
     }
     // The reader's own faults come first, then payloads, then what depends on both.
     const shapes = watchShapes(check, CATALOGUE, reporterFor)
     this.all = [...own.filter(({ reads }) => reads), shapes, ...own.filter(({ reads }) => !reads)]
-    const surfaceTypes = SURFACE_TYPES.filter((type) => isSurfaceType(type, format))
+    const surfaceTypes = SURFACE_TYPES.filter((type) => isSurfaceType(type, check.format))
     for (const { row, event, surface, on } of this.all) {
       if (row) this.everyRow.push(row)
       if (row) this.addToAll(row)

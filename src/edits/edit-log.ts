@@ -4,6 +4,7 @@ import { failure, type SurgeonError } from '../errors.ts'
 import type { Edit } from '../plan/edits.ts'
 import { isInSequence } from '../repair/sequence.ts'
 import { tooNew } from '../repair/too-new.ts'
+import { frameLayout } from '../rules/problems/frame-layout.ts'
 import type { Phrase } from '../text/phrase.ts'
 import { outcomeFor } from '../write/outcome.ts'
 import { retiringCache } from '../write/session-files.ts'
@@ -27,7 +28,8 @@ export async function diagnoseSound(bench: Workbench, options?: DiagnoseOptions)
   if (layout.format > context.host.format) throw tooNew(bench, layout.format)
   const broken = !layout.header || layout.damage.length > 0 || !isInSequence(layout)
   const cause =
-    verdict.hits.find(({ blocks, code }) => blocks || code === 'frame-layout') ?? (broken ? verdict.hits[0] : undefined)
+    verdict.hits.find(({ blocks, code }) => blocks || code === frameLayout.code) ??
+    (broken ? verdict.hits[0] : undefined)
   if (cause) throw repairFirst(bench, cause)
   return diagnosis
 }

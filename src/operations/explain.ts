@@ -1,4 +1,3 @@
-import { FOR_AUTHOR } from '../check/culprit.ts'
 import { commandLine, type Options } from '../context/context.ts'
 import { failure } from '../errors.ts'
 import { decodeId, encodeId } from '../home/names.ts'
@@ -26,23 +25,6 @@ export interface Explanation {
 
 /** Host errors are a few hundred characters. More than this is a whole log file, of which the start will do. */
 const MAX_PASTED = 20_000
-/** These need arguments that only the diagnosis knows, or have no repair. */
-const DIAGNOSE_FIRST = [
-  'missing-cwd',
-  'missing-member',
-  'foreign-path',
-  'newer-format',
-  'unauthorised-route',
-  'model-override',
-  'invalid-setting',
-  'unreadable-file',
-  'missing-agent-preset',
-  'missing-provider',
-  'context-overflow',
-  'repeated-failure',
-]
-/** The error of these names a bystander as often as the culprit. */
-const WHOLE_HOME = ['dual-format', 'misplaced-session', 'broken-store', 'frame-layout', 'unfinished-operation']
 
 export function problemCodes({ lang = 'en' }: Options = {}): { code: string; title: string }[] {
   return CATALOGUE.map(({ code, title }) => ({ code, title: title[lang] })).sort((a, b) => a.code.localeCompare(b.code))
@@ -83,9 +65,8 @@ export function explain(text: string, options: Options = {}): Explanation {
       ...(meaning.mayHideDamage && { fix: command('doctor') }),
     }
   }
-  const { code, cost } = meaning
-  const fix = command(DIAGNOSE_FIRST.includes(code) ? 'doctor' : 'repair', WHOLE_HOME.includes(code))
-  const forAuthor = FOR_AUTHOR[code]?.[lang]
-  const advice = { remedy, ...(forAuthor && { forAuthor }) }
+  const { code, cost, needsDiagnosis, blamesBystanders, forAuthor } = meaning
+  const fix = command(needsDiagnosis ? 'doctor' : 'repair', blamesBystanders)
+  const advice = { remedy, ...(forAuthor && { forAuthor: forAuthor[lang] }) }
   return { schemaVersion: 1, code, damage: true, title, cause, cost: cost[lang], ...advice, ...revealed, fix }
 }

@@ -1,3 +1,4 @@
+import { danglingPreset } from '../rules/problems/dangling-preset.ts'
 import { phrase } from '../text/phrase.ts'
 import { notMerged } from './copy-notes.ts'
 import { reassemble } from './reassemble.ts'
@@ -33,7 +34,7 @@ async function mended(state: RepairState): Promise<RepairState> {
 
 /** The preset that the user chose may be wider than the old one. */
 function withChosenAccess(state: RepairState): RepairState {
-  const isChosen = state.bench.around.preset && state.applied.includes('dangling-preset')
+  const isChosen = state.bench.around.preset && state.applied.includes(danglingPreset.code)
   return isChosen ? { ...state, bounds: { ...state.bounds, ceiling: undefined } } : state
 }
 

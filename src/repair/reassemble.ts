@@ -4,7 +4,9 @@ import { rangeSize } from '../log/events.ts'
 import type { Place } from '../log/rows.ts'
 import type { Plan } from '../plan/apply.ts'
 import type { ProblemCode } from '../rules/catalogue.ts'
-import { seenBeyond } from '../rules/problems/stale-cache.ts'
+import { dualFormat } from '../rules/problems/dual-format.ts'
+import { misplacedSession } from '../rules/problems/misplaced-session.ts'
+import { seenBeyond, staleCache } from '../rules/problems/stale-cache.ts'
 import { phrase } from '../text/phrase.ts'
 import { grouped, plural } from '../text/words.ts'
 import type { Bounds } from './guard.ts'
@@ -128,7 +130,7 @@ export async function reassemble(
   const structural = round.verdict.hits.filter(isStructural).map(({ code }) => code)
   const allowed = (code: ProblemCode): boolean => options.only?.includes(code) ?? true
   const twins = bench.context.twinsOf(bench.entry)
-  const mayMerge = twins.length > 0 && (allowed('dual-format') || allowed('misplaced-session'))
+  const mayMerge = twins.length > 0 && (allowed(dualFormat.code) || allowed(misplacedSession.code))
   const cut = options.truncateFrames ? firstBreak(round.layout) : undefined
   const isWhole = structural.every(allowed)
   const unused = mayMerge && (cut || !isWhole) ? twins : []
@@ -136,7 +138,7 @@ export async function reassemble(
     start,
     unused.map(({ path: file }) => twinUnused({ file })),
   )
-  const endIsLost = allowed('stale-cache') && isEndLost(start)
+  const endIsLost = allowed(staleCache.code) && isEndLost(start)
   if (!isWhole || (structural.length === 0 && !mayMerge && !endIsLost)) return { state: told, isWhole }
   const applied = withNotes(told, [], structural)
   const readable = cut ? await truncated(applied, cut) : await salvaged(applied, options, { rescues, endIsLost })

@@ -6,7 +6,9 @@ import { KindSet } from '../check/kinds.ts'
 import type { LiveHit } from '../check/live-hit.ts'
 import { parseLogName } from '../home/names.ts'
 import type { Summary } from '../rules/problem.ts'
-import { seenBeyond } from '../rules/problems/stale-cache.ts'
+import { misplacedSession } from '../rules/problems/misplaced-session.ts'
+import { seenBeyond, staleCache } from '../rules/problems/stale-cache.ts'
+import { unlistedSession } from '../rules/problems/unlisted-session.ts'
 import type { Settlement } from '../rules/rule.ts'
 import type { Loss } from '../text/losses.ts'
 import { phrase } from '../text/phrase.ts'
@@ -43,7 +45,7 @@ export interface Settled {
 export function settle(settlements: readonly LiveHit[], hits: readonly Hit[]): Settled {
   const settlement: Settlement = { remove: [], storeEdits: [], notes: [] }
   // The folder is decided first, so that a new name for the file can be applied to it.
-  const isFirst = ({ code }: LiveHit): number => Number(code === 'misplaced-session')
+  const isFirst = ({ code }: LiveHit): number => Number(code === misplacedSession.code)
   for (const liveHit of settlements.toSorted((a, b) => isFirst(b) - isFirst(a))) liveHit.settle?.(settlement)
   const settled = new KindSet(settlements)
   return { settlement, codes: settlements.map(({ code }) => code), left: hits.filter((hit) => !settled.has(hit)) }
@@ -59,8 +61,8 @@ function settleSession(state: RepairState, wanted: Wanted): Settled {
   const { bench, round } = state
   const picker = new MendPicker((liveHit) => {
     // A log that the repair has shortened has its cache retired in any case.
-    if (liveHit.code === 'stale-cache' && !round.log.appendOnly && !isCacheAhead(state)) return false
-    return wanted(liveHit) || (liveHit.code === 'unlisted-session' && !round.log.isOriginal)
+    if (liveHit.code === staleCache.code && !round.log.appendOnly && !isCacheAhead(state)) return false
+    return wanted(liveHit) || (liveHit.code === unlistedSession.code && !round.log.isOriginal)
   })
   const { hits } = inspectSession(bench.around, round.summary, picker.listener)
   return settle([...round.settlements, ...picker.settlements], [...round.verdict.hits, ...hits])
@@ -83,7 +85,7 @@ function setAside({ entry }: Workbench, { events }: Summary): Part {
   return {
     outcome: outcomeFor(entry.id, {
       status: 'changed',
-      applied: ['misplaced-session'],
+      applied: [misplacedSession.code],
       notes: [placeTaken({ events })],
     }),
     changes: filesOf(entry).map((file) => removal(entry, file)),
@@ -152,7 +154,7 @@ export async function partFor(state: RepairState, { wanted, claimed = new Set<st
       ...forks.map(({ note }) => note),
     ],
     findings: context.addressed(
-      left.filter(({ code }) => !retires || code !== 'stale-cache'),
+      left.filter(({ code }) => !retires || code !== staleCache.code),
       entry,
     ),
   })

@@ -27,12 +27,13 @@ function clueOf({ code, rule, args, plugin }: Hit): Clue | undefined {
   const type = name(dict(args).type)
   if (type && (rule === pluginType.id || rule === retiredType.id)) return { is: 'type', text: type }
   if (plugin === undefined || HOST_SOURCE_NAMES.includes(plugin)) return undefined
-  if (code === 'source-kind') return { is: 'kind', text: plugin }
-  return code === 'retired-source' ? { is: 'plugin', text: plugin } : undefined
+  const is = problemFor(code)?.sourceClue
+  return is && { is, text: plugin }
 }
 
 function isWitnessable({ code }: Hit): boolean {
-  return code === 'unknown-event' || code === 'unsendable-content' || problemFor(code)?.shape !== undefined
+  const { forAuthor, shape } = problemFor(code) ?? {}
+  return forAuthor !== undefined || shape !== undefined
 }
 
 function explains(seen: Seen, { code, args }: Hit): boolean {

@@ -1,6 +1,5 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { FOR_AUTHOR } from '../check/culprit.ts'
 import type { Finding } from '../check/hit.ts'
 import { Context, type Options } from '../context/context.ts'
 import type { Task } from '../context/crew.ts'
@@ -12,6 +11,8 @@ import { homeAround } from '../home/locate.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { readJsonFile } from '../home/side-file.ts'
 import { isDict, sameJson } from '../json.ts'
+import { traitsOf } from '../rules/catalogue.ts'
+import { unknownEvent } from '../rules/problems/unknown-event.ts'
 import { diagnoseSession } from './session.ts'
 
 export interface Updating {
@@ -71,8 +72,9 @@ function judge(file: string, host: string, findings: Finding[], expected: string
 
 /** `check` is run by the authors of plugins, on the logs that their tests leave. */
 function withAdvice(finding: Finding, context: Context): Finding {
-  const advice = FOR_AUTHOR[finding.code]
-  const isHostsOwn = finding.code === 'unknown-event' && finding.rule !== 'plugin'
+  const advice = traitsOf(finding.code).forAuthor
+  // An unknown event that some release of the host writes is no plugin's fault.
+  const isHostsOwn = finding.code === unknownEvent.code && finding.rule !== 'plugin'
   return advice && !isHostsOwn ? { ...finding, forAuthor: context.say(advice) } : finding
 }
 

@@ -1,4 +1,4 @@
-import type { Problem } from './problem.ts'
+import type { Problem, Traits } from './problem.ts'
 import { badBlock } from './problems/bad-block.ts'
 import { badDescriptor } from './problems/bad-descriptor.ts'
 import { badHeader } from './problems/bad-header.ts'
@@ -145,4 +145,8 @@ export const CATALOGUE: readonly Problem<ProblemCode>[] = PROBLEMS
 
 export function problemFor(code: string): Problem<ProblemCode> | undefined {
   return CATALOGUE.find((problem) => problem.code === code)
+}
+
+export function traitsOf(code: string): Traits {
+  return problemFor(code) ?? {}
 }

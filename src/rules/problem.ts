@@ -13,7 +13,7 @@ import type { ShapeIssue } from '../log/shape/index.ts'
 import type { Edit } from '../plan/edits.ts'
 import type { Phrase } from '../text/phrase.ts'
 import type { Text } from '../text/text.ts'
-import type { Effect, Report, Rule, Scope, Stage } from './rule.ts'
+import type { Effect, Report, Rule, Stage } from './rule.ts'
 
 /** What the user chose for a repair. Without a choice, nothing is granted. */
 export interface Choices {
@@ -117,8 +117,26 @@ export interface BadMember extends Pick<ShapeIssue, 'kind' | 'since' | 'atResume
   hostError: string
 }
 
+/** What the rest of the program may ask about a problem, so that it need not know the problem's code. */
+export interface Traits {
+  /** Only the user can choose its remedy, and another edit may uncover it without being to blame. */
+  needsChoice?: true
+  /** It can go away while the log stays as it is, so no cache may hold it. */
+  passes?: true
+  /** Its fix needs arguments that only a diagnosis knows, or there is none, so `explain` suggests `doctor`. */
+  needsDiagnosis?: true
+  /** The host's error often names an innocent session, so `explain` suggests a command for the whole home. */
+  blamesBystanders?: true
+  /** The fault is in a preset or model that the session uses, and not in its conversation. */
+  isAboutSettings?: true
+  /** For a problem that plugins cause: what the author of the plugin has to change. */
+  forAuthor?: Text | undefined
+  /** The member of a message's source whose value is searched for in the code of plugins. */
+  sourceClue?: 'kind' | 'plugin'
+}
+
 /** One entry of the catalogue: how a problem is seen, what it means, how it is mended. */
-export interface Problem<Code extends string = string> {
+export interface Problem<Code extends string = string> extends Traits {
   code: Code
   title: Text
   cause: Text
@@ -128,13 +146,7 @@ export interface Problem<Code extends string = string> {
   hostErrors: RegExp[]
   /** The stage of its rules, unless they name their own. Default: `references`. */
   stage?: Stage
-  /** Only the user can choose its remedy, and another edit may uncover it without being to blame. */
-  needsChoice?: true
-  /** It can go away while the log stays as it is, so no cache may hold it. */
-  passes?: true
-  /** Checks that read one row and nothing else. They need no replay, so any thread could run them. */
-  watchRows?(scope: Scope, report: Report): Pick<Watcher, 'on' | 'event'> | undefined
-  /** Checks that need the replay, or the file around the row. */
+  /** Returns the checks that are shown the rows of one log. */
   watch?(check: Check, report: Report): Watcher | undefined
   shape?: ShapeClaim
   /** Compares the finished replay with other sessions. */

@@ -12,6 +12,7 @@ import { type Route, sameRoute } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Row } from '../../log/rows.ts'
 import { append, type Edit, patchData } from '../../plan/edits.ts'
+import { traitsOf } from '../../rules/catalogue.ts'
 import type { StagedLog } from '../../write/staged-log.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import { cancellingInbox } from '../members/new-logs.ts'
@@ -20,9 +21,6 @@ import type { Portion } from './cuts.ts'
 import type { Digest } from './digest.ts'
 import { Excerpt } from './excerpt.ts'
 import { narrowed } from './remainder.ts'
-
-/** An archive has the settings of its session, and with them these errors. */
-const ABOUT_SETTINGS: readonly string[] = ['dangling-preset', 'missing-provider', 'missing-agent-preset']
 
 /** The turns come first, since the host's sidebar cuts a long title short. */
 export function archiveTitle({ first, last, owner }: Archive, title: string | undefined): string {
@@ -93,7 +91,8 @@ export class ArchiveLog {
     const diagnosis = await whole.diagnose({}, around)
     const { surface, nextSeq, format } = diagnosis.replay
     const sent = surface.nodes.filter((node) => node !== surface.head)
-    const isUnsendable = errorsOf(diagnosis).some(({ code }) => !ABOUT_SETTINGS.includes(code))
+    // An archive has the settings of its session, and so has the same errors about them.
+    const isUnsendable = errorsOf(diagnosis).some(({ code }) => !traitsOf(code).isAboutSettings)
     if (!isUnsendable || sent.length === 0) return { log: whole, after: diagnosis }
     // These turns hold something that cannot be sent, such as an image that is gone, and what hid it is in a later log.
     const log = await whole.apply(diagnosis.layout, { edits: [append(hiding(format, nextSeq, sent))] })

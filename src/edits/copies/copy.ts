@@ -12,6 +12,7 @@ import { printOf } from '../../log/replay/print.ts'
 import { FOLDER_TYPES } from '../../log/vocabulary.ts'
 import { isInSequence } from '../../repair/sequence.ts'
 import type { Surroundings } from '../../rules/problem.ts'
+import { frameLayout } from '../../rules/problems/frame-layout.ts'
 
 /** What has to be known of a log to compare it with another copy of its session. */
 export interface Copy {
@@ -54,7 +55,7 @@ export async function readCopy(file: LogFile, around: Surroundings, visit?: Spee
     layout.header !== undefined &&
     layout.damage.length === 0 &&
     isInSequence(layout) &&
-    !verdict.hits.some(({ code }) => code === 'frame-layout')
+    !verdict.hits.some(({ code }) => code === frameLayout.code)
   return { ...copy, diagnosis, speech: speech.prints, isSound, isEmpty: file.source.size === 0 }
 }
 

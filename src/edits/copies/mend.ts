@@ -11,6 +11,9 @@ import { wantedBy } from '../../repair/mends.ts'
 import { diagnoseRound } from '../../repair/rounds.ts'
 import { planSession } from '../../repair/session.ts'
 import { startingFrom } from '../../repair/state.ts'
+import { frameDamage } from '../../rules/problems/frame-damage.ts'
+import { frameLayout } from '../../rules/problems/frame-layout.ts'
+import { seqGap } from '../../rules/problems/seq-gap.ts'
 import { addedErrors } from '../../write/gate/harm.ts'
 import type { Account } from '../../write/outcome.ts'
 import type { Vault } from '../../write/vault.ts'
@@ -87,7 +90,7 @@ export async function mendTheirs(context: Context, vault: Vault, theirs: Version
     ? ours.flatMap(({ copy }) => addedErrors(copy.diagnosis, before))
     : errorsOf(before)
   if (!hasHoles(theirs) && faults.length === 0) return theirs
-  const only = ['frame-damage', 'frame-layout', 'seq-gap', ...faults.map(({ code }) => code)]
+  const only = [frameDamage, frameLayout, seqGap, ...faults].map(({ code }) => code)
   // A log with no folder has no lock, so the source's is not even probed.
   const entry = { ...theirs.entry, kind: 'flat' as const }
   return Workbench.use({ context, vault, entry, copies: ours.map(({ log }) => log) }, async (bench) => {

@@ -215,6 +215,7 @@ export const brokenStore = problem({
       'aside so that the host rebuilds it. `.credentials.yaml` is touched only if it is all zeros: correct any other fault in it by hand.',
     zh: '`repair` 会修复 `workspace.json`，并保留其中的名称、归档和置顶标记。已无内容可修的存储文件会被移走，由宿主重建。`.credentials.yaml` 只有在全为零时才会处理，其他错误请手动改正。',
   },
+  blamesBystanders: true,
   hostErrors: [
     /unit '\w+': (file is not|missing or foreign|tables is not)|malformed-medium/,
     /unit 'workspace': (stored version|table ')|domain 'workspace': stored|workspace domain is inconsistent/,

@@ -60,6 +60,7 @@ export const danglingPreset = problem({
       '`workspace-write` unless `--preset` says so.',
     zh: '`repair` 会追加该会话最近用过的另一个权限预设，以及相应的沙箱模式和审批策略。除非用 `--preset` 指定，权限不会超过 `workspace-write`。',
   },
+  isAboutSettings: true,
   hostErrors: [/cannot restore preset/],
   stage: 'tail',
   watch(check, report) {

@@ -37,6 +37,7 @@ export const dualFormat = problem({
       'file in the home states `compression: zstd`. If two profiles need different encodings, give each its own root.',
     zh: '`repair` 会比较两份日志，按根目录所用的编码保留完整的内容。如果两者已经不一致，则保留宿主读取的那份，另一份移入备份。全部是未压缩日志的根目录，只有在主目录中的补丁文件写明 `compression: zstd` 时才会转换。如果两个 profile 需要不同的编码，请让它们各用一个根目录。',
   },
+  blamesBystanders: true,
   hostErrors: [/but this backend is configured for compression/],
   inspect({ home, entry }, report) {
     for (const twin of entry.others.filter((file) => file.encoding !== home.encoding)) {

@@ -28,6 +28,7 @@ export const foreignPath = problem({
     en: '`relocate <old-dir> <new-dir>` gives it the folder that the project has here.',
     zh: '用 `relocate <old-dir> <new-dir>` 把它指向该项目在本机上的文件夹。',
   },
+  needsDiagnosis: true,
   hostErrors: [/header cwd must be (an )?absolute/],
   inspect({ header, portable, format }, report) {
     const cwd = header?.cwd

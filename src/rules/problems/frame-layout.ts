@@ -145,6 +145,7 @@ export const frameLayout = problem({
     en: '`repair` frames the same rows again and puts the session back in its workspace.',
     zh: '`repair` 会把原有的行重新分帧，并把会话放回它的工作区。',
   },
+  blamesBystanders: true,
   hostErrors: [/first frame is not exactly one header line/],
   stage: 'header',
   watch: (check, report) => ({

@@ -54,6 +54,7 @@ export const invalidSetting = problem({
     en: 'Correct the file, or write the setting with `routes settings`.',
     zh: '请改正该文件，或用 `routes settings` 写入这项设置。',
   },
+  needsDiagnosis: true,
   hostErrors: [/enabled subagent model selection requires/],
   async inspectHome({ dir, config, stores }, host, report) {
     const causes = [

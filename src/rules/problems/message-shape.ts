@@ -101,6 +101,10 @@ export const messageShape = problem({
     en: '`repair` fills in or wraps what is missing. The text stays as it is.',
     zh: '`repair` 会补全或封装缺少的部分，文字内容保持不变。',
   },
+  forAuthor: {
+    en: 'Give each message an `id`, its `role`, a `source`, and a list of blocks as its `content`.',
+    zh: '请给每条消息写上 `id`、`role` 和 `source`，并把 `content` 写成内容块列表。',
+  },
   hostErrors: [
     /lacks an identified message|message must have (role|model source|system-prompt source)|message has invalid (source|content)/,
     /must contain (exactly )?one tool-result block|mismatched tool call ids|invalid settlement fields|tool-result wrapper|nested tool-result/,

@@ -74,6 +74,7 @@ export const misplacedSession = problem({
     en: '`repair` moves the session to its own folder. If that is taken, the copy goes to the backup.',
     zh: '`repair` 会把会话移回它自己的文件夹。如果该位置已被占用，则把这份副本移入备份。',
   },
+  blamesBystanders: true,
   hostErrors: [
     /and cwd identify|does not match header id|appears in multiple project directories|unsupported flat-file layout/,
   ],

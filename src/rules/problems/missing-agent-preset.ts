@@ -68,6 +68,8 @@ export const missingAgentPreset = problem({
       'which tools the agent has, so `repair` never picks one for you.',
     zh: '重新安装该预设，或用 `repair --agent-preset <name>` 给会话换一个。预设决定智能体能用哪些工具，所以 `repair` 绝不会替你选择。',
   },
+  needsDiagnosis: true,
+  isAboutSettings: true,
   hostErrors: [/Unknown agent preset|agent-preset\/not-found/],
   stage: 'tail',
   needsChoice: true,

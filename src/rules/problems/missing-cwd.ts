@@ -41,6 +41,7 @@ export const missingCwd = problem({
     en: '`relocate <old-dir> <new-dir>` follows the project.',
     zh: '用 `relocate <old-dir> <new-dir>` 让会话跟随项目迁往新位置。',
   },
+  needsDiagnosis: true,
   hostErrors: [/working-directory: directory does not exist/],
   inspect({ header, portable, entry }, report) {
     if (portable || !header || entry.kind === 'stray') return

@@ -28,6 +28,7 @@ export const missingMember = problem({
     en: "Put the member's folder back beside the lead's, or take the member off the roster with `delete <lead> --member <name>`.",
     zh: '把该成员的文件夹放回负责人的文件夹旁边，或用 `delete <lead> --member <name>` 把它从成员名单中移除。',
   },
+  needsDiagnosis: true,
   hostErrors: [],
   passes: true,
   watch: ({ replay, home, entry, portable }, report) => ({

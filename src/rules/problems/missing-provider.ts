@@ -85,6 +85,8 @@ export const missingProvider = problem({
       '`repair --model <provider/model>` does that for every session with this problem, and for no other.',
     zh: '重新配置它，或用 `set-model <session> <provider/model>` 另选一个。`repair --model <provider/model>` 会为所有存在此问题的会话更换模型，不影响其他会话。',
   },
+  needsDiagnosis: true,
+  isAboutSettings: true,
   hostErrors: [NO_PROVIDER, NO_MODEL],
   stage: 'tail',
   needsChoice: true,

@@ -24,6 +24,7 @@ export const modelOverride = problem({
     en: '`set-model` writes the model that you choose to both.',
     zh: '`set-model` 会把你选择的模型同时写入两处。',
   },
+  needsDiagnosis: true,
   hostErrors: [],
   inspect({ home, entry, route, portable }, report) {
     const forced = portable ? undefined : routeOf(home.stores.conductorOverride(entry.id))

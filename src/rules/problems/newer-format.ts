@@ -66,6 +66,7 @@ export const newerFormat = problem({
     en: 'Upgrade the host again, or name the one you use with `--host`. To stay on the older host, `repair --older-generation` takes every migrated session back to its log from before the upgrade; the later turns go to the backup.',
     zh: '请再次升级宿主，或用 `--host` 指明你使用的宿主。如果要继续使用旧版宿主，`repair --older-generation` 会把所有已迁移的会话退回升级前的日志，此后的轮次移入备份。',
   },
+  needsDiagnosis: true,
   hostErrors: [/uses log format v\d+, but this harness reads only/],
   needsChoice: true,
   inspect: reportTooNew,

@@ -37,7 +37,7 @@ export const newerSyntax = problem({
   },
   hostErrors: [/sourceEventSeqs must densely contain/],
   stage: 'shape',
-  watchRows({ host, format }, report) {
+  watch({ host, format }, report) {
     if (format > 0 || host.format > 0 || (host.release !== undefined && !refusesPairs(host))) return undefined
     return {
       event({ type, sourceEventSeqs: cited }, { row, seq }) {

@@ -34,7 +34,7 @@ export const oldDescriptor = problem({
   shape: {
     claims: (_issue, event) => event.type === 'subagent/descriptor' && dataOf(event).version !== 3 && 'watched',
   },
-  watchRows: ({ format }, report) => ({
+  watch: ({ format }, report) => ({
     on: {
       'subagent/descriptor'(event, { row, seq }) {
         const { version, mode = 'continuable' } = dataOf(event)

@@ -115,6 +115,7 @@ export const repeatedFailure = problem({
     en: '`doctor <session>` quotes the error and says what to try: `set-model`, `trim` or `compact`, each of which can be undone. `repair` changes nothing.',
     zh: '`doctor <session>` 会引用该错误，并说明可以尝试什么：`set-model`、`trim` 或 `compact`，它们都可以撤销。`repair` 不会做任何改动。',
   },
+  needsDiagnosis: true,
   hostErrors: [/tool_use`? ids were found without `?tool_result/],
   needsChoice: true,
   watch({ replay }, report) {

@@ -4,6 +4,7 @@ import { RETIRED_SOURCE } from '../../log/shape/modern.ts'
 import { producerKind } from '../../log/vocabulary.ts'
 import { problem } from '../problem.ts'
 import { shapeRule, sourcePath } from '../support/shapes.ts'
+import { sourceKind } from './source-kind.ts'
 
 const retiredKind = shapeRule('retired-source/kind', ({ type }) => ({
   en: `${type} has the retired source kind "plugin", or no source`,
@@ -22,6 +23,8 @@ export const retiredSource = problem({
     en: "`repair` applies the host's own mapping from v3. Update the plugin too, or it will happen again.",
     zh: '`repair` 会套用宿主自己从 v3 迁移时的映射。请同时更新插件，否则问题还会出现。',
   },
+  forAuthor: sourceKind.forAuthor,
+  sourceClue: 'plugin',
   hostErrors: [/producer-owned source kind/],
   shape: {
     claims: (issue, event) => issue.text === RETIRED_SOURCE && event.type !== 'tool/result',

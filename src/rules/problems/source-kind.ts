@@ -57,6 +57,11 @@ export const sourceKind = problem({
       'source names no plugin, becomes `{kind: "user"}`, so that it stays a prompt of yours.',
     zh: '`repair` 会把来源改为 `{kind: "plugin", plugin: <原类型>}`。如果是开启某一轮的提问，且来源中没有指明插件，则改为 `{kind: "user"}`，使它仍然算作你的提问。',
   },
+  forAuthor: {
+    en: 'On a v4 host, give each message the source `{kind: "plugin:<your package>"}`. Older hosts need `{kind: "plugin", plugin: "<your package>"}`.',
+    zh: '在 v4 宿主上，请把每条消息的来源写成 `{kind: "plugin:<你的包名>"}`。更旧的宿主需要 `{kind: "plugin", plugin: "<你的包名>"}`。',
+  },
+  sourceClue: 'kind',
   hostErrors: [/cannot safely transform unclassified message source/],
   shape: {
     claims: (issue) => issue.text === UNCLASSIFIED_SOURCE,

@@ -49,6 +49,7 @@ export const unauthorisedRoute = problem({
     en: '`routes set` on the parent records one list for both; from release 0.2.3 on, `routes settings` edits the list. `set-model --follow-lead` puts the child back on the route of its lead.',
     zh: '对父会话执行 `routes set`，可为两者记录同一份列表；从 0.2.3 版起，请用 `routes settings` 编辑列表。`set-model --follow-lead` 可让子智能体改回负责人的模型路由。',
   },
+  needsDiagnosis: true,
   hostErrors: [/child LLM route .* is not allowed for this Session/],
   async relate({ replay: { header, facts }, relative, home, host }, report) {
     const { declaredRoute: route, allowedRoutes: own } = facts

@@ -27,5 +27,6 @@ export const unfinishedOperation = problem({
     en: 'The next command that writes, such as `repair`, first completes the operation or rolls it back.',
     zh: '下一条会写入的命令（例如 `repair`）会先完成或回滚该操作。',
   },
+  blamesBystanders: true,
   hostErrors: [],
 })

@@ -88,6 +88,10 @@ export const unknownEvent = problem({
     en: '`repair` marks the event `ignorable`. Where migration refuses even that, it drops the event.',
     zh: '`repair` 会把该事件标记为 `ignorable`。如果这样迁移仍会拒绝，则删除该事件。',
   },
+  forAuthor: {
+    en: "Do not pass a type of your own to `session.append`, which cannot mark an event `ignorable`. Keep that data in the plugin's own storage.",
+    zh: '不要把自定义类型传给 `session.append`，它无法把事件标记为 `ignorable`。请把这些数据保存在插件自己的存储中。',
+  },
   hostErrors: [
     /unknown to this harness|contains unknown (historical |required )?event type|cannot safely transform unclassified event/,
     /unsupported legacy \S+ event|rejects retired event type/,

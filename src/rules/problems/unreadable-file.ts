@@ -42,6 +42,7 @@ export const unreadableFile = problem({
     en: 'Remove the cause that the message names. `quarantine` sets a session aside.',
     zh: '请排除提示中指出的原因。`quarantine` 可以隔离会话。',
   },
+  needsDiagnosis: true,
   hostErrors: [/\bEACCES\b|\bEPERM\b/],
   watch: (_check, report) => ({
     flaw(place) {

@@ -76,6 +76,10 @@ export const unsendableContent = problem({
     en: '`repair` flattens, wraps or joins the content. A block that is still unsendable becomes text, with every word kept.',
     zh: '`repair` 会展平、封装或拼接这些内容。仍然无法发送的内容块会转为文本，一字不丢。',
   },
+  forAuthor: {
+    en: 'Make `content` a flat list of blocks that the host knows, such as `[{type: "text", text: "…"}]`. Put data of your own into the text.',
+    zh: '请把 `content` 写成由宿主认识的内容块组成的单层列表，例如 `[{type: "text", text: "…"}]`。自定义数据请放进文字里。',
+  },
   hostErrors: [
     /supports images only in user messages|cannot represent ((user\/tool-result|assistant|developer) content|non-text system)/,
   ],

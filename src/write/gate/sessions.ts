@@ -11,6 +11,9 @@ import { Attachments } from '../../home/attachments.ts'
 import { takeoverOfLog } from '../../home/database.ts'
 import { statOf } from '../../home/host-traces.ts'
 import { discoverSessions, type SessionEntry } from '../../home/sessions.ts'
+import { frameLayout } from '../../rules/problems/frame-layout.ts'
+import { misplacedSession } from '../../rules/problems/misplaced-session.ts'
+import { unknownEvent } from '../../rules/problems/unknown-event.ts'
 import { joined, type Text } from '../../text/text.ts'
 import type { Change } from '../commit/commit.ts'
 import { addedErrors, type Harm, type Standing } from './harm.ts'
@@ -130,7 +133,7 @@ export class SessionJudge {
   private isBroughtBack(hit: Hit, entry: SessionEntry): boolean {
     const { undoing } = this.terms
     if (!undoing?.mended(hit, entry.log.path)) return false
-    const isWrongEncoding = hit.code === 'frame-layout' && hit.takesDown === 'root'
+    const isWrongEncoding = hit.code === frameLayout.code && hit.takesDown === 'root'
     if (!isWrongEncoding || undoing.saysItMended(hit.code, entry.log.path)) return true
     // The root may have changed its encoding since. It has not if one of its logs stood beside this one then.
     const others = this.present.home.sessions.filter((other) => other.dir !== entry.dir)
@@ -178,7 +181,7 @@ export class SessionJudge {
   private wasThereTogether(entry: SessionEntry, other: SessionEntry): boolean {
     const { undoing } = this.terms
     if (!undoing?.removed(entry.log.path)) return false
-    if (undoing.removed(other.log.path) || undoing.saysItMended('misplaced-session', entry.log.path)) return true
+    if (undoing.removed(other.log.path) || undoing.saysItMended(misplacedSession.code, entry.log.path)) return true
     return this.hasStayed(other, undoing)
   }
 
@@ -194,7 +197,7 @@ export class SessionJudge {
       en: `The host would not accept ${entry.id} after this change (${en}), so it was not made.`,
       zh: `这样更改之后宿主将无法接受 ${entry.id}（${zh}），因此没有执行。`,
     }
-    return failure(hit.code === 'unknown-event' ? 'unsupported' : 'not-allowed', this.withAdvice(harm, entry))
+    return failure(hit.code === unknownEvent.code ? 'unsupported' : 'not-allowed', this.withAdvice(harm, entry))
   }
 
   private withAdvice(harm: Text, { id }: SessionEntry): Text {
