@@ -39,7 +39,7 @@ export function valueFor<Value>(
 /** What a problem's watchers report to. It weighs each report for the host, and hands it on. */
 export function reporter({ code, stage = 'references' }: Problem<ProblemCode>, pass: Pass, listener: Listener): Report {
   const report: Report = (rule, args, circumstances) => {
-    // What we do not know, we do not mend.
+    // A host that is newer than our table may know this member, so it gets a warning and no mend.
     if (circumstances?.unknown !== undefined && pass.format === NEWEST_FORMAT && isBeyondTable(pass.host))
       return report(maybeNewerMember, { member: circumstances.unknown }, { place: circumstances.place })
     const definition = rule as AnyRule

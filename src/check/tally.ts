@@ -45,7 +45,7 @@ function countAgain(hit: Hit, liveHit: LiveHit): void {
     hit.turns = [...turns, turn]
 }
 
-/** Folds the live hits that are news into hits, one for each kind, effect and plugin. */
+/** Counts live hits into one hit for each kind, effect and plugin. Mere consequences of another fault are left out. */
 export class Tally {
   private readonly hits: Hit[] = []
   private readonly byKind = new KindMap<{ standing: LiveHit['standing']; plugin: string | undefined; hit: Hit }[]>()
@@ -70,7 +70,7 @@ export class Tally {
     if (standing === 'refused') this.reader.meet(hit, liveHit)
   }
 
-  /** A malformed row also breaks the relationships that read it. Only the first of those is news. */
+  /** A malformed row also breaks the relationships that read it. Only the first of those faults is reported. */
   private followsFromRow({ code, place, during, effect, standing, stage: name }: LiveHit): boolean {
     const row = place ? undefined : during?.row
     if (row === undefined || effect.reader) return false

@@ -145,7 +145,7 @@ class Application {
   private copy(span: Span): void {
     this.sink.keepBytes(this.file.source, span.offset, span.end)
     if (!this.keepSeqs) this.writer.pass(span.seq, span.endSeq - span.seq)
-    // What is only appended happens now. What is mended in happened then.
+    // Appended events get the present time. Events that a mend inserts get the time of the event before them.
     this.writer.time = this.schedule.touches(0, this.layout.rows) ? span.endTime : undefined
   }
 

@@ -25,7 +25,7 @@ export class EventWriter {
     private readonly previous: Ledger,
   ) {
     this.ledger = Ledger.after(previous)
-    // Our events shuffle inside a bridge from round to round. Were references to follow them, later frames would change.
+    // Our own events move inside a bridge between rounds. References do not follow them, so later frames keep their bytes.
     const bridged = previous.stretches.some((stretch) => stretch.hole)
     this.map = new Renumbering((seq) => {
       const hole = bridged ? previous.holeAt(seq) : undefined

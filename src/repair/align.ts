@@ -72,7 +72,7 @@ export interface Stretch {
   behind: [OwnEntry, Entry] | undefined
 }
 
-/** `undefined` if the two say different things in one message, for no reason that we know. */
+/** Splits both logs at the events that they share. `undefined` if a message differs and no edit or damage explains it. */
 export function align(ours: readonly OwnEntry[], theirs: readonly Entry[]): Stretch[] | undefined {
   const isSolid = ({ nature }: Entry): boolean => nature === 'speech' || nature === 'record'
   const places = groupBy(

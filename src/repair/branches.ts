@@ -4,7 +4,7 @@ import type { Run } from '../log/layout.ts'
 import type { DropReason, Edit } from '../plan/edits.ts'
 import { type Claim, heaviest, type Overlaps, WEIGHT } from './overlaps.ts'
 
-/** Holes wider than this, and than all that is left of the log, would bloat it. Renumbering closes them instead. */
+/** Holes are filled with up to this many fillers, or as many as the log has events. Renumbering closes the rest. */
 export const ALWAYS_FILLED = 20_000
 
 /** A run's events from seq `first` up to, but without, `end`. Two branches have the same segments up to where they diverge. */
@@ -21,11 +21,11 @@ export interface Branch {
   weight: number
 }
 
-function extended(before: Segment | undefined, run: Run, first: number): Segment | undefined {
+function extend(before: Segment | undefined, run: Run, first: number): Segment | undefined {
   return first < run.endSeq ? { run, first, end: run.endSeq, before } : before
 }
 
-function endedAt(tip: Segment | undefined, seq: number): Segment | undefined {
+function cutAt(tip: Segment | undefined, seq: number): Segment | undefined {
   let part = tip
   while (part && part.first >= seq) part = part.before
   return part && part.end > seq ? { ...part, end: seq } : part
@@ -35,7 +35,7 @@ function endedAt(tip: Segment | undefined, seq: number): Segment | undefined {
 export class Branches {
   main: Branch = { tip: undefined, weight: WEIGHT.marker }
   private readonly losers = new Set<Branch>()
-  /** Losers by the seq that their writer would use next, should it still be alive. */
+  /** The losing branches, by their next seq. A later run that starts there shows that their writer went on. */
   private readonly waiting = new Map<number, Branch>()
   /** Events that are dropped as exact repeats, by row and member. */
   private readonly repeats = new Set<string>()
@@ -69,7 +69,7 @@ export class Branches {
 
   private keep(run: Run, first: number): void {
     const { main } = this
-    main.tip = extended(main.tip, run, first)
+    main.tip = extend(main.tip, run, first)
     main.weight = Math.max(main.weight, heaviest(this.overlaps.of(run, first, run.endSeq)))
   }
 
@@ -79,6 +79,7 @@ export class Branches {
     this.waiting.set(branch.tip.end, branch)
   }
 
+  /** The run starts at a seq that the main branch has used already. This decides which of the two goes on. */
   private contest(run: Run, next: Run | undefined): void {
     const { due, main } = this
     const own = this.overlaps.of(run, run.seq, due)
@@ -90,15 +91,17 @@ export class Branches {
       return
     }
     const later = heaviest(own.filter(({ seq }) => seq >= parting))
-    const rival: Branch = { tip: extended(endedAt(main.tip, parting), run, parting), weight: later }
-    if (run.endSeq <= due && next?.seq === due) {
+    const rival: Branch = { tip: extend(cutAt(main.tip, parting), run, parting), weight: later }
+    const mainGoesOnAfterIt = run.endSeq <= due && next?.seq === due
+    if (mainGoesOnAfterIt) {
       main.weight = Math.max(main.weight, later)
       this.lose(rival)
       return
     }
     const earlier = heaviest(this.rivals(parting, due))
     const isStray = later < earlier && later <= WEIGHT.record
-    if (isStray || (!next && run.endSeq < due && later <= earlier)) {
+    const isShorterEnding = !next && run.endSeq < due && later <= earlier
+    if (isStray || isShorterEnding) {
       this.lose(rival)
       this.keep(run, due)
     } else {
@@ -118,7 +121,7 @@ export class Branches {
   editsFor({ tip }: Branch, skipped: SeqRange[] = []): Edit[] {
     const parts = new Map<Run, Segment>()
     for (let part = tip; part; part = part.before) parts.set(part.run, part)
-    const edits = this.runs.flatMap((run) => this.cutting(run, parts.get(run)))
+    const edits = this.runs.flatMap((run) => this.editsToKeepOnly(run, parts.get(run)))
     const events = [...parts.values()].reduce((sum, { first, end }) => sum + end - first, 0)
     let budget = Math.min(LIMITS.rangeSeqs, Math.max(ALWAYS_FILLED, events))
     for (const { run, first, before } of [...parts.values()].reverse()) {
@@ -134,7 +137,7 @@ export class Branches {
     return edits
   }
 
-  private cutting(run: Run, kept: Segment | undefined): Edit[] {
+  private editsToKeepOnly(run: Run, kept: Segment | undefined): Edit[] {
     const { first, end } = kept ?? { first: run.seq, end: run.seq }
     const why = ({ row, member }: Claim): DropReason => (this.repeats.has(`${row} ${member}`) ? 'repeat' : 'stale')
     const gone = [...this.overlaps.of(run, run.seq, first), ...this.overlaps.of(run, end, run.endSeq)]
@@ -151,7 +154,7 @@ export class Branches {
       )
     }
     if (kept) return [...edits.values()]
-    // Rows whose seqs nothing contests go too, as all the rest of the log does in a fork.
+    // The branch has nothing of this run, so the rows whose seqs no other run uses are dropped too.
     const rows = [run.row - 1, ...edits.keys(), run.endRow]
     const between = rows.slice(1).flatMap((row, index): Edit[] => {
       const from = (rows[index] as number) + 1

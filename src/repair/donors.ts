@@ -60,14 +60,15 @@ function holds([first, last]: SeqRange, seq: unknown): boolean {
 }
 
 /** How far a log from elsewhere can be trusted. */
-interface Traits {
+interface Trust {
   name: string
-  /** Its log went on as this one did. A backup from before a rewind agrees up to some event and then does not. */
+  /** It may supply the end of the log. A backup from before a rewind may not, since its end was removed on purpose. */
   vouchesForTail: boolean
-  /** It may give the start of a gap, although it ends before the event that would prove it right. */
+  /** It may fill the start of a gap even if it ends there, where no later event can confirm that it is the same history. */
   mayEndInGap: boolean
+  /** It is the plain or compressed double that lies beside the log. */
   isTwin: boolean
-  /** The report tells in turns what it gave. */
+  /** The report calls it a copy, and lists the turns that came back from it. */
   isCopy: boolean
   /** It is from outside this home, so it may continue a log whose end looks whole. */
   isElsewhere: boolean
@@ -77,14 +78,14 @@ interface Traits {
   kinship?: 'fork' | 'parent'
 }
 
-export interface Donor extends MappedLog, Traits {
+export interface Donor extends MappedLog, Trust {
   /** The last of its events that can be this session's. */
   lastSeq: number
 }
 
-type Candidate = Traits & { log: Generation }
+type Candidate = Trust & { log: Generation }
 
-function candidate(log: Generation, traits: Partial<Traits> = {}): Candidate {
+function candidate(log: Generation, traits: Partial<Trust> = {}): Candidate {
   const none = { mayEndInGap: false, isTwin: false, isCopy: false, isElsewhere: false, isNamed: false }
   return { log, name: log.path, vouchesForTail: true, ...none, ...traits }
 }
@@ -125,7 +126,11 @@ function lastInherited(fork: MappedLog): number {
   return last
 }
 
-async function opened(bench: Workbench, candidates: Candidate[], fits: (donor: Donor) => boolean): Promise<Donor[]> {
+async function openDonors(
+  bench: Workbench,
+  candidates: Candidate[],
+  fits: (donor: Donor) => boolean,
+): Promise<Donor[]> {
   const donors: Donor[] = []
   for (const { log, ...traits } of candidates) {
     try {
@@ -142,7 +147,7 @@ async function opened(bench: Workbench, candidates: Candidate[], fits: (donor: D
 }
 
 /** Each kind has its own limit, so that many of one cannot crowd out another. */
-function limited(...kinds: Candidate[][]): Candidate[] {
+function limitEachKind(...kinds: Candidate[][]): Candidate[] {
   return kinds.flatMap((kind) => [
     ...kind.filter(({ isNamed }) => isNamed),
     ...kind.filter(({ isNamed }) => !isNamed).slice(0, MAX_DONORS),
@@ -164,8 +169,10 @@ export function findDonors(bench: Workbench, layout: Layout, twinsOnly: boolean)
     }
   }
   const format = layout.header ? layout.format : entry.log.format
-  const candidates = twinsOnly ? limited(near) : limited(near, copiesOf(bench.copies), relativesOf(bench, layout))
-  return opened(bench, candidates, (donor) => {
+  const candidates = twinsOnly
+    ? limitEachKind(near)
+    : limitEachKind(near, copiesOf(bench.copies), relativesOf(bench, layout))
+  return openDonors(bench, candidates, (donor) => {
     if (donor.isTwin && !donor.layout.header) return true
     return donor.layout.format === (format ?? donor.layout.format) && isSameSession(donor, layout, bench)
   })
@@ -184,12 +191,12 @@ export function findCopies(bench: Workbench, layout: Layout, hasLost: boolean): 
     .filter(({ format = 0 }) => format < layout.format)
     .map((log) => candidate(log, { isCopy: true, mayEndInGap: true }))
   const candidates = hasLost
-    ? limited(copiesOf(copies), older, relativesOf(bench, layout))
+    ? limitEachKind(copiesOf(copies), older, relativesOf(bench, layout))
     : copiesOf(copies.filter(mayContinue))
   // A repair that had to rebuild the header may have guessed its date.
   const isNamesake = (donor: Donor): boolean => hasLost && donor.isElsewhere && donor.layout.header?.id === entry.id
   const fits = (donor: Donor): boolean => isSameSession(donor, layout, bench) || isNamesake(donor)
-  return opened(bench, candidates, (donor) => donor.layout.format <= layout.format && fits(donor))
+  return openDonors(bench, candidates, (donor) => donor.layout.format <= layout.format && fits(donor))
 }
 
 function isSameSession(
@@ -203,7 +210,7 @@ function isSameSession(
   return header?.id === own.header.id && sameJson(header?.stored.createdAt, own.header.stored.createdAt)
 }
 
-/** A twin that agrees wherever both have an event gives whatever it has, holes and all, since it is about to be removed. */
+/** The seqs that a twin has within a gap. They are taken even with holes, since the repair removes the twin. */
 export function remainsOf(twin: Donor, first: number, after = Number.MAX_SAFE_INTEGER): SeqRange | undefined {
   const ends = twin.layout.runs
     .filter(({ seq, endSeq }) => seq < after && endSeq > first)

@@ -29,7 +29,7 @@ const isScar = ({ nature }: Entry): boolean => nature === 'scar'
 const isSpeech = ({ nature }: Entry): boolean => nature === 'speech'
 const isMadeUp = ({ nature }: Entry): boolean => nature === 'scar' || nature === 'stand-in'
 const isBreak = (entry: Entry): boolean => entry.isAfterGap || isScar(entry)
-/** Unverified words give way only between two events that both sides have. */
+/** Words that no checksum confirms may be replaced by the copy's, but only between two events that both sides have. */
 const isVerifiedSpeech = (entry: OwnEntry): boolean => isSpeech(entry) && !entry.isUnverified
 
 function upTo<T>(items: readonly T[], ends: (item: T, index: number) => boolean): T[] {
@@ -46,7 +46,7 @@ function pastSharedFrames(stretch: Stretch): Stretch {
   return { ...stretch, ours: ours.slice(count), theirs: theirs.slice(count), before: ours[count - 1] ?? stretch.before }
 }
 
-/** Where we have messages ahead of our hole that fall into a gap of the copy, the stretch from behind both. */
+/** If the copy has a gap where we still have messages, skips those messages and that gap. Our own hole comes later. */
 function pastTheirGap(stretch: Stretch): Stretch {
   const { ours, theirs } = stretch
   const spoken = ours.some(isScar) ? upTo(ours, isScar).findLastIndex(isSpeech) : -1
@@ -61,7 +61,7 @@ function pastTheirGap(stretch: Stretch): Stretch {
 }
 
 /** Both sides agree before and behind the stretch, and the copy has all of it. */
-function closed(stretch: Stretch, { isOlder }: Evidence, isAfterExchange: boolean): Exchange | undefined {
+function exchangeWholeStretch(stretch: Stretch, { isOlder }: Evidence, isAfterExchange: boolean): Exchange | undefined {
   const { ours, theirs } = stretch
   // A repair takes out a compaction whose messages were lost.
   const isCompaction = isAfterExchange && theirs.some(({ type }) => type.startsWith('compaction/'))
@@ -71,7 +71,7 @@ function closed(stretch: Stretch, { isOlder }: Evidence, isAfterExchange: boolea
 }
 
 /** The copy ends in the stretch, or has a gap there. Only what comes before our next real event gives way. */
-function open(stretch: Stretch, evidence: Evidence): Exchange | 'diverged' | undefined {
+function exchangeStartOfStretch(stretch: Stretch, evidence: Evidence): Exchange | 'diverged' | undefined {
   const { ours, theirs, before, behind } = stretch
   const goesOn = (entry: OwnEntry): boolean => isSpeech(entry) || (entry.inbox === 'queues' && !isMadeUp(entry))
   const lead = upTo(ours, goesOn)
@@ -92,7 +92,7 @@ function open(stretch: Stretch, evidence: Evidence): Exchange | 'diverged' | und
     const lostEnd = evidence.lostEnds.find(fits)
     if (wentOn && !lostEnd) return 'diverged'
     if (!evidence.mayContinue && !(lostEnd && evidence.mayEndInGap)) return undefined
-    // What the copy gained after that repair was said somewhere else.
+    // What the copy gained after the repair that found the end lost belongs to another branch of the conversation.
     if (wentOn) taken = upTo(taken, ({ time }) => time > Number(lostEnd?.time))
     if (!taken.some(isSpeech)) return 'diverged'
   }
@@ -116,14 +116,14 @@ export function exchangesIn(
       continue
     }
     const exchange = isClosed
-      ? evidence.hasLost && closed(pastSharedFrames(stretch), evidence, exchanges.length > 0)
-      : open(pastTheirGap(pastSharedFrames(stretch)), evidence)
+      ? evidence.hasLost && exchangeWholeStretch(pastSharedFrames(stretch), evidence, exchanges.length > 0)
+      : exchangeStartOfStretch(pastTheirGap(pastSharedFrames(stretch)), evidence)
     if (exchange === 'diverged') return { exchanges, diverged: true }
     if (exchange) exchanges.push(exchange)
     const scars = ours.filter(isScar)
     const areNotes = scars.every(({ type }) => type === 'user/message')
     isStillHoled ||= exchange ? !exchange.isComplete && !exchange.isTail : !areNotes
-    // The note on a hole stands further on where the hole had no room for it.
+    // The note about a hole may stand later in the log than the hole. It goes once all earlier holes are filled.
     if (!exchange && scars.length > 0 && !isStillHoled && exchanges.some(({ isComplete }) => isComplete))
       exchanges.push({ stretch, taken: [], dropped: scars, isComplete: false, isTail: false })
   }

@@ -23,7 +23,7 @@ import { type Evidence, type Exchange, exchangesIn } from './exchanges.ts'
 import { pastOf } from './past.ts'
 import { SAME_START, type SplitFit, sharedOpening, splitFit, withOurTurns } from './split-copies.ts'
 import type { RepairState } from './state.ts'
-import { upgraded } from './upgrade.ts'
+import { eventsInFormat } from './upgrade.ts'
 
 export interface Graft {
   edits: Edit[]
@@ -31,7 +31,7 @@ export interface Graft {
   diverged: boolean
 }
 
-export async function ownEntries({ bench, round: { log, layout } }: RepairState): Promise<OwnEntry[]> {
+export async function readOwnEntries({ bench, round: { log, layout } }: RepairState): Promise<OwnEntry[]> {
   const past = pastOf(bench)
   const unverified = mergedRanges([...past.unverified, ...log.account().unverified])
   const wasEdited = past.did('scrub') || past.did('trim')
@@ -50,7 +50,10 @@ export async function ownEntries({ bench, round: { log, layout } }: RepairState)
 }
 
 /** For each of our events, those of the copy that go before it. `undefined` stands for the end of the log. */
-function placed(exchanges: readonly Exchange[], ours: readonly OwnEntry[]): Map<OwnEntry | undefined, Entry[]> {
+function placeTakenEvents(
+  exchanges: readonly Exchange[],
+  ours: readonly OwnEntry[],
+): Map<OwnEntry | undefined, Entry[]> {
   const places = new Map<OwnEntry | undefined, Entry[]>()
   for (const { stretch, taken, dropped } of exchanges) {
     let at = ours[(stretch.before?.seq ?? -1) + 1]
@@ -70,7 +73,7 @@ function placed(exchanges: readonly Exchange[], ours: readonly OwnEntry[]): Map<
   return places
 }
 
-/** The events that both sides have, by our entry. A stretch that stays as it is pairs up where both are equally long. */
+/** For each of our events, the same event in the copy. Within an unchanged stretch they are matched by position. */
 function twinsIn(stretches: readonly Stretch[], exchanges: readonly Exchange[]): Map<OwnEntry, Entry> {
   const exchanged = new Set(exchanges.map(({ stretch }) => stretch.behind))
   const twins = new Map<OwnEntry, Entry>()
@@ -92,7 +95,7 @@ function editsFor(
   fit: SplitFit,
 ): Edit[] {
   const { format } = layout
-  const places = placed(exchanges, ours)
+  const places = placeTakenEvents(exchanges, ours)
   const twins = twinsIn(stretches, exchanges)
   const dropped = new Set(exchanges.flatMap((exchange) => exchange.dropped))
   // From the seqs of the copy to those of the result.
@@ -121,7 +124,7 @@ function editsFor(
   map.droppedBefore(END)
   arrivals.droppedBefore(END)
   const mapped = new MappedLog(log.file, layout)
-  for (const { isAfterGap: _, ...stored } of withOurTurns(upgraded(donor, donor.lastSeq, format), fit)) {
+  for (const { isAfterGap: _, ...stored } of withOurTurns(eventsInFormat(donor, donor.lastSeq, format), fit)) {
     const [group, own] = [drafts.get(Number(stored.seq)), kept.get(Number(stored.seq))]
     if (!group && !own) continue
     const event: LogEvent = patched(stored, renumbering(stored, format, map))
@@ -146,7 +149,7 @@ function citesAny(event: LogEvent, format: number, arrivals: Renumbering): boole
 }
 
 /** What the donor can add to the log, whose entries are `ours`. */
-export async function graftOf(
+export async function planGraft(
   state: RepairState,
   ours: readonly OwnEntry[],
   donor: Donor,
@@ -162,7 +165,7 @@ export async function graftOf(
   const seqsInCopy = new Map<number, number>()
   const compared: Entry[] = []
   let isAfterGap = fit.startsLater
-  for (const event of upgraded(donor, donor.lastSeq, format)) {
+  for (const event of eventsInFormat(donor, donor.lastSeq, format)) {
     const entry = entryOf(event, format, bench.entry.id)
     if (entry.seq >= fit.firstSeq) {
       const isWithheld: boolean = !known.has(entry.stamp) && past.withholds(event, format)

@@ -69,36 +69,31 @@ const cancelled = phrase<{ count: number; seq: number | undefined }>('guard/canc
   },
 }))
 
-function narrowing({ facts, header }: Replay, ledger: Ledger, bounds: Bounds, catalog: Catalog): Narrowing | undefined {
+function findNarrowerAccess(
+  { facts, header }: Replay,
+  ledger: Ledger,
+  bounds: Bounds,
+  catalog: Catalog,
+): Narrowing | undefined {
   const { access, sandboxAt } = facts
   const { ceiling } = bounds
+  const safe = safeAccess(catalog, header.isChild)
   const options: Narrowing[] = []
   if (ceiling) {
-    const dangles = ceiling.preset === 'auto' && !catalog.has('auto')
+    const needsMissingPlugin = ceiling.preset === 'auto' && !catalog.has('auto')
     options.push({ access: ceiling, why: 'dropped' })
-    if (dangles && width(ceiling) < width(access))
-      options.push({
-        access: safeAccess(catalog, header.isChild),
-        why: 'auto',
-      })
+    if (needsMissingPlugin && width(ceiling) < width(access)) options.push({ access: safe, why: 'auto' })
   }
   // An event of our own has no origin, and comes after all that was lost.
   const story = sandboxAt && ledger.storiesOf(sandboxAt.seq, 1)[0]
   // One from a copy has no origin either, and may come before anything that was lost.
   const setAt = sandboxAt && story?.copy === undefined ? (story?.origin ?? Number.POSITIVE_INFINITY) : -1
-  const blind =
+  const mayHaveChangedUnseen =
     setAt < Number.POSITIVE_INFINITY && (bounds.cutUnreadable || bounds.holes.some(([, last]) => last > setAt))
-  const meaning = blind && access.preset ? catalog.get(access.preset) : undefined
-  if (meaning)
-    options.push({
-      access: accessFor(access.preset as string, meaning, header.isChild),
-      why: 'preset',
-    })
-  if (blind && access.sandbox === FULL_ACCESS) {
-    options.push({
-      access: safeAccess(catalog, header.isChild),
-      why: 'unreadable',
-    })
+  if (mayHaveChangedUnseen) {
+    const meaning = access.preset && catalog.get(access.preset)
+    if (meaning) options.push({ access: accessFor(access.preset as string, meaning, header.isChild), why: 'preset' })
+    if (access.sandbox === FULL_ACCESS) options.push({ access: safe, why: 'unreadable' })
   }
   const [narrowest] = options.sort((a, b) => width(a.access) - width(b.access))
   return narrowest && width(narrowest.access) < width(access) ? narrowest : undefined
@@ -113,7 +108,7 @@ export function safeguards(
 ): { drafts: Draft[]; notes: Phrase[] } {
   const drafts: Draft[] = []
   const notes: Phrase[] = []
-  const narrowed = narrowing(replay, ledger, bounds, catalog)
+  const narrowed = findNarrowerAccess(replay, ledger, bounds, catalog)
   if (narrowed) {
     const { preset, sandbox = 'workspace-write', approval = 'ask' } = narrowed.access
     drafts.push(...accessEvents({ preset, sandbox, approval }))

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { isLocalFailure } from '../context/context.ts'
+import { unlessLocalFailure } from '../context/context.ts'
 import { failure } from '../errors.ts'
 import { NO_PROJECT, projectKey } from '../home/names.ts'
 import { type Dict, dict, isCount, name, sameJson } from '../json.ts'
@@ -104,19 +104,15 @@ async function findParent(
   for (const other of neighbours) {
     const header = context.headerOf(other)
     if (!header?.id || header.parentId === entry.id) continue
-    try {
-      await withLog(other.log, context.pace, async (file) => {
-        for (const row of new RowReader(file)) {
-          if (row.kind !== 'row') continue
-          if (!clues.isChild) return void (sameJson(row.event, clues.first) && found.push({ header }))
-          const { childId, childCreatedAt } = dataOf(row.event)
-          if (childId === entry.id) found.unshift({ header, createdAt: childCreatedAt })
-          else if (row.text.includes(entry.id)) found.push({ header })
-        }
-      })
-    } catch (error) {
-      if (!isLocalFailure(error)) throw error
-    }
+    await withLog(other.log, context.pace, async (file) => {
+      for (const row of new RowReader(file)) {
+        if (row.kind !== 'row') continue
+        if (!clues.isChild) return void (sameJson(row.event, clues.first) && found.push({ header }))
+        const { childId, childCreatedAt } = dataOf(row.event)
+        if (childId === entry.id) found.unshift({ header, createdAt: childCreatedAt })
+        else if (row.text.includes(entry.id)) found.push({ header })
+      }
+    }).catch(unlessLocalFailure)
   }
   return (
     found.find((parent) => parent.createdAt !== undefined) ??
@@ -138,12 +134,8 @@ export async function rebuildHeader(
   cwd: string | undefined,
 ): Promise<{ header: Dict; note: Phrase }> {
   const { context, entry } = bench
-  if (found && fitsPlace(bench, readHeader(found.stored))) {
-    return {
-      header: found.stored,
-      note: found.verified ? fromCopy() : decoded(),
-    }
-  }
+  if (found && fitsPlace(bench, readHeader(found.stored)))
+    return { header: found.stored, note: found.verified ? fromCopy() : decoded() }
   const older = [...entry.others, ...bench.copies]
     .map((other) => context.headerOf({ ...entry, log: other }))
     .find((header) => header?.id === entry.id)
@@ -170,8 +162,5 @@ export async function rebuildHeader(
       ? []
       : ['parentSession', 'origin', 'delegationDepth', 'agentPreset', clues.format <= 1 ? 'seedLength' : 'isSeeded']),
   ].map((field) => `${field} (${header[field] ?? 'none'})`)
-  return {
-    header,
-    note: rebuilt({ guesses }),
-  }
+  return { header, note: rebuilt({ guesses }) }
 }

@@ -16,7 +16,7 @@ const leftDamaged = phrase('mend/left-damaged', () => ({
   zh: '日志损坏时无法修改任何事件，而 --only 没有包含这处损坏。',
 }))
 
-async function mended(state: RepairState): Promise<RepairState> {
+async function applyMends(state: RepairState): Promise<RepairState> {
   const { round, mends, abandoned, wanted } = await mendRounds(state.round, state.wanted)
   const notes = new Map(mends.flatMap(({ note }) => (note ? [[JSON.stringify(note), note] as const] : [])))
   const left = new Set(round.verdict.hits.filter((hit) => abandoned.has(hit)).map(({ code }) => code))
@@ -40,7 +40,7 @@ function withChosenAccess(state: RepairState): RepairState {
 
 /** The last stages: the mends that are left, the safeguards for a resume, and the encoding of the root. */
 export async function finish(start: RepairState): Promise<RepairState> {
-  const state = await appendSafeguards(withChosenAccess(await mended(start)))
+  const state = await appendSafeguards(withChosenAccess(await applyMends(start)))
   const { log } = state.round
   return log.file.encoding === state.bench.encoding || log.isOriginal
     ? state
@@ -50,7 +50,7 @@ export async function finish(start: RepairState): Promise<RepairState> {
 /** What comes between the reassembly of a log and its mends. */
 type Merge = (state: RepairState) => Promise<RepairState>
 
-async function throughAllStages(
+async function runAllStages(
   start: RepairState,
   options: MendOptions,
   rescues: boolean,
@@ -70,9 +70,9 @@ export async function mendLog(start: RepairState, options: MendOptions, merge?: 
 }
 
 async function withOrWithoutRescues(start: RepairState, options: MendOptions, merge?: Merge): Promise<RepairState> {
-  const state = await throughAllStages(start, options, true, merge)
+  const state = await runAllStages(start, options, true, merge)
   const { round, first } = state
   // A line that decoded wrongly can be beyond mending, and then the log is better off without the rescued lines.
   const isSpoilt = round.log.ledger.unverified.length > 0 && (spoiltBy(first, round) || !round.verdict.opens)
-  return isSpoilt ? throughAllStages(start, options, false, merge) : state
+  return isSpoilt ? runAllStages(start, options, false, merge) : state
 }

@@ -3,15 +3,19 @@
 import type { SeqRange } from '../log/events.ts'
 import { seenBeyond } from '../rules/problems/stale-cache.ts'
 import * as told from './copy-notes.ts'
-import { type Donor, findCopies } from './donors.ts'
-import { type Graft, graftOf, ownEntries } from './graft.ts'
+import { findCopies } from './donors.ts'
+import { type Graft, planGraft, readOwnEntries } from './graft.ts'
 import { wantedBy } from './mends.ts'
 import { pastOf } from './past.ts'
 import { isInSequence } from './sequence.ts'
 import { diagnoseNewLog, type MendOptions, type RepairState, withNotes } from './state.ts'
 import { endsInDamage } from './truncate.ts'
 
-async function grafted(start: RepairState, { edits, exchanges }: Graft, { only }: MendOptions): Promise<RepairState> {
+async function applyGraft(
+  start: RepairState,
+  { edits, exchanges }: Graft,
+  { only }: MendOptions,
+): Promise<RepairState> {
   const { bench, round, bounds, first } = start
   const { ledger } = round.log
   const closed = new Set(
@@ -27,8 +31,8 @@ async function grafted(start: RepairState, { edits, exchanges }: Graft, { only }
   const { summary } = state.round
   const isContinued = exchanges.some(({ isTail }) => isTail)
   const isEndBack = !endsInDamage(first.layout) && !seenBeyond(bench.context.home.stores, bench.entry.id, summary)
-  const lostFrom =
-    isContinued && ledger.lostFrom !== undefined ? (isEndBack ? undefined : summary.nextSeq) : ledger.lostFrom
+  let { lostFrom } = ledger
+  if (isContinued && lostFrom !== undefined) lostFrom = isEndBack ? undefined : summary.nextSeq
   const { access } = round.replay.facts
   return {
     ...state,
@@ -44,19 +48,19 @@ async function grafted(start: RepairState, { edits, exchanges }: Graft, { only }
 }
 
 /** `isScarred` says that the log holds the note of an earlier repair on a hole. */
-export async function merged(start: RepairState, options: MendOptions, isScarred: boolean): Promise<RepairState> {
+export async function mergeCopies(start: RepairState, options: MendOptions, isScarred: boolean): Promise<RepairState> {
   const { bench, round } = start
   const { lost, lostFrom } = round.log.ledger
   if (!round.layout.header || !isInSequence(round.layout)) return start
   const past = pastOf(bench)
   const hasLost = isScarred || lost.length > 0 || lostFrom !== undefined || (bench.copies.length > 0 && past.hasLost)
-  const donors: Donor[] = await findCopies(bench, round.layout, hasLost)
+  const donors = await findCopies(bench, round.layout, hasLost)
   if (donors.length === 0) return start
   await past.load()
   let state = start
-  let ours = await ownEntries(state)
+  let ours = await readOwnEntries(state)
   for (const donor of donors) {
-    const graft = await graftOf(state, ours, donor, {
+    const graft = await planGraft(state, ours, donor, {
       hasLost,
       isOlder: donor.layout.format < round.layout.format,
       mayEndInGap: donor.mayEndInGap,
@@ -65,8 +69,8 @@ export async function merged(start: RepairState, options: MendOptions, isScarred
     })
     if (graft.diverged && donor.isNamed) state = withNotes(state, [told.wentAnotherWay({ copy: donor.name })])
     if (graft.edits.length === 0) continue
-    state = await grafted(state, graft, options)
-    ours = await ownEntries(state)
+    state = await applyGraft(state, graft, options)
+    ours = await readOwnEntries(state)
   }
   return state
 }

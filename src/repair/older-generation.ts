@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { type Context, isLocalFailure } from '../context/context.ts'
+import { type Context, unlessLocalFailure } from '../context/context.ts'
 import { failure } from '../errors.ts'
 import type { Host } from '../home/host.ts'
 import type { SessionEntry } from '../home/sessions.ts'
@@ -22,7 +22,7 @@ import { partFor } from './settle.ts'
 import { startingFrom, withCutEnd, withNotes } from './state.ts'
 import { holesIn } from './truncate.ts'
 
-/** The session without its newest generation, and without any other that is too new for a host that has one to read. */
+/** The session without its newest generation. If the host can read some older one, those too new for it go as well. */
 function olderEntry(host: Host, entry: SessionEntry): SessionEntry | undefined {
   const newest = generationFor(host, entry) ? host.format : Number.POSITIVE_INFINITY
   const [log, ...others] = entry.others.filter(({ format }) => format !== entry.log.format && (format ?? 0) <= newest)
@@ -61,15 +61,11 @@ const setAside = phrase<Ending & { file: string }>('generation/set-aside', (args
 export async function olderGenerationOffer({ context, entry }: Workbench, { log, summary }: Round): Promise<Phrase[]> {
   const older = olderEntry(context.host, entry)
   if (!older || (log.ledger.lost.length === 0 && log.ledger.lostFrom === undefined)) return []
-  try {
-    const { replay } = await context.replay(older)
-    const command = context.command(['repair', context.nameOf(entry), '--older-generation'])
-    const file = path.basename(older.log.path)
-    return [survives({ file, turns: replay.turnsSeen, time: replay.lastTime, salvaged: summary.turns, command })]
-  } catch (error) {
-    if (isLocalFailure(error)) return []
-    throw error
-  }
+  const { replay } = (await context.replay(older).catch(unlessLocalFailure)) ?? {}
+  if (!replay) return []
+  const command = context.command(['repair', context.nameOf(entry), '--older-generation'])
+  const file = path.basename(older.log.path)
+  return [survives({ file, turns: replay.turnsSeen, time: replay.lastTime, salvaged: summary.turns, command })]
 }
 
 /**

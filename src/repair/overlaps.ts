@@ -64,14 +64,7 @@ export class Overlaps {
         overlaps.claims.set(run.row, claims)
         for (const [member, event] of unpack(row.event, layout.format).entries()) {
           const print = fingerprint(canonicalJson(event))
-          claims.push({
-            seq: seq + member,
-            row: row.row,
-            member,
-            members: row.count,
-            print,
-            weight: weightOf(event),
-          })
+          claims.push({ seq: seq + member, row: row.row, member, members: row.count, print, weight: weightOf(event) })
         }
       },
     )

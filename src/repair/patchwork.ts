@@ -12,7 +12,12 @@ export interface Piece {
 }
 
 /** The seq nearest to one end of `range` that both logs have. */
-function shared(a: MappedLog, b: MappedLog, [first, last]: SeqRange, end: 'first' | 'last'): number | undefined {
+function nearestSharedSeq(
+  a: MappedLog,
+  b: MappedLog,
+  [first, last]: SeqRange,
+  end: 'first' | 'last',
+): number | undefined {
   const within = (log: MappedLog, from: number, to: number): SeqRange[] =>
     log.layout.runs
       .map(({ seq, endSeq }): SeqRange => [Math.max(seq, from), Math.min(endSeq - 1, to)])
@@ -32,8 +37,8 @@ function shared(a: MappedLog, b: MappedLog, [first, last]: SeqRange, end: 'first
 function trustIn(donor: Donor, own: MappedLog, gap: SeqRange, past: Past): 'proven' | 'likely' | undefined {
   const agreesAt = (seq: number | undefined): boolean | undefined =>
     seq === undefined ? undefined : sameJson(own.eventAt(seq), donor.eventAt(seq))
-  const before = agreesAt(shared(own, donor, [0, Math.min(gap[0] - 1, donor.lastSeq)], 'last'))
-  const behind = agreesAt(shared(own, donor, [gap[1] + 1, donor.lastSeq], 'first'))
+  const before = agreesAt(nearestSharedSeq(own, donor, [0, Math.min(gap[0] - 1, donor.lastSeq)], 'last'))
+  const behind = agreesAt(nearestSharedSeq(own, donor, [gap[1] + 1, donor.lastSeq], 'first'))
   if (before === false || behind === false) return undefined
   if (behind) return 'proven'
   const isTail = gap[1] === LAST

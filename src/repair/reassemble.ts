@@ -51,7 +51,7 @@ function isEndLost({ bench: { context, entry }, round }: RepairState): boolean {
   return seenBeyond(context.home.stores, entry.id, round.summary) !== undefined
 }
 
-async function truncated(state: RepairState, cut: Place): Promise<RepairState> {
+async function truncateAt(state: RepairState, cut: Place): Promise<RepairState> {
   const { layout, replay, summary } = state.round
   const log = await truncate(state.round.log, layout, cut)
   // A later event that sets the mode shows that nothing unreadable before it matters.
@@ -65,7 +65,7 @@ async function truncated(state: RepairState, cut: Place): Promise<RepairState> {
   ])
 }
 
-async function withHeader(state: RepairState, salvaged: Salvaged, cwd: string | undefined): Promise<RepairState> {
+async function restoreHeader(state: RepairState, salvaged: Salvaged, cwd: string | undefined): Promise<RepairState> {
   if (state.round.layout.header) return state
   const { header, note } = await rebuildHeader(state.bench, salvaged, cwd)
   const plan: Plan = { edits: [{ kind: 'header', header }], keepSeqs: true }
@@ -75,11 +75,15 @@ async function withHeader(state: RepairState, salvaged: Salvaged, cwd: string | 
   )
 }
 
-async function salvaged(start: RepairState, { only, cwd }: MendOptions, options: SalvageOptions): Promise<RepairState> {
+async function salvageLog(
+  start: RepairState,
+  { only, cwd }: MendOptions,
+  options: SalvageOptions,
+): Promise<RepairState> {
   const result = await salvage(start.bench, start.round.layout, options)
   // Faults in the events that came back are not ours, so they wait for their own host like any other.
   const entered = await diagnoseNewLog({ ...withNotes(start, result.notes), wanted: wantedBy(only) }, result.log)
-  const headed = await withHeader(entered, result, cwd)
+  const headed = await restoreHeader(entered, result, cwd)
   const { log, summary, replay } = headed.round
   const state = isEndLost(headed)
     ? { ...headed, round: { ...headed.round, log: log.withLostEnd(summary.nextSeq) } }
@@ -87,14 +91,14 @@ async function salvaged(start: RepairState, { only, cwd }: MendOptions, options:
   return state.round.log.ledger.lostFrom === undefined ? state : withCutEnd(state, replay.facts.access, true)
 }
 
-async function resequenced(start: RepairState): Promise<RepairState> {
+async function resequence(start: RepairState): Promise<RepairState> {
   const { log, layout, replay } = start.round
   const { edits, forks, unsaved, skipped } = await sequence(log.file, layout)
   const { round, ...state } = await applyAndDiagnose(
     withNotes(start, unsaved > 0 ? [branchesUnsaved({ count: unsaved })] : []),
     edits,
   )
-  const accounted = round.log.recording({ lost: skipped })
+  const accounted = round.log.withLedgerEntries({ lost: skipped })
   const bounds: Bounds = {
     ...state.bounds,
     ceiling: state.bounds.ceiling ?? { ...replay.facts.access },
@@ -106,7 +110,7 @@ async function resequenced(start: RepairState): Promise<RepairState> {
   return { ...state, round: { ...round, log: accounted }, bounds, forks: [...state.forks, ...branches] }
 }
 
-/** From here on, a live hit is ours to mend unless the log had it of its own accord. */
+/** From here on, a fault that our own cut or salvage brought about is mended too, whatever `--only` says. */
 async function rediagnoseAfterCut(
   state: RepairState,
   had: readonly KindSet[],
@@ -141,12 +145,12 @@ export async function reassemble(
   const endIsLost = allowed(staleCache.code) && isEndLost(start)
   if (!isWhole || (structural.length === 0 && !mayMerge && !endIsLost)) return { state: told, isWhole }
   const applied = withNotes(told, [], structural)
-  const readable = cut ? await truncated(applied, cut) : await salvaged(applied, options, { rescues, endIsLost })
+  const readable = cut ? await truncateAt(applied, cut) : await salvageLog(applied, options, { rescues, endIsLost })
   const state = await rediagnoseAfterCut(
     readable,
     cut ? [round.independent] : [round.independent, readable.round.independent],
     options.only,
   )
-  if (!isInSequence(state.round.layout)) return { state: await resequenced(state), isWhole }
+  if (!isInSequence(state.round.layout)) return { state: await resequence(state), isWhole }
   return { state: cut ? await appendSafeguards(state) : state, isWhole }
 }

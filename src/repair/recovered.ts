@@ -16,7 +16,7 @@ import type { Part } from '../write/write.ts'
 import * as told from './copy-notes.ts'
 import { pastOf } from './past.ts'
 
-async function recoveriesIn({ ledger, file }: StagedLog): Promise<Recovery[]> {
+async function readRecoveries({ ledger, file }: StagedLog): Promise<Recovery[]> {
   const found = [...groupBy(ledger.fromCopies, ({ copy }) => copy)].map(([from, pieces]) => ({
     from,
     seqs: mergedRanges(pieces.map(({ range }) => range)),
@@ -35,7 +35,7 @@ async function recoveriesIn({ ledger, file }: StagedLog): Promise<Recovery[]> {
 }
 
 /** The files that the log names, that this home lacks and that a copy has with the right hash. */
-async function missingAttachments(bench: Workbench, log: StagedLog): Promise<Change[]> {
+async function stageMissingAttachments(bench: Workbench, log: StagedLog): Promise<Change[]> {
   const { home, pace } = bench.context
   const homes = new Set(bench.copies.flatMap((copy) => copy.home ?? []))
   const digests = new Set<string>()
@@ -58,8 +58,8 @@ async function missingAttachments(bench: Workbench, log: StagedLog): Promise<Cha
 export async function withRecoveries(bench: Workbench, log: StagedLog, part: Part): Promise<Part> {
   const { context, entry } = bench
   if (!part.outcome) return part
-  const recovered = await recoveriesIn(log)
-  const attachments = recovered.length > 0 || bench.borrowsImages ? await missingAttachments(bench, log) : []
+  const recovered = await readRecoveries(log)
+  const attachments = recovered.length > 0 || bench.borrowsImages ? await stageMissingAttachments(bench, log) : []
   const past = pastOf(bench)
   const command = (verb: string): string => context.command([verb, context.nameOf(entry)])
   // Inside a host the person may have no terminal.

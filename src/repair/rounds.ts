@@ -15,7 +15,7 @@ import { type Mend, MendPicker, type Wanted } from './mends.ts'
 /** One fault can uncover another of its kind, but not for ever. */
 const MAX_ROUNDS_PER_KIND = 8
 
-/** A stuck mend costs only its own hit, and a new attempt. After this many attempts its whole kind is left out. */
+/** A mend that makes no progress is left out, and the repair starts again. After this many, all of its kind are. */
 const MAX_TRIES = 4
 
 /** A diagnosis, with what it saw of the holes that this repair has filled. */
@@ -54,7 +54,7 @@ export async function diagnoseRound(
 }
 
 /** Lets fillers give way to the events that a hole needs, so that the frames behind it keep their seqs and bytes. */
-function spendingFillers({ mends, fillers, layout }: Round): Edit[] {
+function editsInPlaceOfFillers({ mends, fillers, layout }: Round): Edit[] {
   const edits = mends.flatMap((mend) => mend.edits)
   const growth = fillers.map(() => 0)
   const extra: Edit[] = []
@@ -80,7 +80,7 @@ export interface Mended {
   wanted: Wanted
 }
 
-/** A mend that made no progress, at this seq of the log that the repair began with if it has one there. */
+/** A mend that made no progress. `origin` is its event's seq in the original log, unless we wrote that event. */
 interface Stuck extends Kind {
   origin: number | undefined
 }
@@ -116,7 +116,7 @@ async function attempt(start: Round, wanted: Wanted): Promise<Pick<Mended, 'roun
     if (stuck.length > 0) return { stuck: placed(mends.filter((mend) => stuck.some((kind) => isSameKind(kind, mend)))) }
     seen.add(signature)
     try {
-      const log = await round.log.apply(round.layout, { edits: spendingFillers(round) })
+      const log = await round.log.apply(round.layout, { edits: editsInPlaceOfFillers(round) })
       // Only the words about a mend are needed from here on.
       for (const mend of mends) if (mend.note || !isSameKind(mend, made.at(-1))) made.push({ ...mend, edits: [] })
       if (round !== start) round.log.discard()

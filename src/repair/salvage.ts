@@ -46,12 +46,8 @@ function gapsIn({ runs, damage, rows }: Layout): Gap[] {
   const gaps = new Map<number, Gap>()
   const gapAt = (row: number, first: number): Gap => {
     const run = runs[firstIndex(runs, (other) => other.row >= row)]
-    const gap = gaps.get(row) ?? {
-      row,
-      first,
-      after: row === rows ? undefined : run?.row === row ? run.seq : first,
-      damage: [],
-    }
+    const nextSeq = run?.row === row ? run.seq : first
+    const gap = gaps.get(row) ?? { row, first, after: row === rows ? undefined : nextSeq, damage: [] }
     gaps.set(row, gap)
     return gap
   }
@@ -105,7 +101,7 @@ class Salvage {
     const donor = pieces.at(-1)?.donor
     const last = parts.at(-1)
     const endsBroken = last ? !last.restored : gap.damage.some((damage) => !this.isChecksumFlag(damage))
-    // No donor can show that it reaches as far as the broken end did.
+    // Even if a donor gave events, nothing shows that the broken end held no more, so the end counts as lost.
     if (gap.after === undefined && (endsBroken || (donor?.isTwin && endsInDamage(donor.layout)))) this.lostFrom = due
   }
 
@@ -201,15 +197,9 @@ export async function salvage(bench: Workbench, layout: Layout, options: Salvage
   const diverged = found.filter((donor) => donor.isTwin && diverge(own, donor))
   const past = pastOf(bench)
   if (found.length > 0) await past.load()
-  const work = new Salvage(
-    own,
-    found.filter((donor) => !diverged.includes(donor)),
-    options,
-    past,
-  )
-  for (const { name } of diverged) {
-    work.notes.push(told.diverged({ file: name }))
-  }
+  const usable = found.filter((donor) => !diverged.includes(donor))
+  const work = new Salvage(own, usable, options, past)
+  for (const { name } of diverged) work.notes.push(told.diverged({ file: name }))
   for (const gap of gaps) await work.mend(gap)
   const { edits, header } = work
   const notes =
@@ -222,5 +212,5 @@ export async function salvage(bench: Workbench, layout: Layout, options: Salvage
     { edits: [...edits, { kind: 'rewrite' }], keepSeqs: true },
     original.file.encoding,
   )
-  return { log: log.recording(work), notes, header }
+  return { log: log.withLedgerEntries(work), notes, header }
 }

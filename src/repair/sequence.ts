@@ -27,8 +27,8 @@ export function isInSequence({ runs, spans }: Layout): boolean {
   return runs.length <= 1 && (runs[0]?.seq ?? 0) === 0 && spans.every((span) => span.numbered)
 }
 
-/** Gives a single row whose neighbours agree with each other the seq that they leave for it. */
-function reseating(stored: readonly Run[]): { runs: Run[]; edits: Edit[] } {
+/** A single row with a wrong seq gets the one that is missing between its neighbours. */
+function correctMistypedSeqs(stored: readonly Run[]): { runs: Run[]; edits: Edit[] } {
   const runs: Run[] = []
   const edits: Edit[] = []
   for (const [index, run] of stored.entries()) {
@@ -44,7 +44,7 @@ function reseating(stored: readonly Run[]): { runs: Run[]; edits: Edit[] } {
 }
 
 /** The runs behind `run` that together fill the hole before it exactly, in the order of their seqs. */
-function fitting(bySeq: ReadonlyMap<number, Run>, due: number, run: Run): Run[] {
+function runsThatFillHole(bySeq: ReadonlyMap<number, Run>, due: number, run: Run): Run[] {
   const pieces: Run[] = []
   for (let late = bySeq.get(due); late && pieces.length < MAX_MOVED_RUNS; late = bySeq.get(late.endSeq)) {
     if (late.row <= run.row || late.endSeq > run.seq || late.endRow - late.row > MAX_MOVED_ROWS) break
@@ -55,14 +55,14 @@ function fitting(bySeq: ReadonlyMap<number, Run>, due: number, run: Run): Run[] 
 }
 
 /** Finds runs that stand later than the hole that they fit exactly, as after two writes that changed places. */
-async function unswapping(file: LogFile, layout: Layout, runs: Run[]): Promise<{ runs: Run[]; edits: Edit[] }> {
+async function reorderSwappedRuns(file: LogFile, layout: Layout, runs: Run[]): Promise<{ runs: Run[]; edits: Edit[] }> {
   const bySeq = new Map(runs.map((run) => [run.seq, run]))
   const moved = new Set<Run>()
   const edits: Edit[] = []
   const placed: Run[] = []
   for (const run of runs) {
     if (moved.has(run)) continue
-    for (const late of fitting(bySeq, placed.at(-1)?.endSeq ?? 0, run)) {
+    for (const late of runsThatFillHole(bySeq, placed.at(-1)?.endSeq ?? 0, run)) {
       const drafts: Draft[] = []
       await revisit(
         file,
@@ -89,16 +89,10 @@ async function unswapping(file: LogFile, layout: Layout, runs: Run[]): Promise<{
 }
 
 export async function sequence(file: LogFile, layout: Layout): Promise<Sequenced> {
-  const reseated = reseating(layout.runs)
-  const { runs, edits: moves } = await unswapping(file, layout, reseated.runs)
-  const branches = new Branches(
-    runs,
-    await Overlaps.read(
-      file,
-      layout,
-      runs.toSorted((a, b) => a.row - b.row),
-    ),
-  )
+  const reseated = correctMistypedSeqs(layout.runs)
+  const { runs, edits: moves } = await reorderSwappedRuns(file, layout, reseated.runs)
+  const inFileOrder = runs.toSorted((a, b) => a.row - b.row)
+  const branches = new Branches(runs, await Overlaps.read(file, layout, inFileOrder))
   const common: Edit[] = [{ kind: 'rewrite' }, ...reseated.edits, ...moves]
   const skipped: SeqRange[] = []
   return {

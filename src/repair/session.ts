@@ -12,7 +12,7 @@ import { type LogCopy, Workbench } from '../write/workbench.ts'
 import type { Part } from '../write/write.ts'
 import { mendLog } from './mend-log.ts'
 import { wantedBy } from './mends.ts'
-import { merged } from './merge.ts'
+import { mergeCopies } from './merge.ts'
 import { olderGenerationOffer } from './older-generation.ts'
 import { withRecoveries } from './recovered.ts'
 import { diagnoseRound, type Round } from './rounds.ts'
@@ -50,9 +50,9 @@ async function mendSession(
   const { format } = first.summary
   if (format > bench.context.host.format) throw tooNew(bench, format)
   const merges = !options.truncateFrames && (!options.only || bench.copies.some(({ isRemembered }) => !isRemembered))
-  const merge = merges ? (whole: RepairState) => merged(whole, options, isScarred) : undefined
+  const merge = merges ? (whole: RepairState) => mergeCopies(whole, options, isScarred) : undefined
   const start = startingFrom(bench, first, options.only)
-  const state = await mendLog(rule ? { ...start, wanted: rule.watching(start.wanted) } : start, options, merge)
+  const state = await mendLog(rule ? { ...start, wanted: rule.recordForfeits(start.wanted) } : start, options, merge)
   const offer = await olderGenerationOffer(bench, state.round)
   const part = await partFor(withNotes(state, offer), { wanted: wantedBy(options.only), claimed })
   return rule?.afterPlan(first, state.round, part) ?? withRecoveries(bench, state.round.log, part)
@@ -68,7 +68,7 @@ export async function planSession(job: SessionRepair): Promise<Part> {
       let isScarred = false
       const rule = options.unasked ? new UnaskedRule(context, entry.id) : undefined
       const wanted = wantedBy(options.only)
-      const first = await diagnoseRound(bench.original, rule?.watching(wanted) ?? wanted, (row, replay) => {
+      const first = await diagnoseRound(bench.original, rule?.recordForfeits(wanted) ?? wanted, (row, replay) => {
         isScarred ||= isLossNote(row.event)
         rule?.see(row, replay)
       })

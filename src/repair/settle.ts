@@ -13,7 +13,6 @@ import type { Settlement } from '../rules/rule.ts'
 import type { Loss } from '../text/losses.ts'
 import { phrase } from '../text/phrase.ts'
 import { cachedMemory, lossesIn } from '../transcript/losses.ts'
-
 import { outcomeFor } from '../write/outcome.ts'
 import { filesOf, moving, removal, retiringCache } from '../write/session-files.ts'
 import type { StagedLog } from '../write/staged-log.ts'

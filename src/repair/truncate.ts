@@ -4,11 +4,11 @@ import type { Layout } from '../log/layout.ts'
 import type { Place } from '../log/rows.ts'
 import type { StagedLog } from '../write/staged-log.ts'
 
-/** The seqs that a run of rows stands for. A single row with a wild seq stands for the one that was due. */
+/** The seqs that a run of rows stands for. A single row with a mistyped seq stands for the one that was due. */
 function seqsOf(runs: Layout['runs'], index: number): SeqRange {
   const run = runs[index] as Layout['runs'][number]
   const due = runs[index - 1]?.endSeq ?? 0
-  // Taken first, since a sum with a wild seq can pass the largest exact integer.
+  // Subtract first, since adding to a mistyped seq could pass the largest exact integer.
   const count = run.endSeq - run.seq
   const isMistyped = run.endRow === run.row + 1 && runs[index + 1]?.seq === due + count
   return isMistyped ? [due, due + count - 1] : [run.seq, run.endSeq - 1]
@@ -47,12 +47,12 @@ export async function truncate(log: StagedLog, layout: Layout, cut: Place): Prom
     { edits: [{ kind: 'cut', offset: cut.offset }], keepSeqs: true },
     log.file.encoding,
   )
-  // Rows say what lies behind the cut. Its seq comes from the row before it, which may be a wild one.
+  // Runs are compared with the cut by row, since the cut takes its seq from the row before it, which may be mistyped.
   const behind = layout.runs.flatMap((run, index): SeqRange[] => {
     if (run.endRow <= cut.row) return []
     return [run.row >= cut.row ? seqsOf(layout.runs, index) : [cut.seq, run.endSeq - 1]]
   })
-  return kept.recording({
+  return kept.withLedgerEntries({
     dropped: mergedRanges(behind),
     lost: holesIn(layout),
     lostFrom: endsInDamage(layout) ? (layout.runs.at(-1)?.endSeq ?? 0) : undefined,

@@ -66,8 +66,8 @@ export class UnaskedRule {
     this.isWordless.set(seq, (this.isWordless.get(seq) ?? true) && (isPlugins || WORDLESS_TYPES.has(event.type)))
   }
 
-  /** The same choice of mends, of which it notes what each would give up. */
-  watching(wanted: Wanted): Wanted {
+  /** Wraps `wanted`, so as to record what each chosen mend would give up. */
+  recordForfeits(wanted: Wanted): Wanted {
     return (liveHit, log) => {
       const isWanted = wanted(liveHit, log)
       if (isWanted) this.note(liveHit)

@@ -58,7 +58,7 @@ function toV4(event: LogEvent): LogEvent {
 }
 
 /** The events of `log` up to `lastSeq` in `format`. The chunks of a reply move into it, and those of a failed attempt are left out. */
-export function* upgraded(
+export function* eventsInFormat(
   log: MappedLog,
   lastSeq: number,
   format: number,

@@ -157,6 +157,21 @@ export interface Problem<Code extends string = string> extends Traits {
   inspectHome?(home: Home, host: Host, report: Report): void | Promise<void>
 }
 
+/** The costs that several problems have in common. */
+export const COSTS = {
+  refusedWhenStrict: {
+    en: 'A host that migrates the log, and every v4 host, refuses it.',
+    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝打开它。',
+  },
+  refused: { en: 'The host refuses the session.', zh: '宿主拒绝打开该会话。' },
+  refusedNowOrLater: {
+    en: 'The host refuses the session, now or at the next upgrade.',
+    zh: '宿主现在或下次升级后会拒绝打开该会话。',
+  },
+  notMigrated: { en: 'A newer host refuses to migrate the session.', zh: '新版宿主拒绝迁移该会话。' },
+  promptsFail: { en: 'The session opens, and every prompt fails.', zh: '会话能打开，但每次提问都会失败。' },
+} satisfies Record<string, Text>
+
 export function problem<const Code extends string>(definition: Problem<Code>): Problem<Code> {
   return definition
 }

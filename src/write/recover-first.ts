@@ -25,13 +25,14 @@ const hadFinished = phrase<{ command: string; id: string }>('recovery/had-finish
   zh: `${command} ${id} 曾被中断，但它的更改已全部完成。`,
 }))
 
-/** A second undo would revert another operation, so an undo stands whatever has happened since. */
-function stands(vault: Vault, { undoes, files }: Operation): boolean {
+/** Whether the operation's changes are still in place. An undo always is, since to repeat it would revert another. */
+function isStillInPlace(vault: Vault, { undoes, files }: Operation): boolean {
   // The host rewrites its stores all the time.
   const own = files.filter(({ storeEdits }) => !storeEdits)
   return undoes !== undefined || own.every((file) => compare(vault.absolute(file.path), file.after) === 'same')
 }
 
+/** The report of the operation that was asked for with the same command as the one that runs now. */
 function answerTo(key: string | undefined, dir: string, operations: readonly Operation[]): Recovery['done'] {
   for (const { id } of operations) {
     const receipt = readReceipt(dir, id)
@@ -40,21 +41,17 @@ function answerTo(key: string | undefined, dir: string, operations: readonly Ope
   return undefined
 }
 
-function unreported(dir: string): Operation[] {
+function readUnreported(dir: string): Operation[] {
   const ids = unreportedIds(dir)
   return ids.length === 0 ? [] : readOperations(dir).filter(({ id }) => ids.includes(id))
 }
 
-function foresee(vault: Vault, key: string | undefined): Recovery {
+function previewRecovery(vault: Vault, key: string | undefined): Recovery {
   const dir = vault.home.vault
-  const standing = unreported(dir).filter((operation) => stands(vault, operation))
+  const standing = readUnreported(dir).filter((operation) => isStillInPlace(vault, operation))
   const done = answerTo(key, dir, [...readOperations(dir, PENDING), ...standing])
   const isLeft = done || unfinishedOperations(dir).length > 0
-  return {
-    notes: isLeft ? [wouldFinish()] : [],
-    changed: false,
-    done,
-  }
+  return { notes: isLeft ? [wouldFinish()] : [], changed: false, done }
 }
 
 /**
@@ -69,14 +66,14 @@ export async function recoverFirst(
   const dir = context.home.vault
   if (!needsRecovery(dir)) return { notes: [], changed: false }
   const vault = new Vault(context.home, dryRun)
-  if (dryRun) return foresee(vault, key)
+  if (dryRun) return previewRecovery(vault, key)
   try {
     await vault.open()
     const left = unfinishedOperations(dir).flatMap(({ files }) => files)
     if (left.length > 0) hostGuard(context, hostStopped)(left.some((file) => file.path.startsWith('storages/')))
-    const notes = unreported(dir).map(({ command, id }) => hadFinished({ command, id }))
+    const notes = readUnreported(dir).map(({ command, id }) => hadFinished({ command, id }))
     notes.push(...(await recover(vault)))
-    const standing = unreported(dir).filter((operation) => stands(vault, operation))
+    const standing = readUnreported(dir).filter((operation) => isStillInPlace(vault, operation))
     for (const id of unreportedIds(dir)) vault.removeOnClose(receiptFile(dir, id))
     return { notes, changed: true, done: answerTo(key, dir, standing) }
   } finally {

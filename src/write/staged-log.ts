@@ -60,13 +60,13 @@ export class StagedLog {
     return new StagedLog(this.bench, this.file, ledger, false)
   }
 
-  /** The same file, with only this left of its losses. */
+  /** The same file, with these losses in place of the recorded ones, since a copy has filled the others. */
   withLosses(lost: Ledger['lost'], lostFrom: number | undefined): StagedLog {
     return new StagedLog(this.bench, this.file, Object.assign(Ledger.copyOf(this.ledger), { lost, lostFrom }), false)
   }
 
   /** The same file, with more known about what it lost or what no checksum vouches for. */
-  recording({
+  withLedgerEntries({
     lost = [],
     dropped = [],
     unverified = [],

@@ -126,7 +126,7 @@ function writes({ changes, storeEdits }: Part): boolean {
   return changes.length > 0 || storeEdits.length > 0
 }
 
-/** For sequences that do not depend on each other: all the first changes, then all the second, so that they share their syncs. */
+/** Interleaves independent sequences: all the first changes, then all the second. Each such wave needs only one sync. */
 function inWaves(sequences: readonly Change[][]): Change[] {
   const waves: Change[][] = []
   for (const sequence of sequences) {

@@ -51,11 +51,11 @@ function only({ paths }: Run): string {
   return paths[0] as string
 }
 
-function repairing(options: (choice: string) => object = () => ({})): Remedy['run'] {
+function runRepair(options: (choice: string) => object = () => ({})): Remedy['run'] {
   return (run) => run.surgeon.run('repair', [run.paths], run.signal, { ...common(run), ...options(run.choice) })
 }
 
-const REPAIR: Draft = { key: ['repair'], label: { en: 'Repair', zh: '修复' }, isRepair: true, run: repairing() }
+const REPAIR: Draft = { key: ['repair'], label: { en: 'Repair', zh: '修复' }, isRepair: true, run: runRepair() }
 
 const WITH_CHOICE = {
   agentPreset: {
@@ -76,7 +76,7 @@ const WITH_CHOICE = {
 }
 
 function repairWith(choice: keyof typeof WITH_CHOICE): Draft {
-  const run = repairing((value) => ({ [choice]: value }))
+  const run = runRepair((value) => ({ [choice]: value }))
   return { key: ['repair', choice], ...WITH_CHOICE[choice], choice, isRepair: true, run }
 }
 
@@ -109,7 +109,7 @@ function quarantine(id: string): Draft {
   }
 }
 
-function suggested(action: Action, { finding: { code }, session }: Case): Draft | undefined {
+function remedyForAction(action: Action, { finding: { code }, session }: Case): Draft | undefined {
   const id = session?.id ?? ''
   switch (action.command) {
     case 'repair':
@@ -118,9 +118,9 @@ function suggested(action: Action, { finding: { code }, session }: Case): Draft 
           key: ['older-generation', id],
           label: { en: 'Repair by going back to the older log', zh: '修复：回到上一代日志' },
           removes: true,
-          run: repairing(() => ({ olderGeneration: true })),
+          run: runRepair(() => ({ olderGeneration: true })),
         }
-      if (!session) return { key: ['repair-home'], label: REPAIR.label, run: repairing(() => ({ only: [code] })) }
+      if (!session) return { key: ['repair-home'], label: REPAIR.label, run: runRepair(() => ({ only: [code] })) }
       return action.choose ? repairWith(action.choose) : REPAIR
     case 'set-model':
       return 'model' in action ? setModel(id, action.model) : repairWith('model')
@@ -198,7 +198,7 @@ function alternatives({ finding: { code, action, turn, blocks, takesDown }, sess
     },
     choice: 'folder',
     isLastResort: true,
-    run: repairing((cwd) => ({ cwd })),
+    run: runRepair((cwd) => ({ cwd })),
   }
   const isInTheWay = (blocks || takesDown) && action?.command !== 'quarantine' && code !== 'newer-format'
   return [
@@ -213,7 +213,7 @@ function alternatives({ finding: { code, action, turn, blocks, takesDown }, sess
 /** The suggested one comes first. */
 export function remediesFor(one: Case): Remedy[] {
   const { code, action } = one.finding
-  const first = action && suggested(action, one)
+  const first = action && remedyForAction(action, one)
   return [...(first ? [first] : []), ...alternatives(one)].map(({ key, ...remedy }) => ({
     id: [code, ...key].join(':'),
     ...remedy,

@@ -18,7 +18,7 @@ export async function examine({ surgeon, signal, lang }: Asking, session?: strin
   return surgeon.run('doctor', [session === undefined ? [] : [session]], signal, { lang })
 }
 
-/** Those that have not been undone, the newest first. */
+/** The repairs that have not been undone, the newest first. */
 async function standingRepairs({ surgeon, signal, lang }: Asking): Promise<HistoryEntry[]> {
   const { operations } = await surgeon.run('history', [], signal, { lang })
   return operations.filter(
@@ -36,7 +36,7 @@ function mendedOf({ id: operation, time, sessions }: HistoryEntry, wasAutomatic:
   }
 }
 
-/** Those that `doctor` names, and those that the witness saw, whose fault may have been healed since. */
+/** The plugins that `doctor` names, and those that the witness saw, whose fault may have been healed since. */
 function pluginsIn(
   { surgeon, lang }: Asking,
   cases: readonly Case[],

@@ -5,7 +5,7 @@ import { type Place, placeOf } from '../../log/rows.ts'
 import { SANDBOX_MODES } from '../../log/vocabulary.ts'
 import { drop, patch, patchData } from '../../plan/edits.ts'
 import { phrase } from '../../text/phrase.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { plainly, refusedWhenStrict, rule, UNUSABLE, WARNING } from '../rule.ts'
 import { isDisposable } from '../support/legalise.ts'
 import { PageViews } from '../support/page-views.ts'
@@ -64,10 +64,7 @@ export const badPayload = problem({
     en: 'A plugin, an importer or a hand edit wrote a value that the host does not accept.',
     zh: '插件、导入工具或手动编辑写入了宿主不接受的值。',
   },
-  cost: {
-    en: 'The host refuses the session, now or at the next upgrade.',
-    zh: '宿主现在或下次升级后会拒绝打开该会话。',
-  },
+  cost: COSTS.refusedNowOrLater,
   remedy: {
     en:
       '`repair` corrects or removes the value. It drops an event that holds no conversation if nothing honest can stand in, ' +

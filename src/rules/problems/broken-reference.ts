@@ -5,11 +5,11 @@ import type { Replacement } from '../../log/replay/surface.ts'
 import type { Row } from '../../log/rows.ts'
 import { drop, type Edit, patch } from '../../plan/edits.ts'
 import { phrase } from '../../text/phrase.ts'
-import { type Check, problem } from '../problem.ts'
+import { type Check, COSTS, problem } from '../problem.ts'
 import { type Circumstances, REFUSED, type Report, refusedWhenStrict, rule, UNUSABLE } from '../rule.ts'
 import { checkCitation } from '../support/citations.ts'
 import { watchPayloadReferences } from '../support/payload-references.ts'
-import { demoting } from '../support/replacements.ts'
+import { appendInstead } from '../support/replacements.ts'
 
 const offSurface = rule<{ type: string; start: string; hasEarlierEnds: boolean }>({
   id: 'broken-reference/range',
@@ -79,7 +79,7 @@ function checkReplacement(event: LogEvent, place: Row, span: Replacement, check:
   const demoted = type === 'assistant/message' && format >= 2
   const mend = (): Edit[] => {
     if (rewrite === 'not-a-result') return [drop(row)]
-    if (nodes.length === 0 || demoted) return demoting(place, check)
+    if (nodes.length === 0 || demoted) return appendInstead(place, check)
     const others = seqsBefore(seq, cited).filter(
       (other) =>
         replay.surface.isResult(other) === undefined && !rangesHold(replay.holes, other) && !replay.holdsChunk(other),
@@ -113,10 +113,7 @@ export const brokenReference = problem({
     en: 'Rows were added or removed, by hand or by another tool, without renumbering every reference.',
     zh: '手动或用其他工具增删了行，却没有给所有引用重新编号。',
   },
-  cost: {
-    en: 'The host refuses the session.',
-    zh: '宿主拒绝打开该会话。',
-  },
+  cost: COSTS.refused,
   remedy: {
     en: '`repair` recomputes the reference from the conversation as it stood.',
     zh: '`repair` 会按当时的对话状态重新计算引用。',

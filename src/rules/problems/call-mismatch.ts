@@ -3,7 +3,7 @@ import { draft } from '../../log/drafts.ts'
 import { dataOf, isReplacement, type LogEvent } from '../../log/events.ts'
 import type { Call } from '../../log/replay/calls.ts'
 import { drop, type Edit, insert, patchData } from '../../plan/edits.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { type Rule, refusedWhenStrict, rule } from '../rule.ts'
 import { Announcer, asText } from '../support/announcer.ts'
 import { editBlock, onWrongIds } from '../support/call-edits.ts'
@@ -71,7 +71,7 @@ const noCall = rule<{ id: string; announced: boolean }>({
 })
 
 /** Block and `tool/call` both take the name and arguments of what ran. */
-function agreeing(call: Call, event: LogEvent, row: number): Edit[] {
+function matchWhatRan(call: Call, event: LogEvent, row: number): Edit[] {
   const { name: ran, arguments: input } = dataOf(event)
   const isSameInput =
     typeof input !== 'string' && (input === undefined || sameJson(parseJson(asText(call.arguments)), input))
@@ -96,10 +96,7 @@ export const callMismatch = problem({
       'announced, or recorded a result twice.',
     zh: '钩子或插件在模型发出请求后改动了调用的名称或参数、执行了模型从未声明的调用，或把结果记录了两次。',
   },
-  cost: {
-    en: 'A host that migrates the log, and every v4 host, refuses it.',
-    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝打开它。',
-  },
+  cost: COSTS.refusedWhenStrict,
   remedy: {
     en: '`repair` makes both sides agree with what ran. Of two results it keeps the real one.',
     zh: '`repair` 会让两边都与实际执行的调用一致。有两条结果时，保留真实的那条。',
@@ -138,7 +135,7 @@ export const callMismatch = problem({
           else if (!call.block) raise(unadvertised, { id }, () => announcer.edits(call, row))
           else if (ran !== call.name || input !== call.arguments || (malformed && ran !== '')) {
             // Both sides are there, so no lost row can explain it.
-            report(differs, { id }, { mend: () => agreeing(call, event, row.row) })
+            report(differs, { id }, { mend: () => matchWhatRan(call, event, row.row) })
           }
         },
         'tool/result'(event, row) {

@@ -2,9 +2,9 @@ import { isReplacement } from '../../log/events.ts'
 import { expand } from '../../log/references.ts'
 import { patch } from '../../plan/edits.ts'
 import { phrase } from '../../text/phrase.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { rule } from '../rule.ts'
-import { demoting } from '../support/replacements.ts'
+import { appendInstead } from '../support/replacements.ts'
 
 const inexact = rule<{ citation: 'absent' | 'wrong'; seq: number }>({
   id: 'chunk-citation/inexact',
@@ -37,10 +37,7 @@ export const chunkCitation = problem({
     en: 'A retry or a plugin left a v0 assistant message citing chunks of another attempt, or none.',
     zh: '重试或插件使某条 v0 回复引用了另一次尝试的片段，或没有引用任何片段。',
   },
-  cost: {
-    en: 'A newer host refuses to migrate the session.',
-    zh: '新版宿主拒绝迁移该会话。',
-  },
+  cost: COSTS.notMigrated,
   remedy: {
     en: '`repair` cites exactly the attempt. If those chunks do not rebuild the message it cites none, and they stay as an attempt of their own.',
     zh: '`repair` 会让它恰好引用本次尝试的片段。如果这些片段拼不出该回复，就不引用任何片段，片段则作为一次单独的尝试保留。',
@@ -64,7 +61,7 @@ export const chunkCitation = problem({
                   follows: replay.breakInTurn,
                   note: isReplacement(event) ? editDemoted({ seq }) : undefined,
                   mend: () => [
-                    ...(isReplacement(event) ? demoting(place, check) : []),
+                    ...(isReplacement(event) ? appendInstead(place, check) : []),
                     patch(
                       row,
                       ['sourceEventSeqs'],

@@ -3,10 +3,10 @@ import { filler } from '../../log/drafts.ts'
 import { dataOf, isCheckpoint, isSurfaceType, type LogEvent } from '../../log/events.ts'
 import type { Row } from '../../log/rows.ts'
 import { drop, insert } from '../../plan/edits.ts'
-import { type Check, type Handler, onEach, problem } from '../problem.ts'
+import { type Check, COSTS, type Handler, onEach, problem } from '../problem.ts'
 import { type Report, refusedWhenStrict, rule } from '../rule.ts'
 import { Compactions } from '../support/compactions.ts'
-import { isShadowRecord, shadowing } from '../support/replacements.ts'
+import { isShadowRecord, listAsShadowed } from '../support/replacements.ts'
 
 const wrongSpan = rule<{ type: string; coversHead: boolean }>({
   id: 'compaction-record/span',
@@ -43,7 +43,7 @@ function checkSpan(event: LogEvent, { row }: Row, { replay }: Check, report: Rep
     { type: event.type, coversHead },
     {
       follows: replay.lastBreak,
-      mend: () => [nodes.length > 0 ? shadowing(row, nodes) : drop(row)],
+      mend: () => [nodes.length > 0 ? listAsShadowed(row, nodes) : drop(row)],
     },
   )
 }
@@ -64,7 +64,7 @@ function watchPrices({ replay, format }: Check, report: Report): Handler {
       { type: event.type, seq, start, end },
       {
         follows: replay.lastBreak,
-        mend: () => [isSystem ? insert(row, filler()) : shadowing(priced.row, span.nodes)],
+        mend: () => [isSystem ? insert(row, filler()) : listAsShadowed(priced.row, span.nodes)],
       },
     )
   }
@@ -77,10 +77,7 @@ export const compactionRecord = problem({
     en: 'A compaction plugin left out the turn, an id or the summary, pruned twice, or listed messages that had since changed.',
     zh: '压缩插件漏记了轮次、ID 或摘要，重复裁剪，或列出的消息后来已经变化。',
   },
-  cost: {
-    en: 'A host that migrates the log, and every v4 host, refuses it.',
-    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝打开它。',
-  },
+  cost: COSTS.refusedWhenStrict,
   remedy: {
     en: '`repair` recomputes the record from the conversation as it stood.',
     zh: '`repair` 会按当时的对话状态重新计算这条记录。',

@@ -17,7 +17,7 @@ const CHARACTERS_PER_TOKEN = 4
 /** No tokenizer packs prose this tightly, so a usage figure that implies it did not count the conversation. */
 const IMPLAUSIBLE_DENSITY = 32
 
-/** A smaller figure is no model's: `redact` turns every window into 1. */
+/** No real model has a smaller window. `redact` turns every window into 1. */
 const MIN_WINDOW = 1024
 
 /** An upload of the log that is no larger than the host's own prompt and tools is not what makes a request too large. */
@@ -229,7 +229,7 @@ export const contextOverflow = problem({
         0,
       )
       const isCounted = used > 0 && used * IMPLAUSIBLE_DENSITY >= counted.weight
-      // The host compacts what a provider has taken, so only what came since can be too much for that.
+      // The host can compact what the provider has already accepted, so only what came since can be too large.
       const grown = total - counted.weight
       const fits = isCounted
         ? grown <= 0 || used + grown / CHARACTERS_PER_TOKEN <= Math.max(window, used * 1.25)

@@ -35,7 +35,7 @@ function successor(previous: string | undefined, { home, preset, replay }: Check
   return safeAccess(catalog, isChild)
 }
 
-/** Only the label was `auto` if the sandbox was narrowed after it, and a repair must not undo that. */
+/** If the sandbox was narrowed after `auto` was chosen, the repair changes the label and keeps the narrow sandbox. */
 function noWider(next: Access, now: Access): Access {
   return width(next) <= width(now) ? next : { ...now, preset: now.sandbox === 'read-only' ? 'read-only' : next.preset }
 }

@@ -4,7 +4,7 @@ import { markerFormat } from '../../log/references.ts'
 import { type Place, placeOf } from '../../log/rows.ts'
 import { DELIVERY_MARKER } from '../../log/vocabulary.ts'
 import { drop } from '../../plan/edits.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { type Rule, refusedWhenStrict, rule, type Scope } from '../rule.ts'
 
 function markerRule(id: string, hostError: (scope: Scope) => string): Rule {
@@ -40,10 +40,7 @@ export const deliveryMarker = problem({
     en: "A session's log was copied under a new id, or edited, with its `delivery-accepted` markers left in.",
     zh: '会话日志被复制到新的 ID 下或被编辑过，其中的 `delivery-accepted` 标记却还留着。',
   },
-  cost: {
-    en: 'A host that migrates the log, and every v4 host, refuses it.',
-    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝打开它。',
-  },
+  cost: COSTS.refusedWhenStrict,
   remedy: {
     en: '`repair` drops the marker. Giving it the new id would claim an upload that never happened.',
     zh: '`repair` 会删除该标记。如果给它换上新 ID，就等于声称发生过一次并不存在的上传。',

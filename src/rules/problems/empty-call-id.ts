@@ -1,7 +1,7 @@
 import { name, valueAt } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { patchData } from '../../plan/edits.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { rule, UNUSABLE } from '../rule.ts'
 import { editBlock, onWrongIds } from '../support/call-edits.ts'
 import { shapeRule } from '../support/shapes.ts'
@@ -52,10 +52,7 @@ export const emptyCallId = problem({
     en: 'A provider sent the id or name only in its first stream delta, and a later empty one overwrote it.',
     zh: '模型提供方只在第一个流式增量中发送了 ID 或名称，随后的空值把它覆盖了。',
   },
-  cost: {
-    en: 'The host refuses the session.',
-    zh: '宿主拒绝打开该会话。',
-  },
+  cost: COSTS.refused,
   remedy: {
     en: '`repair` restores it from the stream, or else makes one up, and writes it into block, stream, call and result.',
     zh: '`repair` 会从流式数据中还原它，无法还原就生成一个，并写入内容块、流式数据、调用和结果。',

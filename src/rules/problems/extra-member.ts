@@ -1,4 +1,4 @@
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 
 export const extraMember = problem({
   code: 'extra-member',
@@ -7,10 +7,7 @@ export const extraMember = problem({
     en: 'A plugin or a pre-release added a key, such as `origin` on `permission/preset`. The old host did not mind.',
     zh: '插件或预发布版本添加了字段，例如 `permission/preset` 上的 `origin`。旧版宿主并不在意。',
   },
-  cost: {
-    en: 'A newer host refuses to migrate the session.',
-    zh: '新版宿主拒绝迁移该会话。',
-  },
+  cost: COSTS.notMigrated,
   remedy: {
     en: '`repair` removes the member.',
     zh: '`repair` 会删除该字段。',

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { plainly, REFUSED, rule } from '../rule.ts'
 
 const notAbsolute = rule<{ cwd: string; format: number }>({
@@ -20,10 +20,7 @@ export const foreignPath = problem({
     en: 'The log was copied from Windows, or its header was edited.',
     zh: '日志是从 Windows 复制过来的，或文件头被改动过。',
   },
-  cost: {
-    en: 'The host refuses the session.',
-    zh: '宿主拒绝打开该会话。',
-  },
+  cost: COSTS.refused,
   remedy: {
     en: '`relocate <old-dir> <new-dir>` gives it the folder that the project has here.',
     zh: '用 `relocate <old-dir> <new-dir>` 把它指向该项目在本机上的文件夹。',

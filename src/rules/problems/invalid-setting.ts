@@ -62,7 +62,7 @@ export const invalidSetting = problem({
       ...(stores.refusal(CONDUCTOR_STORE)?.holdsNoObject ? [unreadableOverrides()] : []),
       ...(dir === undefined ? [] : await selectionCauses(dir, host)),
     ]
-    // A broken file is met by everything that reads it.
+    // Every reader of a broken file reports the same fault.
     const distinct = new Map(causes.map((cause) => [JSON.stringify(cause), cause]))
     for (const cause of distinct.values()) report(invalid, { cause })
   },

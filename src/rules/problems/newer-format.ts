@@ -10,7 +10,7 @@ interface TooNew {
   id: string
   format: number
   hostFormat: number
-  /** The home shows that this host is the one in use, so it is no mere `--host`. */
+  /** The home shows that this host is really in use, and was not just named with `--host`. */
   isInUse?: boolean
 }
 

@@ -1,5 +1,5 @@
 import { brief, name } from '../../json.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { refusedWhenStrict, rule } from '../rule.ts'
 import { onWrongIds } from '../support/call-edits.ts'
 import { watchSubCalls } from '../support/sub-calls.ts'
@@ -18,10 +18,7 @@ export const repeatedCallId = problem({
     en: 'A provider gave the same id to two calls in one message, or two sub-calls got the same id.',
     zh: '模型提供方给同一条消息中的两次调用分配了相同的 ID，或两个内层调用得到了相同的 ID。',
   },
-  cost: {
-    en: 'A host that migrates the log, and every v4 host, refuses it.',
-    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝打开它。',
-  },
+  cost: COSTS.refusedWhenStrict,
   remedy: {
     en: '`repair` adds a suffix to the later id in its block, stream, call and result.',
     zh: '`repair` 会给靠后的那个 ID 加上后缀，并同步到它的内容块、流式数据、调用和结果中。',

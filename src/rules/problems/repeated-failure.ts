@@ -14,7 +14,7 @@ import { missingProvider } from './missing-provider.ts'
 import { splitPair } from './split-pair.ts'
 import { unsendableContent } from './unsendable-content.ts'
 
-/** One failed turn is bad luck. */
+/** A single failed turn may be chance, so it takes this many. */
 const LEAST_TURNS = 2
 const MOST_QUOTED = 240
 

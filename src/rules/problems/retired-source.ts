@@ -2,7 +2,7 @@ import { dict, name, valueAt } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { RETIRED_SOURCE } from '../../log/shape/modern.ts'
 import { producerKind } from '../../log/vocabulary.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { shapeRule, sourcePath } from '../support/shapes.ts'
 import { sourceKind } from './source-kind.ts'
 
@@ -18,7 +18,7 @@ export const retiredSource = problem({
     en: 'A plugin made for an older host wrote the source kind `plugin` into a v4 log.',
     zh: '为旧版宿主编写的插件把来源类型 `plugin` 写进了 v4 日志。',
   },
-  cost: { en: 'The host refuses the session.', zh: '宿主拒绝打开该会话。' },
+  cost: COSTS.refused,
   remedy: {
     en: "`repair` applies the host's own mapping from v3. Update the plugin too, or it will happen again.",
     zh: '`repair` 会套用宿主自己从 v3 迁移时的映射。请同时更新插件，否则问题还会出现。',

@@ -106,7 +106,7 @@ export const seqGap = problem({
         report(broken, gap, {
           place: { row: row.row, seq: Math.min(expected, row.seq), offset: row.offset, frame: row.frame },
           partOf: resumes && layout.damage.length === 0 ? broken : undefined,
-          // The damage that took those events is the finding.
+          // The damage that destroyed those events is reported, so the gap is not reported as well.
           follows: broken === hole && layout.damage.at(-1)?.row === row.row ? { row: row.row } : undefined,
         })
       },

@@ -40,7 +40,7 @@ export const sourceMembers = problem({
       const path = sourcePath(issue, event) ?? []
       const { kind, plugin } = dict(valueAt(event, path))
       const member = issue.path[path.length]
-      // A form without its content claims more than the message has.
+      // A source must not name a form if it lacks the member that goes with that form.
       if (
         kind === 'plugin' &&
         issue.kind === 'missing' &&

@@ -1,6 +1,6 @@
 import { isReplacement, isSurfaceType } from '../../log/events.ts'
 import { phrase } from '../../text/phrase.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { plainly, rule, UNUSABLE } from '../rule.ts'
 import { Pairs } from '../support/pairs.ts'
 import { isShadowRecord } from '../support/replacements.ts'
@@ -39,7 +39,7 @@ export const splitPair = problem({
     en: 'A compaction or an edit plugin replaced a span that begins or ends between a call and its result.',
     zh: '上下文压缩或编辑类插件替换了一段内容，而这段内容的起点或终点落在调用与其结果之间。',
   },
-  cost: { en: 'The session opens, and every prompt fails.', zh: '会话能打开，但每次提问都会失败。' },
+  cost: COSTS.promptsFail,
   remedy: {
     en: '`repair` widens the span, so that the call and its results are hidden together.',
     zh: '`repair` 会扩大这段范围，让调用及其结果一起隐藏。',

@@ -7,7 +7,7 @@ import { HOST_TYPES, inHostNamespace, LATE_V0_TYPES, namespaceOf } from '../../l
 import { drop, type Edit, insert, patch } from '../../plan/edits.ts'
 import { accessEvents, safeAccess, width } from '../../plan/permissions.ts'
 import { listedIn, USUAL_RELEASE } from '../../releases.ts'
-import { type Check, onEach, problem } from '../problem.ts'
+import { type Check, COSTS, onEach, problem } from '../problem.ts'
 import type { Report } from '../rule.ts'
 import {
   maybeDowngraded,
@@ -83,7 +83,7 @@ export const unknownEvent = problem({
     en: 'A plugin wrote an event of its own without marking it `ignorable`, or a newer host wrote it before a downgrade.',
     zh: '插件写入了自己的事件却没有标记为 `ignorable`，或者该事件是降级之前由较新的宿主写入的。',
   },
-  cost: { en: 'The host refuses the session.', zh: '宿主拒绝打开该会话。' },
+  cost: COSTS.refused,
   remedy: {
     en: '`repair` marks the event `ignorable`. Where migration refuses even that, it drops the event.',
     zh: '`repair` 会把该事件标记为 `ignorable`。如果这样迁移仍会拒绝，则删除该事件。',

@@ -3,7 +3,7 @@ import { isSendable, isUnmeasurable, type Role, roleOf, sendableBlocks, standIn 
 import { dataOf } from '../../log/events.ts'
 import { type Edit, patch } from '../../plan/edits.ts'
 import { phrase } from '../../text/phrase.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { rule } from '../rule.ts'
 import { DeveloperMessages } from '../support/developer-messages.ts'
 import { SentMessages } from '../support/sent-messages.ts'
@@ -71,7 +71,7 @@ export const unsendableContent = problem({
     en: 'A plugin or a tool wrote a nested list, bare strings, a prompt split into characters, a block of its own type, or a block with no type or text.',
     zh: '插件或工具写入了嵌套列表、裸字符串、被拆成单个字符的提问、自定义类型的内容块，或没有类型或文字的内容块。',
   },
-  cost: { en: 'The session opens, and every prompt fails.', zh: '会话能打开，但每次提问都会失败。' },
+  cost: COSTS.promptsFail,
   remedy: {
     en: '`repair` flattens, wraps or joins the content. A block that is still unsendable becomes text, with every word kept.',
     zh: '`repair` 会展平、封装或拼接这些内容。仍然无法发送的内容块会转为文本，一字不丢。',

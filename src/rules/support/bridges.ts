@@ -5,7 +5,7 @@ import { plural, seqRange } from '../../text/words.ts'
 import type { Bridge, Check, Handler } from '../problem.ts'
 import { REFUSED, type Report, rule } from '../rule.ts'
 
-/** It is there for its mend. The hole is the finding. */
+/** This rule exists only so that its mend adds the note. The user is told about the hole itself. */
 const unnotedHole = rule({
   id: 'bridges/note',
   effect: REFUSED,

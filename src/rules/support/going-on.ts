@@ -1,11 +1,11 @@
-// What the problems share that only the user's choice can mend.
+// Shared by the problems that only a choice of the user's can mend, such as a model that is gone.
 
 import type { Doubt } from '../../home/offer.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Text, Wording } from '../../text/text.ts'
 import { plainly } from '../rule.ts'
 
-/** In the `fix` of a hit, the session's name. The other words of such a fix are ours, so they may be flags. */
+/** Stands for the session's name in the `fix` of a hit. We wrote the other words of such a fix, so they may be flags. */
 export const THIS_SESSION = '\0session'
 
 const MAX_CHOICES = 12

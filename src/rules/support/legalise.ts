@@ -153,7 +153,7 @@ function candidates(path: Path, allowed: readonly unknown[], event: LogEvent, ch
       : path.at(-1) === 'arguments' || path.at(-1) === 'text'
         ? [JSON.stringify(stored)]
         : []
-  // An outcome is not ours to pick: the event goes instead.
+  // We must not invent an outcome, so the event is dropped instead.
   const guessable = isDisposable(event.type)
     ? !['outcome', 'stopReason', 'kind', 'decision', 'active'].includes(String(path.at(-1)))
     : true
@@ -169,7 +169,7 @@ const MAX_PASSES = 12
 
 /**
  * The smallest change that clears a payload fault: tries values for the member until the schemas accept one, then
- * values for its parent. `undefined` if nothing honest does.
+ * values for its parent. `undefined` if only an invented fact would do.
  */
 export function legalise(issue: ShapeIssue, event: LogEvent, check: Check, passes = MAX_PASSES): Patch[] | undefined {
   if (issue.path.some((key) => NEVER_GUESSED.has(key)) || event.type === 'model/selection') {

@@ -5,7 +5,7 @@ import type { Replay } from '../../log/replay/index.ts'
 import type { Replacement } from '../../log/replay/surface.ts'
 import { type Place, placeOf, type Row } from '../../log/rows.ts'
 import { type Edit, insert, patch } from '../../plan/edits.ts'
-import { shadowing } from './replacements.ts'
+import { listAsShadowed } from './replacements.ts'
 
 /** A replacement that left some messages of a tool exchange in sight. */
 interface Split {
@@ -58,7 +58,7 @@ export class Pairs {
         ['sourceEventSeqs'],
         [...new Set([...seqsBefore(row.seq, citedRanges(event.sourceEventSeqs)), ...span])],
       ),
-      ...(recordRow === undefined ? [] : [shadowing(recordRow, span)]),
+      ...(recordRow === undefined ? [] : [listAsShadowed(recordRow, span)]),
     ])
   }
 

@@ -45,9 +45,9 @@ function ownerOf(slip: Slip, event: LogEvent): Owner {
 /** Reports the replay's turn and step slips that belong to `own`: one fault a row, with all of that row's edits. */
 export function watchSlips(own: Owner, check: Check, report: Report): Watcher {
   const { replay, format } = check
-  /** A closer's two edits belong to whichever problem found that it came early. */
+  /** The two edits that move an early `turn/end` or `step/end` belong to the problem that found it. */
   const early = new Map<number, { owner: Owner; edit: Edit }>()
-  /** The latest slip that was news. What follows from it is reported as a part of it. */
+  /** The latest slip that was reported as a fault of its own. Its consequences are reported as part of it. */
   let last: { owner: Owner; slip: SlipFacts } = {
     owner: 'turn-structure',
     slip: { kind: 'missing', type: '', boundary: '', turn: undefined },

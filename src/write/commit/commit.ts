@@ -50,7 +50,7 @@ export interface Change {
   failing?: boolean | undefined
   appendOnly?: boolean | undefined
   storeEdits?: StoreEdit[] | undefined
-  /** It need not wait until the change before it is on the disk. */
+  /** It does not depend on the change before it, so the two can share one sync of their folders. */
   joins?: boolean | undefined
 }
 
@@ -172,7 +172,7 @@ export async function commit(
     await publishAll(publication, changes, operation.files)
     publication.complete()
   } catch (error) {
-    throw rolledBack(publication, error)
+    throw rollBackAndExplain(publication, error)
   }
   await dropBackups(vault.home.vault, operation).catch((error) => {
     const cause = messageOf(error)
@@ -185,7 +185,10 @@ export async function commit(
   return operation.id
 }
 
-/** Only once the journal is closed, since until then a rollback needs them. The receipt tells a later run to look. */
+/**
+ * Deletes the backups of an operation that must leave none. A rollback needs them until the journal is closed. If we
+ * die before they are gone, the receipt that is left makes the next run delete them.
+ */
 export async function dropBackups(vault: string, operation: Operation): Promise<void> {
   if (!operation.irreversible) return
   const backups = operation.files.filter(({ before }) => before).map((file) => backupOf(vault, operation, file))
@@ -225,7 +228,7 @@ function outcomeOfRollBack(publication: Publication): Text {
   }
 }
 
-function rolledBack(publication: Publication, cause: unknown): SurgeonError {
+function rollBackAndExplain(publication: Publication, cause: unknown): SurgeonError {
   const outcome = outcomeOfRollBack(publication)
   if (cause instanceof SurgeonError) return failure(cause.code, joined([cause.text, outcome]))
   const failed = { en: `A write failed (${messageOf(cause)}).`, zh: `写入失败（${messageOf(cause)}）。` }

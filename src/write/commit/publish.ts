@@ -108,20 +108,26 @@ export class Publication {
     syncFolder(path.dirname(target))
   }
 
+  /** Puts the old file back if the new one is just as we left it. Returns false if our change has to stay. */
   private revert(file: FileRecord): boolean {
     const target = this.target(file)
     const [asNew, asOld] = [compare(target, file.after), compare(target, file.before)]
-    if (asNew === 'other' && asOld === 'other') return !this.needsBackup(file)
-    // An append starts with the old content and a cut is the start of it, so the longer match decides.
-    const longer = (file.after?.size ?? 0) > (file.before?.size ?? 0)
-    if (asNew !== 'same' || asOld === 'same') return asNew !== 'grown' || (asOld !== 'other' && !longer)
-    this.restore(file)
-    return true
+    const holdsOnlyOurChange = asNew === 'same' && asOld !== 'same'
+    if (holdsOnlyOurChange) {
+      this.restore(file)
+      return true
+    }
+    const wasRewrittenByOthers = asNew === 'other' && asOld === 'other'
+    if (wasRewrittenByOthers) return !this.isBackupTheLastCopy(file)
+    // After an append or a cut, the file can start with both contents. The longer one is then what the host added to.
+    const isNewLonger = (file.after?.size ?? 0) > (file.before?.size ?? 0)
+    const hostAppendedToOurChange = asNew === 'grown' && (asOld === 'other' || isNewLonger)
+    return !hostAppendedToOurChange
   }
 
-  /** For a file that is neither the old nor the new one: whether we replaced it, and hold all that is left of the old. */
-  private needsBackup(file: FileRecord): boolean {
-    // The host rewrites its stores all the time.
+  /** Whether we replaced the file, so that its old content is now only in our backup, which must then be kept. */
+  private isBackupTheLastCopy(file: FileRecord): boolean {
+    // The host rewrites its stores all the time, so their old content is not worth keeping.
     if (!file.before || file.storeEdits || fs.existsSync(this.waiting(file))) return false
     return fs.statSync(this.backup(file), { throwIfNoEntry: false })?.nlink === 1
   }

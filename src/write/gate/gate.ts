@@ -49,16 +49,17 @@ export class Gate {
     this.undoing = undoes === undefined ? undefined : new Undoing(vault, undoes)
   }
 
-  /** May be asked again, and then looks afresh at all that no lock holds still. Each log is diagnosed only once. */
+  /** A second call looks again at the files that no lock protects. Each log is diagnosed only once. */
   async harms({ changes, storeEdits, meantRemovals }: Submission): Promise<Harm[]> {
     const { context, vault, command, undoing, standings } = this
     const outlook = new Outlook(changes)
     const terms: Terms = { command, undoing, standings, isRemovalMeant: (change) => meantRemovals.has(change) }
     const harms = databaseHarms(context.home, outlook.changes, storeEdits, command)
-    // A stale log gets no verdict, so these end the look.
+    // A log that the database has taken over cannot be diagnosed, so the other checks are skipped.
     if (harms.length > 0) return harms
     for (const [root, own] of groupBy(outlook.changes, (change) => rootOfLog(context.home, change.path))) {
-      if (root !== undefined) harms.push(...(await new SessionJudge(await this.at(root), outlook, own, terms).harms()))
+      if (root !== undefined)
+        harms.push(...(await new SessionJudge(await this.openRoot(root), outlook, own, terms).harms()))
     }
     harms.push(
       ...(await attachmentHarms(context, outlook)),
@@ -73,7 +74,7 @@ export class Gate {
     this.standings.clear()
   }
 
-  private async at(root: string): Promise<Context> {
+  private async openRoot(root: string): Promise<Context> {
     const { context } = this
     if (root === context.home.root) return context
     return context.lookingAt(await openHome(context.home.base, context.options.presets, { root }))

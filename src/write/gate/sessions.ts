@@ -27,7 +27,7 @@ export interface Terms {
   undoing: Undoing | undefined
   /** Whether the user asked for the removal that this change makes. */
   isRemovalMeant(change: Change): boolean
-  /** Verdicts by file and place, kept from the first look at the operation for the second. */
+  /** Verdicts by file and place. The gate is passed before and after the locks are taken, and reuses them. */
   standings: Map<string, Standing>
 }
 
@@ -72,16 +72,18 @@ export class SessionJudge {
   }
 
   async harms(): Promise<Harm[]> {
-    const harms = this.doubled()
+    const harms = this.findDuplicates()
     for (const succession of [...this.successions, ...this.parentsToMigrate()]) {
       const { before, after, change } = succession
-      const error = after ? await this.worsened(succession, after) : await this.vanished(before as SessionEntry, change)
+      const error = after
+        ? await this.findNewError(succession, after)
+        : await this.findUnaskedRemoval(before as SessionEntry, change)
       if (error) harms.push({ change, error })
     }
     return harms
   }
 
-  private async standing(context: Context, entry: SessionEntry): Promise<Standing> {
+  private async diagnoseOnce(context: Context, entry: SessionEntry): Promise<Standing> {
     const key = JSON.stringify([context === this.future, entry.log.path, entry.dir])
     const standing = this.terms.standings.get(key) ?? (await examine(context, entry))
     this.terms.standings.set(key, standing)
@@ -105,27 +107,27 @@ export class SessionJudge {
     return this.staged.get(placeOf(entry)) ?? entry
   }
 
-  private async worsened({ before, change }: Succession, after: SessionEntry): Promise<SurgeonError | undefined> {
+  private async findNewError({ before, change }: Succession, after: SessionEntry): Promise<SurgeonError | undefined> {
     const { undoing } = this.terms
     // A backup with a bad block is the very fault that was mended, and that block should not be read again.
     if (undoing && change.relink) return undefined
-    const result = await this.standing(this.future, this.asStaged(after))
+    const result = await this.diagnoseOnce(this.future, this.asStaged(after))
     // Most results are sound, and then the old log need not be read at all.
     if (errorsOf(result).length === 0) return undefined
     const added = before
-      ? addedErrors(await this.standing(this.present, before), result)
-      : await this.bornWith(result, change, after)
+      ? addedErrors(await this.diagnoseOnce(this.present, before), result)
+      : await this.errorsOfNewSession(result, change, after)
     const hit = added.find((one) => !this.isBroughtBack(one, after))
     return hit && this.refusal(after, hit)
   }
 
   /** A new session may have the faults of the log that it is a copy of, but never one that stops other sessions. */
-  private async bornWith(result: Standing, { copyOf }: Change, entry: SessionEntry): Promise<Hit[]> {
+  private async errorsOfNewSession(result: Standing, { copyOf }: Change, entry: SessionEntry): Promise<Hit[]> {
     // A log of this home is judged in its own place, and only once however many sessions are made from it.
     const source = this.present.home.sessions.find(({ log }) => log.path === copyOf?.path)
     const original = source
-      ? await this.standing(this.present, source)
-      : copyOf && (await this.standing(this.future, { ...entry, log: copyOf }))
+      ? await this.diagnoseOnce(this.present, source)
+      : copyOf && (await this.diagnoseOnce(this.future, { ...entry, log: copyOf }))
     const added = addedErrors(original, result)
     return errorsOf(result).filter((hit) => hit.takesDown || added.includes(hit))
   }
@@ -135,7 +137,7 @@ export class SessionJudge {
     if (!undoing?.mended(hit, entry.log.path)) return false
     const isWrongEncoding = hit.code === frameLayout.code && hit.takesDown === 'root'
     if (!isWrongEncoding || undoing.saysItMended(hit.code, entry.log.path)) return true
-    // The root may have changed its encoding since. It has not if one of its logs stood beside this one then.
+    // The old encoding may come back only if the root's own is as it was then, which a log that has stayed proves.
     const others = this.present.home.sessions.filter((other) => other.dir !== entry.dir)
     return others.length === 0 || others.some((other) => this.hasStayed(other, undoing))
   }
@@ -147,11 +149,11 @@ export class SessionJudge {
     return !isYounger && !undoing.laterOperation((file, { before }) => file === log.path && !before)
   }
 
-  private async vanished(entry: SessionEntry, change: Change): Promise<SurgeonError | undefined> {
+  private async findUnaskedRemoval(entry: SessionEntry, change: Change): Promise<SurgeonError | undefined> {
     const { undoing, isRemovalMeant } = this.terms
     if (isRemovalMeant(change) || [entry.log, ...entry.others].some((log) => undoing?.created(log.path)))
       return undefined
-    if (this.future.session(entry.id) || !(await this.standing(this.present, entry)).verdict.opens) return undefined
+    if (this.future.session(entry.id) || !(await this.diagnoseOnce(this.present, entry)).verdict.opens) return undefined
     return failure('not-allowed', {
       en: `This change would take ${entry.id} out of the home, which nobody asked for, so it was not made.`,
       zh: `这次更改会把 ${entry.id} 从主目录中移除，而这并非你的要求，因此没有执行。`,
@@ -159,7 +161,7 @@ export class SessionJudge {
   }
 
   /** The root is listed afresh, since a host may have added to it while a question waited. */
-  private doubled(): Harm[] {
+  private findDuplicates(): Harm[] {
     const arrivals = this.successions.filter(({ before, after }) => !before && after?.kind === 'folder')
     if (arrivals.length === 0) return []
     const leaving = new Set(this.successions.flatMap(({ before }) => (before ? placeOf(before) : [])))

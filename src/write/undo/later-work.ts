@@ -10,7 +10,7 @@ import { scanLog } from '../../log/layout.ts'
 export type LaterWork = 'changed' | { turns: number; events: number }
 
 /** What has happened to a file since we left it with `content`; `undefined` if none of it is work. */
-export async function laterWork(
+export async function readLaterWork(
   context: Context,
   file: string,
   content: Content | undefined,

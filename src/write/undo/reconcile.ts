@@ -7,8 +7,11 @@ import { workspaceRefusal } from '../../home/workspace-rules.ts'
 import { name, valueAt } from '../../json.ts'
 import type { Phrase } from '../../text/phrase.ts'
 
-/** What has to follow `edits` for the host to accept the store still, such as the merging of two workspaces on one folder. */
-export function reconciling(stores: Stores, edits: readonly StoreEdit[]): { edits: StoreEdit[]; notes: Phrase[] } {
+/** The further edits without which the host would refuse the store, such as merging two workspaces of one folder. */
+export function reconcileWorkspaces(
+  stores: Stores,
+  edits: readonly StoreEdit[],
+): { edits: StoreEdit[]; notes: Phrase[] } {
   const own = edits.filter(({ file }) => file === WORKSPACE_STORE)
   const reverted = applyStoreEdits(stores.read(WORKSPACE_STORE), own)
   // The headers are not back yet, so only the edits show where a session is going.

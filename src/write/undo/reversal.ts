@@ -26,9 +26,9 @@ import { outcomeFor } from '../outcome.ts'
 import { stageCopy } from '../stage.ts'
 import type { Vault } from '../vault.ts'
 import type { Part, Proposal } from '../write.ts'
-import { type LaterWork, laterWork } from './later-work.ts'
-import { reconciling } from './reconcile.ts'
-import { sparingAttachments } from './shared-attachments.ts'
+import { type LaterWork, readLaterWork } from './later-work.ts'
+import { reconcileWorkspaces } from './reconcile.ts'
+import { keepSharedAttachments } from './shared-attachments.ts'
 
 /** The command of a rename whose lead was open. Its roster changed through the host, and not in this operation. */
 export const LIVE_RENAME = 'rename_member'
@@ -90,7 +90,7 @@ function only<T>(found: readonly T[], what: 'operation' | 'session', text: strin
   })
 }
 
-function matching(operation: Operation, text: string): string[] {
+function sessionsMatching(operation: Operation, text: string): string[] {
   const ids = sessionsOf(operation).flatMap((id) => id ?? [])
   return ids.includes(text) ? [text] : ids.filter((id) => id.startsWith(text) || id.startsWith(`session-${text}`))
 }
@@ -107,7 +107,9 @@ export function operationNamed(all: readonly Operation[], id: string): Operation
 function choose(all: readonly Operation[], id: string | undefined, session: string | undefined): Operation {
   if (id !== undefined) return operationNamed(all, id)
   const hasSession = (operation: Operation, text: string): boolean =>
-    matching(operation, text).some((found) => !undosOf(operation, all).some(({ undoes }) => undoes?.session === found))
+    sessionsMatching(operation, text).some(
+      (found) => !undosOf(operation, all).some(({ undoes }) => undoes?.session === found),
+    )
   const latest = all.findLast(
     (operation) =>
       !operation.undoes && !isUndone(operation, all) && (session === undefined || hasSession(operation, session)),
@@ -145,11 +147,11 @@ class Reversal {
       if (compare(target, file.before) === 'same') continue
       const change = { path: target, session, lock: file.lock && this.vault.absolute(file.lock), expected }
       for (const newer of this.newerGenerations(file, target)) {
-        this.insist(migratedSince({ session: String(session), file: path.basename(newer) }), notes)
+        this.refuseUnlessForced(migratedSince({ session: String(session), file: path.basename(newer) }), notes)
         part.changes.push({ ...change, path: newer, expected: currentRevision(newer) })
       }
       if (compare(target, file.after) !== 'same') await this.checkLaterWork(file, target, notes)
-      part.changes.push({ ...change, ...(await this.restoring(file)) })
+      part.changes.push({ ...change, ...(await this.stageBackup(file)) })
       // The host may have cached what it read in between.
       const stores = this.context.home.stores
       if (session !== undefined && parseLogName(path.basename(target)) && compare(target, file.after) !== 'same') {
@@ -181,13 +183,13 @@ class Reversal {
       const whole = edits.length === file.storeEdits?.length && !retired.has(file.path)
       const expected = currentRevision(target)
       if (whole && compare(target, file.after) === 'same')
-        part.changes.push({ path: target, expected, storeEdits: edits, ...(await this.restoring(file)) })
+        part.changes.push({ path: target, expected, storeEdits: edits, ...(await this.stageBackup(file)) })
       else part.storeEdits.push(...edits)
     }
-    // The undo of a mend has been asked to bring the fault back.
+    // If the operation mended this store, then the user is asking for the broken one back, so it is not mended again.
     if (await wasRefusedBefore(this.vault.home, WORKSPACE_STORE, new Undoing(this.vault, this.operation.id)))
       return part
-    const { edits, notes } = reconciling(this.context.home.stores, part.storeEdits)
+    const { edits, notes } = reconcileWorkspaces(this.context.home.stores, part.storeEdits)
     return { ...part, storeEdits: [...part.storeEdits, ...edits], notes }
   }
 
@@ -203,13 +205,13 @@ class Reversal {
     })
   }
 
-  /** A child that the operation created is on the roster that the same operation gave its lead. */
+  /** An operation that creates a child also lists it in its lead, so the child cannot be reverted alone. */
   checkLeadGoesToo(session: string, stillStanding: readonly (string | undefined)[], notes: Phrase[]): void {
     const entry = this.context.session(session)
     const header = entry && this.context.headerOf(entry)
     const isNew = this.filesBySession.get(session)?.every(({ before }) => !before)
     if (isNew && header?.isChild && stillStanding.includes(header.parentId))
-      this.insist(leadStays({ session, lead: String(header.parentId) }), notes)
+      this.refuseUnlessForced(leadStays({ session, lead: String(header.parentId) }), notes)
   }
 
   private newerGenerations(file: FileRecord, target: string): string[] {
@@ -221,13 +223,13 @@ class Reversal {
   }
 
   private async checkLaterWork(file: FileRecord, target: string, notes: Phrase[]): Promise<void> {
-    if (!fs.existsSync(target)) return this.insist(goneSince({ file: target }), notes)
-    const work = await laterWork(this.context, target, file.after)
+    if (!fs.existsSync(target)) return this.refuseUnlessForced(goneSince({ file: target }), notes)
+    const work = await readLaterWork(this.context, target, file.after)
     const { command, id } = this.operation
-    if (work) this.insist(workedOnSince({ name: file.session ?? target, work, command, id }), notes)
+    if (work) this.refuseUnlessForced(workedOnSince({ name: file.session ?? target, work, command, id }), notes)
   }
 
-  private insist(obstacle: Phrase, notes: Phrase[]): void {
+  private refuseUnlessForced(obstacle: Phrase, notes: Phrase[]): void {
     const { en, zh } = wordingOf(obstacle)
     if (!this.force)
       throw failure('not-allowed', {
@@ -237,7 +239,7 @@ class Reversal {
     notes.push(overridden({ obstacle }))
   }
 
-  private async restoring(file: FileRecord): Promise<Pick<Change, 'staged' | 'attributes' | 'relink'>> {
+  private async stageBackup(file: FileRecord): Promise<Pick<Change, 'staged' | 'attributes' | 'relink'>> {
     const { before } = file
     if (!before) return {}
     const backup = backupOf(this.vault.home.vault, this.operation, file)
@@ -271,7 +273,9 @@ export async function planUndo(
     })
   }
   const session =
-    options.session === undefined ? undefined : only(matching(operation, options.session), 'session', options.session)
+    options.session === undefined
+      ? undefined
+      : only(sessionsMatching(operation, options.session), 'session', options.session)
   const done = undosOf(operation, all).map(({ undoes }) => undoes?.session)
   if (isUndone(operation, all) || (session !== undefined && done.includes(session))) {
     throw failure('not-allowed', {
@@ -292,11 +296,8 @@ export async function planUndo(
   if (session !== undefined) reversal.checkLeadGoesToo(session, standing, notes)
   const parts: Part[] = []
   for (const one of sessions.toReversed()) parts.push(await reversal.part(one))
-  // First, so that the retiring of a cache record is not overwritten by its old rows.
+  // The stores go first, or their old rows would overwrite a cache record that a session's part retires.
   const stores = await reversal.stores(sessions, parts)
-  parts.unshift({
-    ...stores,
-    notes: [...notes, ...(stores.notes ?? [])],
-  })
-  return { parts: await sparingAttachments(context, parts, operation, all), undoes: { id: operation.id, session } }
+  parts.unshift({ ...stores, notes: [...notes, ...(stores.notes ?? [])] })
+  return { parts: await keepSharedAttachments(context, parts, operation, all), undoes: { id: operation.id, session } }
 }

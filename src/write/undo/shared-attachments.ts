@@ -27,7 +27,7 @@ function logsInBackups(vault: string, operation: Operation, all: readonly Operat
 }
 
 /** An attachment that an operation brought is shared by the whole home, so its undo removes only those that nothing else names. */
-export async function sparingAttachments(
+export async function keepSharedAttachments(
   context: Context,
   parts: readonly Part[],
   operation: Operation,
