@@ -61,6 +61,8 @@ export type { FileChange } from './report/operation.ts'
 export type { OtherHome, OtherHomes } from './report/other-homes.ts'
 export type { DamageMap, SessionReport } from './report/session.ts'
 export type { ProblemCode } from './rules/catalogue.ts'
+/** @internal Only the plugin's page needs it. */
+export { traitsOf } from './rules/catalogue.ts'
 export { describeLoss, type Loss } from './text/losses.ts'
 export type { Language } from './text/text.ts'
 export { languageOf, type Text } from './text/text.ts'
