@@ -5,7 +5,7 @@ import { writeLog } from '../fixtures/builder/files.ts'
 import { Random } from '../fixtures/builder/random.ts'
 import { richStory, Story } from '../fixtures/builder/story.ts'
 import { exportSession } from '../src/index.ts'
-import { canonicalJson } from '../src/json.ts'
+import { isDict } from '../src/json.ts'
 import { printOf } from '../src/log/replay/print.ts'
 import { migrationSchemas } from '../src/log/shape/migration.ts'
 import { v3RowSchemas, v4Schemas } from '../src/log/shape/modern.ts'
@@ -53,6 +53,9 @@ test('two values have the same print just if they are the same JSON', () => {
     {},
     [],
   ]
+  const withSortedKeys = (_key, value) =>
+    isDict(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
+  const canonicalJson = (value) => JSON.stringify(value, withSortedKeys)
   const pairs = new Set(values.map((value) => `${printOf(value)} ${canonicalJson(value)}`))
   expect(new Set(values.map((value) => printOf(value))).size).toBe(pairs.size)
   expect(new Set(values.map(canonicalJson)).size).toBe(pairs.size)

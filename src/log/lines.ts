@@ -3,26 +3,67 @@ import { LIMITS, mebibytes, pastLimit } from '../limits.ts'
 import { grouped } from '../text/words.ts'
 import type { LogEvent } from './events.ts'
 
-/** Collects the start of a line whose end is in a later piece. */
-export class PartialLine {
-  size = 0
-  private parts: Buffer[] = []
+/** Cuts a stream of bytes into lines. The stream arrives in pieces, and a line may run across several of them. */
+export class LineSplitter {
+  /** The line that `advance` found last is `buffer` from `start` to `end`, without its line break. */
+  buffer: Buffer = Buffer.alloc(0)
+  start = 0
+  end = 0
+  /** How much of the current piece has been read. */
+  cursor = 0
+  /** The size of the line that has begun, and whose end is in a later piece. */
+  unfinishedBytes = 0
+  private unfinished: Buffer[] = []
+  private piece = this.buffer
 
-  add(bytes: Buffer): void {
-    this.size += bytes.length
-    if (this.size > LIMITS.lineBytes)
+  feed(piece: Buffer): void {
+    this.piece = piece
+    this.cursor = 0
+  }
+
+  /**
+   * Moves to the next line, or returns false at the end of the piece. A line inside one piece is not copied.
+   * With `inBulk`, all the whole lines that are left in the piece count as one.
+   */
+  advance(inBulk = false): boolean {
+    const { piece, cursor } = this
+    if (cursor === piece.length) return false
+    const isContinued = this.unfinishedBytes > 0
+    const end = inBulk && !isContinued ? piece.lastIndexOf(0x0a) : piece.indexOf(0x0a, cursor)
+    if (end < cursor) {
+      this.cursor = piece.length
+      this.keep(piece.subarray(cursor))
+      return false
+    }
+    this.cursor = end + 1
+    if (isContinued) this.keep(piece.subarray(cursor, end))
+    this.buffer = isContinued ? this.takeUnfinished() : piece
+    this.start = isContinued ? 0 : cursor
+    this.end = isContinued ? this.buffer.length : end
+    return true
+  }
+
+  /** The lines that end in this piece. Each is valid only as long as the piece is. */
+  *linesIn(piece: Buffer, inBulk = false): Generator<Buffer> {
+    this.feed(piece)
+    while (this.advance(inBulk)) yield this.buffer.subarray(this.start, this.end)
+  }
+
+  takeUnfinished(): Buffer {
+    const line = Buffer.concat(this.unfinished)
+    this.unfinished = []
+    this.unfinishedBytes = 0
+    return line
+  }
+
+  private keep(bytes: Buffer): void {
+    this.unfinishedBytes += bytes.length
+    if (this.unfinishedBytes > LIMITS.lineBytes)
       throw pastLimit({
         en: `A line is longer than ${mebibytes(LIMITS.lineBytes)}`,
         zh: `有一行的长度超过 ${mebibytes(LIMITS.lineBytes)}`,
       })
-    if (bytes.length > 0) this.parts.push(Buffer.from(bytes))
-  }
-
-  take(): Buffer {
-    const line = Buffer.concat(this.parts)
-    this.parts = []
-    this.size = 0
-    return line
+    this.unfinished.push(Buffer.from(bytes))
   }
 }
 
@@ -80,14 +121,6 @@ export function embeddedRows(line: string): string[] {
 
 /** The whole lines in a run of text pieces. */
 export function* wholeLines(pieces: Iterable<Buffer>): Generator<string> {
-  const partial = new PartialLine()
-  for (const bytes of pieces) {
-    let start = 0
-    for (let end = bytes.indexOf(0x0a); end >= 0; end = bytes.indexOf(0x0a, start)) {
-      partial.add(bytes.subarray(start, end))
-      yield partial.take().toString()
-      start = end + 1
-    }
-    partial.add(bytes.subarray(start))
-  }
+  const splitter = new LineSplitter()
+  for (const piece of pieces) for (const line of splitter.linesIn(piece)) yield line.toString()
 }

@@ -6,7 +6,7 @@ import { type Dict, dict, isCount, parseJson } from '../json.ts'
 import { LIMITS, pastLimit } from '../limits.ts'
 import { dataOf, type LogEvent, NEWEST_FORMAT } from './events.ts'
 import type { LogFile } from './file.ts'
-import { embeddedRows, PartialLine, parseLine } from './lines.ts'
+import { embeddedRows, LineSplitter, parseLine } from './lines.ts'
 import { isPacked, packedMembers } from './packed.ts'
 
 /** Where a row is. `row` counts readable rows from 0; `offset` is its frame, or in a plain log its line. */
@@ -66,11 +66,10 @@ export const LOG_START: Readonly<Place> = { row: 0, seq: 0, offset: 0, frame: 0 
 export class RowReader {
   format: number
   private readonly pieces: Generator<TextPiece | BadPiece>
-  private readonly partial = new PartialLine()
+  private readonly splitter = new LineSplitter()
   private readonly queue: Item[] = []
   private readonly plain: boolean
   private piece: TextPiece | undefined
-  private cursor = 0
   private row: number
   private seq: number
   private frame: number
@@ -116,20 +115,18 @@ export class RowReader {
         continue
       }
       const { bytes, offset, frameEnd } = this.piece
-      const start = this.cursor
-      const end = start < bytes.length ? bytes.indexOf(0x0a, start) : -1
-      if (end >= 0) {
-        this.cursor = end + 1
-        if (this.plain) this.offset = offset + start - this.partial.size
-        const row = this.partial.size === 0 ? this.line(bytes, start, end) : this.joinedLine(bytes.subarray(start, end))
+      const { splitter } = this
+      if (splitter.advance()) {
+        const { buffer, start, end, cursor } = splitter
+        if (this.plain) this.offset = offset + cursor - (end - start + 1)
+        const row = this.line(buffer, start, end)
         if (row) return row
         continue
       }
-      if (start < bytes.length) this.partial.add(bytes.subarray(start))
       this.piece = undefined
       if (frameEnd !== undefined) this.frame++
       const boundary = this.plain ? offset + bytes.length : frameEnd
-      if (boundary !== undefined && this.partial.size === 0) return this.boundary(boundary)
+      if (boundary !== undefined && this.splitter.unfinishedBytes === 0) return this.boundary(boundary)
     }
   }
 
@@ -148,17 +145,17 @@ export class RowReader {
   private nextPiece(): boolean {
     const { value: piece } = this.pieces.next()
     if (!piece) {
-      if (this.partial.size > 0) this.lastLine()
+      if (this.splitter.unfinishedBytes > 0) this.lastLine()
       return false
     }
     if (piece.kind === 'text') {
       this.piece = piece
-      this.cursor = 0
+      this.splitter.feed(piece.bytes)
       if (!this.plain) this.offset = piece.offset
     } else if (piece.fault === 'skippable') {
       this.flaw('skippable-frame')
     } else {
-      this.partial.take()
+      this.splitter.takeUnfinished()
       this.offset = piece.start
       this.queue.push({ ...piece, ...this.place(), kind: 'damage', fault: piece.fault })
       this.frame++
@@ -168,8 +165,8 @@ export class RowReader {
   }
 
   private lastLine(): void {
-    if (this.plain) this.offset = this.end - this.partial.size
-    const bytes = this.partial.take()
+    if (this.plain) this.offset = this.end - this.splitter.unfinishedBytes
+    const bytes = this.splitter.takeUnfinished()
     const text = bytes.toString()
     if (parseLine(text.trim()) || text.trim() === '') {
       this.flaw('unterminated')
@@ -179,12 +176,6 @@ export class RowReader {
       this.badLine(text, bytes.length, this.plain ? 'torn' : 'line')
     }
     this.queue.push(this.boundary(this.end))
-  }
-
-  private joinedLine(rest: Buffer): Row | undefined {
-    this.partial.add(rest)
-    const bytes = this.partial.take()
-    return this.line(bytes, 0, bytes.length)
   }
 
   /** Returns an ordinary row; anything else goes on the queue. */
@@ -213,8 +204,8 @@ export class RowReader {
     this.queue.push({ kind: 'header', stored, text })
     const { piece } = this
     if (!piece) return
-    if (this.plain) this.queue.push(this.boundary(piece.offset + this.cursor))
-    else if (this.cursor < piece.bytes.length || piece.frameEnd === undefined) this.flaw('shared-first-frame')
+    if (this.plain) this.queue.push(this.boundary(piece.offset + this.splitter.cursor))
+    else if (this.splitter.cursor < piece.bytes.length || piece.frameEnd === undefined) this.flaw('shared-first-frame')
   }
 
   private badLine(text: string, length: number, fault: 'line' | 'torn'): void {

@@ -6,7 +6,7 @@ import type { ByteRange } from '../../frames/source.ts'
 import { ByteSource } from '../../frames/source.ts'
 import { dict, parseJson } from '../../json.ts'
 import type { LogFile } from '../../log/file.ts'
-import { PartialLine, parseLine } from '../../log/lines.ts'
+import { LineSplitter, parseLine } from '../../log/lines.ts'
 import { deltaTypeOf } from '../../log/packed.ts'
 import type { Moves } from './attachments.ts'
 import type { Delta } from './json.ts'
@@ -25,9 +25,9 @@ type Step =
 type Lines = Pick<LogFile, 'source' | 'encoding' | 'pace'>
 
 function* stepsOf({ source, encoding }: Lines): Generator<Step> {
-  const partial = new PartialLine()
+  const splitter = new LineSplitter()
   function* rest(offset: number): Generator<Step> {
-    if (partial.size > 0) yield { kind: 'line', bytes: partial.take(), ended: false }
+    if (splitter.unfinishedBytes > 0) yield { kind: 'line', bytes: splitter.takeUnfinished(), ended: false }
     yield { kind: 'boundary', offset }
   }
   for (const piece of readPieces(source, encoding, { start: 0, end: source.size }, true)) {
@@ -36,16 +36,9 @@ function* stepsOf({ source, encoding }: Lines): Generator<Step> {
       yield piece
       continue
     }
-    const { bytes } = piece
-    let start = 0
-    for (let end = bytes.indexOf(0x0a); end >= 0; start = end + 1, end = bytes.indexOf(0x0a, start)) {
-      const isJoined = partial.size > 0
-      if (isJoined) partial.add(bytes.subarray(start, end))
-      yield { kind: 'line', bytes: isJoined ? partial.take() : bytes.subarray(start, end), ended: true }
-    }
-    partial.add(bytes.subarray(start))
-    const offset = encoding === 'plain' ? piece.offset + bytes.length : piece.frameEnd
-    if (offset !== undefined && partial.size === 0) yield { kind: 'boundary', offset }
+    for (const bytes of splitter.linesIn(piece.bytes)) yield { kind: 'line', bytes, ended: true }
+    const offset = encoding === 'plain' ? piece.offset + piece.bytes.length : piece.frameEnd
+    if (offset !== undefined && splitter.unfinishedBytes === 0) yield { kind: 'boundary', offset }
   }
   yield* rest(source.size)
 }

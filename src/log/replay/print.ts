@@ -1,6 +1,6 @@
 import type { Dict } from '../../json.ts'
 
-/** The two halves of the print of the value that was mixed last. They are kept here so that nothing is allocated. */
+/** The two halves of the fingerprint that was computed last. They are kept here so that nothing is allocated. */
 let high = 0
 let low = 0
 
@@ -46,7 +46,10 @@ function mix(value: unknown, seed: number, owner: unknown, without: string): voi
   }
 }
 
-/** 52 bits that stand for a JSON value in any order of its keys, with one member of `owner` left out. */
+/**
+ * A 52-bit fingerprint of a JSON value, whatever the order of its keys. The member `without` of the object `owner` is
+ * left out. Its results are stored in `surgeon/removed/` and go into the ids of branches, so they must never change.
+ */
 export function printOf(value: unknown, owner?: unknown, without = ''): number {
   mix(value, 0, owner, without)
   return (high >>> 12) * 2 ** 32 + (low >>> 0)

@@ -5,7 +5,7 @@ import { MAGIC } from '../../frames/walk.ts'
 import { dict, parseJson } from '../../json.ts'
 import type { LogEvent } from '../../log/events.ts'
 import type { LogFile } from '../../log/file.ts'
-import { embeddedRows, PartialLine, parseLine } from '../../log/lines.ts'
+import { embeddedRows, LineSplitter, parseLine } from '../../log/lines.ts'
 import type { Redactor } from './values.ts'
 
 /** Keeps a line's byte-order mark and carriage return, and whether it is blank or unreadable. */
@@ -38,25 +38,18 @@ export async function redactLog(
   encode: Encoder,
   write: (bytes: Buffer) => void,
 ): Promise<void> {
-  const partial = new PartialLine()
+  const splitter = new LineSplitter()
   const put = (text: string): void => write(file.encoding === 'zstd' ? encode(Buffer.from(text)) : Buffer.from(text))
   for (const piece of readPieces(file.source, file.encoding, { start: 0, end: file.source.size })) {
     if (piece.kind === 'bad') {
-      partial.take()
+      splitter.takeUnfinished()
       write(neutralDamage(piece, encode))
       continue
     }
-    const { bytes } = piece
     let text = ''
-    let start = 0
-    for (let end = bytes.indexOf(0x0a); end >= 0; end = bytes.indexOf(0x0a, start)) {
-      partial.add(bytes.subarray(start, end))
-      text += `${redactLine(partial.take().toString(), redactor)}\n`
-      start = end + 1
-    }
-    partial.add(bytes.subarray(start))
+    for (const line of splitter.linesIn(piece.bytes)) text += `${redactLine(line.toString(), redactor)}\n`
     put(text)
     if (file.pace.due()) await file.pace.breathe(piece.offset / file.source.size)
   }
-  if (partial.size > 0) put(redactLine(partial.take().toString(), redactor))
+  if (splitter.unfinishedBytes > 0) put(redactLine(splitter.takeUnfinished().toString(), redactor))
 }

@@ -4,11 +4,11 @@ import type { LogEvent } from '../../log/events.ts'
 import { NEWEST_FORMAT } from '../../log/events.ts'
 import type { LogFile } from '../../log/file.ts'
 import { modernSpelling } from '../../log/legacy.ts'
-import { PartialLine, parseLine } from '../../log/lines.ts'
+import { LineSplitter, parseLine } from '../../log/lines.ts'
 
 /**
- * Shows `visit` the events on the lines that `sieve` matches, and parses no others. Returns false, perhaps part-way,
- * if the log is not plain sailing, and has to be read in full.
+ * Shows `visit` the events on the lines that `sieve` matches, and parses no others. Returns false, perhaps part-way, if
+ * the log is damaged or unusual, and has to be read in full.
  */
 export async function skim(
   file: LogFile,
@@ -16,7 +16,7 @@ export async function skim(
   visit: (event: LogEvent, format: number) => void,
 ): Promise<boolean> {
   const wanted = new RegExp(sieve, 'g')
-  const partial = new PartialLine()
+  const splitter = new LineSplitter()
   let format: number | undefined
   function sift(lines: Buffer): boolean {
     const text = lines.toString('latin1')
@@ -26,7 +26,8 @@ export async function skim(
       at !== undefined;
       at = wanted.exec(text)?.index
     ) {
-      const end = text.indexOf('\n', at)
+      const lineBreak = text.indexOf('\n', at)
+      const end = lineBreak < 0 ? text.length : lineBreak
       const event = parseLine(lines.toString('utf8', text.lastIndexOf('\n', at) + 1, end))
       if (!event) return false
       if (format !== undefined) visit(format === 0 ? modernSpelling(event, '') : event, format)
@@ -40,13 +41,8 @@ export async function skim(
   const { source, encoding, pace } = file
   for (const piece of readPieces(source, encoding, { start: 0, end: source.size }, true)) {
     if (piece.kind === 'bad') return false
-    const { bytes } = piece
-    const end = bytes.lastIndexOf(0x0a) + 1
-    const start = partial.size > 0 && end > 0 ? bytes.indexOf(0x0a) + 1 : 0
-    if (start > 0) partial.add(bytes.subarray(0, start))
-    if ((start > 0 && !sift(partial.take())) || (end > start && !sift(bytes.subarray(start, end)))) return false
-    if (end < bytes.length) partial.add(bytes.subarray(end))
+    for (const lines of splitter.linesIn(piece.bytes, true)) if (!sift(lines)) return false
     if (pace.due()) await pace.breathe(piece.offset / source.size)
   }
-  return partial.size === 0 && source.unreadable.length === 0
+  return splitter.unfinishedBytes === 0 && source.unreadable.length === 0
 }
