@@ -13,6 +13,7 @@ import type { Settlement } from '../rules/rule.ts'
 import type { Loss } from '../text/losses.ts'
 import { phrase } from '../text/phrase.ts'
 import { cachedMemory, lossesIn } from '../transcript/losses.ts'
+import { turnsHolding } from '../transcript/turns-holding.ts'
 import { outcomeFor } from '../write/outcome.ts'
 import { filesOf, moving, removal, retiringCache } from '../write/session-files.ts'
 import type { StagedLog } from '../write/staged-log.ts'
@@ -138,6 +139,7 @@ export async function partFor(state: RepairState, { wanted, claimed = new Set<st
   const forks: SavedFork[] = []
   for (const fork of state.forks) forks.push(await saveFork(state, fork))
   const losses = await lossesOf(bench, log, summary, retires && isCacheAhead(state))
+  const inventedTurns = await turnsHolding(log.file, log.ledger.invented)
   const forkIds = forks.flatMap(({ id }) => id ?? [])
   const outcome = outcomeFor(entry.id, {
     title: summary.title,
@@ -145,6 +147,7 @@ export async function partFor(state: RepairState, { wanted, claimed = new Set<st
     applied: [...new Set([...state.applied, ...codes])],
     ...log.account(),
     ...(losses.length > 0 && { losses }),
+    ...(inventedTurns.length > 0 && { inventedTurns }),
     ...(forkIds.length > 0 && { forks: forkIds }),
     notes: [
       ...state.notes,

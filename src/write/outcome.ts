@@ -41,6 +41,8 @@ export interface Outcome {
   changed: SeqRange[]
   /** The same as `lost`, turn by turn, with whatever words are still known. */
   losses?: Loss[]
+  /** For a repair: the turns that hold events of `invented`. Such events can also lie between turns. */
+  inventedTurns?: number[]
   recovered?: Recovery[]
   /** The first event that has a new seq. */
   renumberedFrom?: number | undefined
