@@ -62,7 +62,7 @@ test('a mend that makes no progress is given up, and the user is told', async ()
   ).toMatchObject({
     exit: 1,
     operation: null,
-    sessions: [{ notes: [expect.stringContaining('unanswered-call made no progress')] }],
+    sessions: [{ notes: [expect.stringContaining('cannot mend unanswered-call')] }],
   })
 })
 

@@ -117,7 +117,7 @@ test.each<[string, Log]>([
   const { home, file } = homeWith(log)
   const { recovered, notes } = await mend(home, copyOf(other))
   expect([recovered, words(file).includes('other ask')]).toEqual([undefined, false])
-  expect(notes.join()).toContain('went another way')
+  expect(notes.join()).toContain('continues differently')
 })
 
 test('what a rewind removed stays out, and the report says so', async () => {

@@ -63,7 +63,7 @@ test('past eight branches the oldest are only in the backup, and the user is tol
   const branches = Array.from({ length: 11 }, (_, n) => start().turn(`ask ${n}`, 'ok').events.slice(FORK_AT))
   const { forks, notes } = await repaired([...start().events, ...branches.flat()])
   expect(forks.map((fork) => wordsOf(fork.events).at(-2))).toEqual([2, 3, 4, 5, 6, 7, 8, 9].map((n) => `ask ${n}`))
-  expect(notes.join()).toContain('2 more of their branches')
+  expect(notes.join()).toContain('Further versions of the conversation (2)')
 })
 
 test('a hole too wide to fill is closed by renumbering, and still reported as lost', async () => {

@@ -92,7 +92,7 @@ describe('restoring exactly', () => {
     expect(wordsOf(readLog(file).events).at(-1)).toBe('Only the plain twin has this.')
     const kept = fs.readFileSync(file)
     put(logPath(home, richStory(0).header, true), plainOf(richStory(0).turn('Other.', 'Way.').turn('And.', 'On.')))
-    expect((await dsh(home, 'repair', '--yes')).sessions[0].notes.join()).toContain('diverged')
+    expect((await dsh(home, 'repair', '--yes')).sessions[0].notes.join()).toContain('differs from the log')
     expect(fs.readFileSync(file)).toEqual(kept)
   })
 })

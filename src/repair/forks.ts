@@ -13,13 +13,13 @@ import { spoiltBy } from './spoilt.ts'
 import { type Fork, type RepairState, startingFrom, withCutEnd } from './state.ts'
 
 const notSaved = phrase('fork/not-saved', () => ({
-  en: 'A second branch held conversation, but the host would not open it as a fork. It is only in the backup.',
-  zh: '另一个分支也含有对话，但宿主无法把它作为分叉打开。它只保留在备份中。',
+  en: 'The log holds a second version of the conversation, which the host cannot open as a session. It is kept only in the backup.',
+  zh: '日志中还有另一个版本的对话，但宿主无法把它作为会话打开。它只保留在备份中。',
 }))
 
 const saved = phrase<{ id: string }>('fork/saved', ({ id }) => ({
-  en: `Two branches held conversation. The one that did not go on is now the session ${id}.`,
-  zh: `两个分支都含有对话。没有继续下去的那个现在是会话 ${id}。`,
+  en: `The log holds two versions of the conversation. The one that was not continued becomes the session ${id}.`,
+  zh: `日志中有两个版本的对话。没有继续下去的那个另存为会话 ${id}。`,
 }))
 
 export interface SavedFork {

@@ -46,8 +46,8 @@ interface Narrowing {
 }
 
 const narrowedTo = phrase<{ sandbox: string; why: Narrowing['why'] }>('guard/narrowed', ({ sandbox, why }) => ({
-  en: `Access was narrowed to ${sandbox}, ${WHY_NARROWED[why].en}. \`set-preset\` changes it.`,
-  zh: `权限已收紧为 ${sandbox}，${WHY_NARROWED[why].zh}。可用 \`set-preset\` 更改。`,
+  en: `Access is narrowed to ${sandbox}, ${WHY_NARROWED[why].en}. \`set-preset\` changes it.`,
+  zh: `权限收紧为 ${sandbox}，${WHY_NARROWED[why].zh}。可用 \`set-preset\` 更改。`,
 }))
 
 const rootKept = phrase<{ dir: string }>('guard/root-kept', ({ dir }) => ({

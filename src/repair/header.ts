@@ -15,19 +15,19 @@ import type { Workbench } from '../write/workbench.ts'
 import type { Salvaged } from './salvage.ts'
 
 const fromCopy = phrase('header/from-copy', () => ({
-  en: 'The header came from a copy of the log.',
+  en: 'The header is taken from a copy of the log.',
   zh: '文件头取自日志的一份副本。',
 }))
 
 const decoded = phrase('header/decoded', () => ({
-  en: 'The header still decoded, though no checksum vouches for it.',
-  zh: '文件头仍能解码，但没有校验和可以证明它正确。',
+  en: 'The header can still be read and is kept, though no checksum confirms it.',
+  zh: '文件头仍能读出并予以保留，但没有校验和可以证明它正确。',
 }))
 
 /** Each guess is a field with its value. */
 const rebuilt = phrase<{ guesses: string[] }>('header/rebuilt', ({ guesses }) => ({
-  en: `The header was rebuilt.${guesses.length > 0 ? ` These are guesses: ${guesses.join(', ')}.` : ''}`,
-  zh: `文件头已重建。${guesses.length > 0 ? `以下字段是推测的：${guesses.join('、')}。` : ''}`,
+  en: `The header is rebuilt.${guesses.length > 0 ? ` These are guesses: ${guesses.join(', ')}.` : ''}`,
+  zh: `重建文件头。${guesses.length > 0 ? `以下字段是推测的：${guesses.join('、')}。` : ''}`,
 }))
 
 /** What the log's own events say about its header. */

@@ -7,8 +7,8 @@ import { spoiltBy } from './spoilt.ts'
 import { appendSafeguards, applyAndDiagnose, type MendOptions, type RepairState, withNotes } from './state.ts'
 
 const noProgress = phrase<{ code: string }>('mend/no-progress', ({ code }) => ({
-  en: `Mending ${code} made no progress, so it was left as it is.`,
-  zh: `修复 ${code} 没有进展，因此保持原样。`,
+  en: `This tool cannot mend ${code} here, so it is left as it is.`,
+  zh: `本工具无法修复此处的 ${code}，因此保持原样。`,
 }))
 
 const leftDamaged = phrase('mend/left-damaged', () => ({

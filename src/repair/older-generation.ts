@@ -47,8 +47,8 @@ function allAfter({ turns, time }: Ending): Text {
 const survives = phrase<Ending & { file: string; salvaged: number; command: string }>('generation/survives', (args) => {
   const { file, turns, salvaged, command } = args
   return {
-    en: `${file} survives with ${plural(turns, 'turn')}, against ${salvaged} salvaged. Going back to it would lose ${allAfter(args).en}: ${command}`,
-    zh: `${file} 还保留着 ${turns} 轮，而抢救出的是 ${salvaged} 轮。退回到它会丢失${allAfter(args).zh}：${command}`,
+    en: `${file} is an older log of this session with ${plural(turns, 'turn')}, and this repair keeps ${salvaged}. Going back to it would lose ${allAfter(args).en}: ${command}`,
+    zh: `${file} 是该会话较早的日志，有 ${turns} 轮，而本次修复保留 ${salvaged} 轮。退回到它会丢失${allAfter(args).zh}：${command}`,
   }
 })
 

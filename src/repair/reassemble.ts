@@ -28,7 +28,7 @@ import { firstBreak, truncate } from './truncate.ts'
 
 // The first stages: get the bytes readable, and then the seqs in order.
 const twinUnused = phrase<{ file: string }>('reassembly/twin-unused', ({ file }) => ({
-  en: `${file} may hold events that the log lacks. A repair with no --only or --truncate-frames would have taken them.`,
+  en: `${file} may hold events that the log lacks. A repair with no --only or --truncate-frames takes them.`,
   zh: `${file} 中可能有日志缺少的事件。不带 --only 或 --truncate-frames 的修复会把它们补回来。`,
 }))
 
@@ -38,8 +38,8 @@ const cutCosts = phrase<{ events: number; turns: number }>('reassembly/cut-costs
 }))
 
 const branchesUnsaved = phrase<{ count: number }>('reassembly/branches-unsaved', ({ count }) => ({
-  en: `Two writers took turns, and ${count} more of their branches held conversation. Those are only in the backup.`,
-  zh: `两个进程曾交替写入，另有 ${count} 个分支含有对话内容。它们只保留在备份中。`,
+  en: `Two processes wrote to this log at once. Further versions of the conversation (${count}) are kept only in the backup.`,
+  zh: `曾有两个进程同时写入该日志。另有 ${count} 个版本的对话只保留在备份中。`,
 }))
 
 /** Faults of the bytes and of the numbering. No other row can be edited while one of them stands. */

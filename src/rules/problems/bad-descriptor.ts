@@ -35,7 +35,7 @@ const second = rule({
   stage: 'references',
   message: () =>
     plainly({
-      en: 'The child has a second descriptor. Resume reads the first, the view the last',
+      en: 'The child has a second descriptor. The host resumes it by the first, and shows it by the last',
       zh: '该子智能体有多个描述符。恢复时读取第一个，页面显示的却是最后一个',
     }),
 })

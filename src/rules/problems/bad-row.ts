@@ -103,8 +103,8 @@ export const badRow = problem({
     zh: '宿主拒绝打开该会话，或不加提示地丢弃这一行及其后的全部内容。',
   },
   remedy: {
-    en: '`repair` corrects the envelope. A line that cannot be read is bridged like any other hole.',
-    zh: '`repair` 会更正外层字段。无法读取的行会像其他缺口一样被衔接起来。',
+    en: '`repair` corrects the envelope. A line that cannot be read is treated like any other lost part of the log.',
+    zh: '`repair` 会更正外层字段。无法读取的行会按日志中其他丢失的部分同样处理。',
   },
   hostErrors: [
     /unparsable committed event|row \d+ is not valid JSON|complete frame contains a torn JSONL record|malformed \S+ storage row/,

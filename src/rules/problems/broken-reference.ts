@@ -56,11 +56,11 @@ const rewritesResult = rule<{ targetsResult: boolean }>({
 })
 
 const editDemoted = phrase<{ seq: number }>('broken-reference/edit-demoted', ({ seq }) => ({
-  en: `The edit at seq ${seq} is now a reply of its own, since this host lets no assistant message replace another. What it replaced stays hidden.`,
-  zh: `当前宿主不允许一条回复替换另一条，因此序号 ${seq} 处的编辑现在是一条独立的回复。被它替换的内容仍然隐藏。`,
+  en: `The edit at seq ${seq} becomes a reply of its own, since this host lets no assistant message replace another. What it replaced stays hidden.`,
+  zh: `当前宿主不允许一条回复替换另一条，因此序号 ${seq} 处的编辑改为一条独立的回复。被它替换的内容仍然隐藏。`,
   plain: {
-    en: 'An edited reply is now a reply of its own, since this host lets no reply replace another. What it replaced stays hidden.',
-    zh: '当前宿主不允许一条回复替换另一条，因此编辑过的回复现在是一条独立的回复。被它替换的内容仍然隐藏。',
+    en: 'An edited reply becomes a reply of its own, since this host lets no reply replace another. What it replaced stays hidden.',
+    zh: '当前宿主不允许一条回复替换另一条，因此编辑过的回复改为一条独立的回复。被它替换的内容仍然隐藏。',
   },
 }))
 

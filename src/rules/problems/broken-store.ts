@@ -68,7 +68,10 @@ const zeroedKeys = rule<{ file: string }>({
   effect: STOPS_HOST,
   hostError: ({ file }) => `credentials-local: ${file} must be a mapping`,
   message: ({ file }) =>
-    plainly({ en: `${file} is zeroed, so the host will not start`, zh: `${file} 已被清零，因此宿主无法启动` }),
+    plainly({
+      en: `${file} holds only zeros, so the host will not start`,
+      zh: `${file} 的内容全为零，因此宿主无法启动`,
+    }),
 })
 
 const brokenSchedule = rule<RefusedStore>({

@@ -19,11 +19,11 @@ const inexact = rule<{ citation: 'absent' | 'wrong'; seq: number }>({
 })
 
 const editDemoted = phrase<{ seq: number }>('chunk-citation/edit-demoted', ({ seq }) => ({
-  en: `The edit at seq ${seq} is now a reply of its own, since newer hosts let no assistant message replace another. What it replaced stays hidden.`,
-  zh: `新版宿主不允许一条回复替换另一条，因此序号 ${seq} 处的编辑现在是一条独立的回复。被它替换的内容仍然隐藏。`,
+  en: `The edit at seq ${seq} becomes a reply of its own, since newer hosts let no assistant message replace another. What it replaced stays hidden.`,
+  zh: `新版宿主不允许一条回复替换另一条，因此序号 ${seq} 处的编辑改为一条独立的回复。被它替换的内容仍然隐藏。`,
   plain: {
-    en: 'An edited reply is now a reply of its own, since newer hosts let no reply replace another. What it replaced stays hidden.',
-    zh: '新版宿主不允许一条回复替换另一条，因此编辑过的回复现在是一条独立的回复。被它替换的内容仍然隐藏。',
+    en: 'An edited reply becomes a reply of its own, since newer hosts let no reply replace another. What it replaced stays hidden.',
+    zh: '新版宿主不允许一条回复替换另一条，因此编辑过的回复改为一条独立的回复。被它替换的内容仍然隐藏。',
   },
 }))
 

@@ -47,7 +47,7 @@ function withAdvice(lead: Text, { heavy, trim, compact, rewind }: Advice): Wordi
     const { kind, turn, characters, words } = heavy
     const { en, zh } = KIND_NAMES[kind]
     sentences.push({
-      en: `The heavy message is a ${en}${turn ? ` in turn ${turn}` : ''}: ${plural(characters, 'character')}${words ? `, starting "${words}"` : ''}`,
+      en: `The largest message is a ${en}${turn ? ` in turn ${turn}` : ''}: ${plural(characters, 'character')}${words ? `, starting "${words}"` : ''}`,
       zh: `占用最多的是${turn ? `第 ${turn} 轮的` : ''}一条${zh}，共 ${grouped(characters)} 个字符${words ? `，开头是“${words}”` : ''}`,
     })
   }
@@ -74,7 +74,7 @@ function withAdvice(lead: Text, { heavy, trim, compact, rewind }: Advice): Wordi
 
 function failedText(turns: number): Text {
   return {
-    en: `The last ${turns === 1 ? 'turn' : `${grouped(turns)} turns`} failed on size`,
+    en: `The last ${turns === 1 ? 'turn' : `${grouped(turns)} turns`} failed because the request was too large`,
     zh: `最近${turns === 1 ? '一' : ` ${grouped(turns)} `}轮因内容过长而失败`,
   }
 }

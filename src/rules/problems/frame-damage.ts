@@ -30,7 +30,7 @@ const badLength = rule({
   effect: { is: 'refused', reader: 'torn' },
   stage: 'reassembly',
   message: () => ({
-    en: 'A frame has a damaged length, with good frames behind it. The host would take it for a torn tail and throw them all away',
+    en: 'A frame has a damaged length, with good frames behind it. The host would take it for an unfinished write and throw them all away',
     zh: '有一帧的长度已损坏，其后还有完好的帧。宿主会误以为这是没写完的结尾，把它们全部丢弃',
     plain: {
       en: 'The log is damaged here, and the host would throw away all that follows',

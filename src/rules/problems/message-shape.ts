@@ -13,7 +13,7 @@ import {
 import type { ShapeIssue } from '../../log/shape/index.ts'
 import { NON_ERROR_METADATA } from '../../log/shape/session.ts'
 import { patch } from '../../plan/edits.ts'
-import { type Check, problem } from '../problem.ts'
+import { type Check, COSTS, problem } from '../problem.ts'
 import { rule } from '../rule.ts'
 import { asBlocks } from '../support/legalise.ts'
 import { watchSlips } from '../support/slips.ts'
@@ -93,10 +93,7 @@ export const messageShape = problem({
       '`replayState`, or request tools that are bare names.',
     zh: '导入工具或插件写入的消息没有 id、内容是裸字符串、没有流式记录、没有轮或步骤、`replayState` 未经封装，或请求中的工具只有名称。',
   },
-  cost: {
-    en: 'The host refuses the session, now or at the next upgrade.',
-    zh: '宿主会拒绝该会话：或是现在，或是在下次升级时。',
-  },
+  cost: COSTS.refusedNowOrLater,
   remedy: {
     en: '`repair` fills in or wraps what is missing. The text stays as it is.',
     zh: '`repair` 会补全或封装缺少的部分，文字内容保持不变。',

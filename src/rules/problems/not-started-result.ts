@@ -4,7 +4,7 @@ import { dataOf, isReplacement, type LogEvent, messageOf, resultBodyPath, result
 import { FORK_RESULT_ID } from '../../log/references.ts'
 import { type Edit, patch, patchData } from '../../plan/edits.ts'
 import type { Text } from '../../text/text.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { rule } from '../rule.ts'
 
 const NOT_EXACT: Text = {
@@ -72,10 +72,7 @@ export const notStartedResult = problem({
     en: 'Another tool, or a renumbering, changed the id or the text of the result that closes a call which never started.',
     zh: '其他工具或重新编号改动了某条结果的 id 或文字，而该结果用于结束一次从未开始的调用。',
   },
-  cost: {
-    en: 'A host that migrates the log, and every v4 host, refuses it.',
-    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝它。',
-  },
+  cost: COSTS.refusedWhenStrict,
   remedy: { en: '`repair` writes the exact form.', zh: '`repair` 会按宿主的写法重写。' },
   hostErrors: [/TOOL_NOT_STARTED|invalid V4 not-started fork result/],
   stage: 'streams',

@@ -1,7 +1,7 @@
 import type { Dict } from '../../json.ts'
 import { dataOf } from '../../log/events.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { type Circumstances, plainly, refusedWhenStrict, rule } from '../rule.ts'
 
 const otherProvider = rule({
@@ -52,10 +52,7 @@ export const retryChain = problem({
     en: 'The retry count or id restarted within one chain of attempts.',
     zh: '在同一串重试中，重试次数或 id 被重新计起。',
   },
-  cost: {
-    en: 'A host that migrates the log, and every v4 host, refuses it.',
-    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝它。',
-  },
+  cost: COSTS.refusedWhenStrict,
   remedy: { en: '`repair` numbers the chain again.', zh: '`repair` 会为这串重试重新编号。' },
   hostErrors: [/llm\/retry(-started)? (skips|must|reuses|provider|pairs|changes|repeats|does not match its)/],
   stage: 'references',

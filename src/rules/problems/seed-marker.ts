@@ -3,7 +3,7 @@ import { dataOf } from '../../log/events.ts'
 import { nextSeq } from '../../log/layout.ts'
 import { append, type Edit, insert, patchData } from '../../plan/edits.ts'
 import { grouped } from '../../text/words.ts'
-import { type Check, problem, type Watcher } from '../problem.ts'
+import { type Check, COSTS, problem, type Watcher } from '../problem.ts'
 import { REFUSED, type Report, rule } from '../rule.ts'
 
 const splitsAttempt = rule<{ cut: number }>({
@@ -108,10 +108,7 @@ export const seedMarker = problem({
     en: 'The log was cut or edited around the point where the copied events end.',
     zh: '日志在复制来的事件结束处附近被截断或改动过。',
   },
-  cost: {
-    en: 'The host refuses the session, now or at the next upgrade.',
-    zh: '宿主会拒绝该会话：或是现在，或是在下次升级时。',
-  },
+  cost: COSTS.refusedNowOrLater,
   remedy: {
     en: '`repair` puts the marker back where the timestamps place it, or corrects the header.',
     zh: '`repair` 会按时间戳把标记放回原位，或更正文件头。',

@@ -22,7 +22,7 @@ const takenAsPrompt = phrase<{ seq: number; turn: number | undefined }>(
     zh: `序号 ${seq} 处的消息开启了它所在的一轮，因此视为你的提问。`,
     plain: {
       en: `The message that started ${turn ? `turn ${turn}` : 'a turn'} is taken to be a prompt of yours.`,
-      zh: `开启${turn ? `第 ${turn} 轮` : '某一轮'}的那条消息已视为你的提问。`,
+      zh: `开启${turn ? `第 ${turn} 轮` : '某一轮'}的那条消息视为你的提问。`,
     },
   }),
 )

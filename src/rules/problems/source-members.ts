@@ -1,6 +1,6 @@
 import { dict, name, valueAt } from '../../json.ts'
 import { pluginSource } from '../../log/drafts.ts'
-import { problem } from '../problem.ts'
+import { COSTS, problem } from '../problem.ts'
 import { shapeRule, sourcePath } from '../support/shapes.ts'
 
 const sourceMember = shapeRule('source-members/member', ({ kind, type, step }) =>
@@ -16,7 +16,7 @@ export const sourceMembers = problem({
     en: 'A plugin gave its message source an extra member, or a form such as `notice` without the member that goes with it.',
     zh: '插件给消息来源多加了字段，或使用了 `notice` 等形式却没有提供配套的字段。',
   },
-  cost: { en: 'A newer host refuses to migrate the session.', zh: '较新的宿主拒绝迁移该会话。' },
+  cost: COSTS.notMigrated,
   remedy: {
     en: '`repair` makes the smallest change to the source that is legal. The message keeps every word.',
     zh: '`repair` 会对来源做最小的改动，使其合法。消息内容一字不变。',

@@ -21,11 +21,11 @@ const hiddenResult = rule({
 })
 
 const widened = phrase<{ seq: number; turn: number }>('split-pair/widened', ({ seq, turn }) => ({
-  en: `The span that seq ${seq} hides from the model now holds both the tool call and its results.`,
-  zh: `序号 ${seq} 对模型隐藏的范围现在同时包含工具调用及其结果。`,
+  en: `The span that seq ${seq} hides from the model is widened to hold both the tool call and its results.`,
+  zh: `序号 ${seq} 对模型隐藏的范围扩大到同时包含工具调用及其结果。`,
   plain: {
-    en: `What was hidden from the model in turn ${turn} now includes both the tool call and its results.`,
-    zh: `第 ${turn} 轮时对模型隐藏的内容，现在同时包含工具调用及其结果。`,
+    en: `What is hidden from the model in turn ${turn} is widened to include both the tool call and its results.`,
+    zh: `第 ${turn} 轮时对模型隐藏的内容，扩大到同时包含工具调用及其结果。`,
   },
 }))
 

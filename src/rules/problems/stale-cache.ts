@@ -43,7 +43,7 @@ export const staleCache = problem({
     zh: '这些事件已经丢失。日志再次变长后，宿主会误用属于这些事件的缓存状态。',
   },
   remedy: {
-    en: '`repair` takes them from a copy of the log if there is one. It retires the cached rows and keeps the title.',
+    en: '`repair` takes them from a copy of the log if there is one. It clears what the host has cached of the session, but keeps the title.',
     zh: '如果有日志的副本，`repair` 会从中找回这些事件。它会作废相应的缓存记录，并保留标题。',
   },
   hostErrors: [/cannot restore from seq \d+: its checkpoint row/],

@@ -8,7 +8,7 @@ export const takenOver = rule({
   effect: WARNING,
   message: () =>
     plainly({
-      en: "The host's SQLite database has taken this session over. Its log is stale, and is neither judged nor mended",
+      en: "The host's SQLite database has taken this session over. Its log is out of date, so it is not checked or repaired",
       zh: '宿主的 SQLite 数据库已接管该会话。它的日志已过时，不作诊断，也不作修复',
     }),
 })
@@ -18,7 +18,7 @@ export const readByOlderHost = rule<Takeover>({
   effect: WARNING,
   message: ({ folder }) =>
     plainly({
-      en: `An SQLite database has taken this session over, but this host reads the stale log, which lacks every later turn and was not judged. To go on from the logs, move ${folder} into the home folder and run repair`,
+      en: `An SQLite database has taken this session over, but this host reads the old log, which lacks every later turn and is not checked. To go on from the logs, move ${folder} into the home folder and run repair`,
       zh: `SQLite 数据库已接管该会话，但当前宿主读取的是过时的日志，其中没有此后的任何轮次，也未经诊断。如果要从日志继续，请把 ${folder} 移到主目录下，再运行 repair`,
     }),
 })
@@ -28,7 +28,7 @@ export const markerUnseen = rule<Takeover>({
   effect: WARNING,
   message: ({ folder, doubt }) =>
     plainly({
-      en: `${folder} cannot be read (${doubt}), so the host's SQLite database may have taken this session over. Its log may be stale, and is neither judged nor mended`,
+      en: `${folder} cannot be read (${doubt}), so the host's SQLite database may have taken this session over. Its log may be out of date, so it is not checked or repaired`,
       zh: `无法读取 ${folder}（${doubt}），因此宿主的 SQLite 数据库可能已接管该会话。它的日志可能已过时，不作诊断，也不作修复`,
     }),
 })

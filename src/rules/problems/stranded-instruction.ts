@@ -22,8 +22,8 @@ const noPrompt = rule({
 })
 
 const noteAdded = phrase<{ turn: number }>('stranded-instruction/note-added', ({ turn }) => ({
-  en: `A short note from dsh-surgeon now stands in for the prompt that an instruction${turn ? ` in turn ${turn}` : ''} lacked.`,
-  zh: `${turn ? `第 ${turn} 轮中` : ''}有一条指令缺少相伴的提问，现已用 dsh-surgeon 的一条简短说明代替。`,
+  en: `A short note from dsh-surgeon stands in for the prompt that an instruction${turn ? ` in turn ${turn}` : ''} lacks.`,
+  zh: `${turn ? `第 ${turn} 轮中` : ''}有一条指令缺少相伴的提问，用 dsh-surgeon 的一条简短说明代替。`,
 }))
 
 /** A system or a developer message. */

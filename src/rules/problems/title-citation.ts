@@ -2,7 +2,7 @@ import { dict, isCount, isDict, list, sameJson } from '../../json.ts'
 import { pluginSource } from '../../log/drafts.ts'
 import { dataOf, type LogEvent, rangesHold } from '../../log/events.ts'
 import { drop, type Edit, patchData } from '../../plan/edits.ts'
-import { type Check, problem } from '../problem.ts'
+import { type Check, COSTS, problem } from '../problem.ts'
 import { type Circumstances, refusedWhenStrict, rule } from '../rule.ts'
 
 const badTitle = rule<{ hostError: string }>({
@@ -57,10 +57,7 @@ export const titleCitation = problem({
     en: 'A plugin or an importer wrote a title without the human messages that it was made from.',
     zh: '插件或导入工具写入标题时，没有注明它是根据哪些用户消息生成的。',
   },
-  cost: {
-    en: 'A host that migrates the log, and every v4 host, refuses it.',
-    zh: '需要迁移该日志的宿主以及所有 v4 宿主都会拒绝它。',
-  },
+  cost: COSTS.refusedWhenStrict,
   remedy: {
     en: '`repair` cites the real human messages. A title whose message is gone stays, as one that was set by hand.',
     zh: '`repair` 会改为引用真实的用户消息。如果对应的消息已不存在，标题仍会保留，并视为手动设置。',

@@ -20,11 +20,11 @@ const unsendable = rule<{ type: string; blockType: string | undefined; hostError
 })
 
 const nowText = phrase<{ seq: number; turn: number | undefined }>('unsendable-content/now-text', ({ seq, turn }) => ({
-  en: `A block at seq ${seq} that the model cannot be sent is now text.`,
-  zh: `序号 ${seq} 处一个无法发送给模型的内容块已转为文本。`,
+  en: `A block at seq ${seq} that the model cannot be sent is turned into text.`,
+  zh: `序号 ${seq} 处一个无法发送给模型的内容块转为文本。`,
   plain: {
-    en: `Content${turn ? ` in turn ${turn}` : ''} that the model cannot be sent is now text.`,
-    zh: `${turn ? `第 ${turn} 轮中` : ''}无法发送给模型的内容已转为文本。`,
+    en: `Content${turn ? ` in turn ${turn}` : ''} that the model cannot be sent is turned into text.`,
+    zh: `${turn ? `第 ${turn} 轮中` : ''}无法发送给模型的内容转为文本。`,
   },
 }))
 

@@ -29,15 +29,18 @@ export function choicesText(names: Iterable<string>): Text {
 export type Reservation = Doubt | 'apps-only'
 
 const RESERVATIONS: Record<Reservation, Text> = {
-  unreadable: { en: 'some of its configuration cannot be read', zh: '主目录的部分配置无法读取' },
+  unreadable: { en: 'it may be in a settings file that cannot be read', zh: '它可能在某个无法读取的配置文件中' },
   plugin: { en: 'a plugin may supply it', zh: '它可能由某个插件提供' },
-  copy: { en: 'the home that it was copied from may have it', zh: '这是一份副本，原来的主目录里可能有' },
+  copy: { en: 'this home is a copy, and the original may have it', zh: '这是一份副本，原来的主目录里可能有' },
   'no-web-app': {
-    en: 'it shows no use of the web app, and other clients bring their own',
-    zh: '这个主目录看起来没用过 Web 端，而其他客户端会自带配置',
+    en: 'the client that you use may supply it, since the web app has not been used here',
+    zh: '这个主目录看起来没用过 Web 端，你使用的客户端可能自带了它',
   },
-  'no-home': { en: 'the log is outside any home', zh: '这份日志不在任何主目录中' },
-  'old-host': { en: 'we do not know all that hosts before v4 have', zh: '我们并不完全清楚 v4 之前的宿主自带哪些' },
+  'no-home': {
+    en: 'this log is outside a home, so your own settings may have it',
+    zh: '这份日志不在任何主目录中，你自己的设置里可能有',
+  },
+  'old-host': { en: 'your host is older than v4 and may have it built in', zh: '你的宿主早于 v4，可能自带了它' },
   'apps-only': { en: 'only the web and desktop apps need it', zh: '只有 Web 端和桌面端需要它' },
 }
 

@@ -69,8 +69,8 @@ const leadStays = phrase<{ session: string; lead: string }>('undo/lead-stays', (
 }))
 
 const overridden = phrase<{ obstacle: Phrase }>('undo/overridden', ({ obstacle }) => ({
-  en: `${wordingOf(obstacle).en}. That state is in the backup of this undo.`,
-  zh: `${wordingOf(obstacle).zh}。该状态已保存在本次撤销的备份中。`,
+  en: `${wordingOf(obstacle).en}. That state is kept in the backup of this undo.`,
+  zh: `${wordingOf(obstacle).zh}。该状态保存在本次撤销的备份中。`,
 }))
 
 function describeWork(work: LaterWork): Text {
