@@ -1,4 +1,5 @@
 // Bundles the source with the libraries that every diagnosis loads, so that a start reads one file and not hundreds.
+import { createHash } from 'node:crypto'
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
 import { setFlagsFromString } from 'node:v8'
@@ -19,13 +20,18 @@ const sharedFiles = {
     }),
 }
 
+/** Cached verdicts hold for one build only, since the rules can change while the version number stays. */
+const sourceHash = createHash('sha256').update(readFileSync('package.json'))
+for (const name of readdirSync('src', { recursive: true }).sort())
+  if (name.endsWith('.ts')) sourceHash.update(readFileSync(`src/${name}`))
+
 rmSync('dist', { recursive: true, force: true })
 const common = {
   outdir: 'dist',
   bundle: true,
   external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
   // zstddec would load Node's whole HTTP client to read its own embedded WebAssembly.
-  define: { fetch: 'undefined' },
+  define: { fetch: 'undefined', SOURCE_HASH: JSON.stringify(sourceHash.digest('hex')) },
   platform: 'node',
   target: 'node20',
   logLevel: 'warning',
