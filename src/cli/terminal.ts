@@ -16,6 +16,8 @@ export interface Io {
   env: NodeJS.ProcessEnv
   /** The name that the user typed. */
   program: string
+  /** The path of the one-file executable, if that is what runs. */
+  executable?: string | undefined
   signal?: AbortSignal
 }
 

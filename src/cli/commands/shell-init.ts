@@ -1,20 +1,25 @@
 import { failure } from '../../errors.ts'
 import { type CommandSpec, command, show } from '../command.ts'
 
-/** Each script sends our commands to `dsh-surgeon`, which then calls itself `dsh`, and all else to the host. */
-const SCRIPTS: Record<string, (names: string[]) => string> = {
+/** A shell would read `$` and spaces in the path of the executable. Each has its own way to quote. */
+function quoted(word: string, special: RegExp, replacement: string): string {
+  return /^[\w/.-]+$/.test(word) ? word : `'${word.replace(special, replacement)}'`
+}
+
+/** Each script sends our commands to `ours`, which then calls itself `dsh`, and all else to the host. */
+const SCRIPTS: Record<string, (names: string[], ours: string) => string> = {
   bash: posix,
   zsh: posix,
-  fish: (names) => `function dsh
+  fish: (names, ours) => `function dsh
     if contains -- "$argv[1]" ${names.join(' ')}
-        env DSH_SURGEON_NAME=dsh dsh-surgeon $argv
+        env DSH_SURGEON_NAME=dsh ${quoted(ours, /['\\]/g, '\\$&')} $argv
     else
         command dsh $argv
     end
 end`,
-  pwsh: (names) => `function dsh {
+  pwsh: (names, ours) => `function dsh {
     $ours = $args.Count -gt 0 -and @(${names.map((name) => `'${name}'`).join(', ')}) -ccontains $args[0]
-    $name = if ($ours) { 'dsh-surgeon' } else { 'dsh' }
+    $name = if ($ours) { '${ours.replace(/['‘’‚‛]/g, '$&$&')}' } else { 'dsh' }
     $program = Get-Command $name -CommandType Application, ExternalScript -ErrorAction Stop | Select-Object -First 1
     # PowerShell reads a,b as a list.
     $words = @($args | ForEach-Object { $_ -join ',' })
@@ -31,10 +36,10 @@ const START_UP_LINES = [
   '  pwsh:       dsh-surgeon shell-init pwsh | Out-String | Invoke-Expression',
 ].join('\n')
 
-function posix(names: string[]): string {
+function posix(names: string[], ours: string): string {
   return `function dsh {
   case "\${1-}" in
-    ${names.join('|')}) DSH_SURGEON_NAME=dsh command dsh-surgeon "$@" ;;
+    ${names.join('|')}) DSH_SURGEON_NAME=dsh command ${quoted(ours, /'/g, "'\\''")} "$@" ;;
     *) command dsh "$@" ;;
   esac
 }`
@@ -55,7 +60,9 @@ export function shellInit(others: readonly CommandSpec[]): CommandSpec {
     examples: ['shell-init bash'],
     async run(call) {
       const shell = call.args[0] as string
-      const script = Object.hasOwn(SCRIPTS, shell) ? SCRIPTS[shell]?.(names) : undefined
+      // The executable may have any name, and need not be on the PATH.
+      const ours = call.terminal.io.executable ?? 'dsh-surgeon'
+      const script = Object.hasOwn(SCRIPTS, shell) ? SCRIPTS[shell]?.(names, ours) : undefined
       if (!script)
         throw failure('usage', {
           en: `"${shell}" is not one of ${Object.keys(SCRIPTS).join(', ')}.`,
