@@ -1,5 +1,3 @@
-import { fingerprint } from '../frames/checksum.ts'
-import { canonicalJson } from '../json.ts'
 import {
   firstIndex,
   isFromOpening,
@@ -12,6 +10,7 @@ import {
 import type { LogFile } from '../log/file.ts'
 import { type Layout, type Run, revisit } from '../log/layout.ts'
 import { unpack } from '../log/packed.ts'
+import { printOf } from '../log/replay/print.ts'
 
 /** How much a branch loses by being dropped. */
 export const WEIGHT = { marker: 0, record: 1, structure: 2, conversation: 3 } as const
@@ -63,7 +62,7 @@ export class Overlaps {
         const claims = overlaps.claims.get(run.row) ?? []
         overlaps.claims.set(run.row, claims)
         for (const [member, event] of unpack(row.event, layout.format).entries()) {
-          const print = fingerprint(canonicalJson(event))
+          const print = printOf(event)
           claims.push({ seq: seq + member, row: row.row, member, members: row.count, print, weight: weightOf(event) })
         }
       },

@@ -1,10 +1,10 @@
-import { fingerprint } from '../frames/checksum.ts'
-import { brief, canonicalJson, dict, isDict, type Path, patched, sameJson, valueAt } from '../json.ts'
+import { brief, dict, isDict, type Path, patched, sameJson, valueAt } from '../json.ts'
 import { isFiller } from '../log/drafts.ts'
 import { type LogEvent, rangesHold, type SeqRange } from '../log/events.ts'
 import type { LogFile } from '../log/file.ts'
 import { scanLog } from '../log/layout.ts'
 import { renumbering, type SeqMap } from '../log/references.ts'
+import { printOf } from '../log/replay/print.ts'
 import { memberName } from '../rules/support/shapes.ts'
 import { gist } from '../transcript/gist.ts'
 import { turnNamedBy } from '../transcript/outline.ts'
@@ -58,7 +58,7 @@ async function visitEvents({ file, size }: LogState, visit: (seen: Seen) => void
       if (offset >= size) return
       turn = turnNamedBy(stored) ?? turn
       const { seq: _seq, seq0: _seq0, ...event } = patched(stored, renumbering(stored, format, NO_SEQS))
-      visit({ event, seq, count, turn, type: stored.type, format, print: fingerprint(canonicalJson(event)) })
+      visit({ event, seq, count, turn, type: stored.type, format, print: printOf(event) })
     },
   })
 }
