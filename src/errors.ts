@@ -99,7 +99,7 @@ export function contained(error: unknown): unknown {
   return Object.assign(bug, { cause: error })
 }
 
-/** For what is only a hint, so that no failure to read it matters. */
+/** Gives `undefined` on any failure. Use it only for what is merely a hint. */
 export function orNothing<T>(read: () => T): T | undefined {
   try {
     return read()

@@ -29,6 +29,11 @@ export function name(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined
 }
 
+/** The non-empty strings in a list. */
+export function names(value: unknown): string[] {
+  return list(value).flatMap((item) => name(item) ?? [])
+}
+
 /** The host's "count": a non-negative safe integer other than -0. */
 export function isCount(value: unknown): value is number {
   return Number.isSafeInteger(value) && (value as number) >= 0 && !Object.is(value, -0)

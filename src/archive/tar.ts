@@ -52,7 +52,10 @@ async function* zstd(file: string, onRead: (bytes: number) => void): AsyncIterab
 
 const UNWRAPPERS = { plain: piecesOf, gzip, zstd } satisfies Record<string, Unwrapper>
 
-/** Reads on past zeros, as `tar --ignore-zeros` does: they mark the end, but may also be members that a bad disk lost. */
+/**
+ * Reads on past zeros, as `tar --ignore-zeros` does. Zeros mark the end of a tar, but a bad disk may also have left
+ * them in the middle.
+ */
 class Members {
   private parser: Parser | undefined
   private entry: ReadEntry | undefined

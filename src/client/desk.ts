@@ -1,4 +1,5 @@
-// What the parts of the page share. It outlives them, since a repair takes a session off the screen and puts it back.
+// The state that the page's components share. It outlives them, since a repair takes a session off the screen and puts
+// it back.
 import { createContext, useContext, useSyncExternalStore } from 'react'
 import { CHANNEL, type Done, type Endpoints, type SessionState } from '../plugin/page/api.ts'
 import type { PageContext } from './host.ts'

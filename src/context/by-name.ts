@@ -1,4 +1,7 @@
-/** Those that a `<session>` argument names, among sessions that have no log: by id, else by its start, else by a part of the title. */
+/**
+ * The sessions that a `<session>` argument names, among some that have no log. It is tried as a whole id, then as the
+ * start of an id, then as a part of a title.
+ */
 export function matchingSessions<Session extends { id: string; title?: string | undefined }>(
   all: readonly Session[],
   text: string,

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { type Finding, findingOf, type Hit } from '../check/hit.ts'
 import { errno, SurgeonError } from '../errors.ts'
+import { groupBy } from '../group-by.ts'
 import { takeoverOfLog } from '../home/database.ts'
 import { type Home, logPathFor } from '../home/home.ts'
 import { type Host, isBeyondTable, parseHost } from '../home/host.ts'
@@ -170,14 +171,12 @@ export class Context {
 
   /** The backups that earlier operations made of a session's files, newest first. */
   backupsOf(id: string): { operation: Operation; file: FileRecord }[] {
-    if (!this.backups) {
-      this.backups = new Map()
-      for (const operation of readOperations(this.home.vault).reverse()) {
-        for (const file of operation.files)
-          this.backups.get(file.session)?.push({ operation, file }) ??
-            this.backups.set(file.session, [{ operation, file }])
-      }
-    }
+    this.backups ??= groupBy(
+      readOperations(this.home.vault)
+        .reverse()
+        .flatMap((operation) => operation.files.map((file) => ({ operation, file }))),
+      ({ file }) => file.session,
+    )
     return this.backups.get(id) ?? []
   }
 
@@ -185,9 +184,14 @@ export class Context {
     return this.home.sessions.filter((entry) => this.headerOf(entry)?.isChild && this.headerOf(entry)?.parentId === id)
   }
 
+  /** Says in the progress line what is being read. */
+  showReading(what: string): void {
+    this.pace.label = this.say({ en: `Reading ${what}`, zh: `正在读取 ${what}` })
+  }
+
   /** Opens a session's log, and names it in the progress line. */
   read<T>(entry: SessionEntry, use: (file: LogFile) => Promise<T>): Promise<T> {
-    this.pace.label = this.say({ en: `Reading ${entry.id}`, zh: `正在读取 ${entry.id}` })
+    this.showReading(entry.id)
     return withLog(entry.log, this.pace, use)
   }
 
@@ -222,10 +226,9 @@ export class Context {
         const { remedy, upgrade } = hit
         if (!remedy) return hit
         const words = remedy === 'repair' ? ['repair', ...(entry ? [this.nameOf(entry)] : [])] : remedy
-        const escaped =
-          words.join() !== GO_BACK.join() && words.some((word) => word.startsWith('-'))
-            ? words.toSpliced(1, 0, '--')
-            : words
+        // A word from a log that starts with a hyphen must not pass for a flag. Those in `GO_BACK` are flags of ours.
+        const needsEscape = words.join() !== GO_BACK.join() && words.some((word) => word.startsWith('-'))
+        const escaped = needsEscape ? words.toSpliced(1, 0, '--') : words
         const safe = entry && words[1] === THIS_SESSION ? words.with(1, this.nameOf(entry)) : escaped
         return { ...hit, fix: this.command(safe, upgrade ? 'v4' : undefined) }
       })
@@ -259,8 +262,7 @@ export class Context {
         file.source.close()
       }
     } catch (error) {
-      if (isLocalFailure(error)) return undefined
-      throw error
+      return unlessLocalFailure(error)
     }
   }
 

@@ -11,13 +11,13 @@ import type { Host } from '../home/host.ts'
 import { statOf } from '../home/host-traces.ts'
 import { decodeId } from '../home/names.ts'
 import { readJsonFile } from '../home/side-file.ts'
+import { CACHE_RECORDS } from '../home/stores.ts'
 import { dict, isCount, valueAt } from '../json.ts'
 import { LIMITS } from '../limits.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
 import { storedEncoding } from '../log/file.ts'
 import { NEWEST_CACHE_RECORD, NEWEST_RELEASE, RELEASES, type Release } from '../releases.ts'
 
-const RECORDS = 'storages/session_projcache/sessions'
 /** The rows that we write and keep ourselves. A record with no other says nothing about a host. */
 const OUR_ROWS = ['title', 'sessionListMetadata']
 /** Every command pays for this look, so it reads only the latest files, and only so much of the logs. */
@@ -47,7 +47,7 @@ function latest(files: readonly string[], most: number, since = 0): string[] {
 
 /** A host replaces a record whole. Its time is that of the session's last prompt, which a copy or an edit does not renew. */
 function recordsOfHosts({ base }: Home): (Trace & { id: string; time: number })[] {
-  const folder = path.join(base, RECORDS)
+  const folder = path.join(base, CACHE_RECORDS)
   const files = (orNothing(() => fs.readdirSync(folder)) ?? []).map((name) => path.join(folder, name))
   return latest(files, MOST_RECORDS).flatMap((file) => {
     const { record, version } = dict(orNothing(() => readJsonFile(file, LIMITS.storeBytes)))
@@ -63,7 +63,7 @@ function recordsOfHosts({ base }: Home): (Trace & { id: string; time: number })[
     const id = decodeId(path.basename(file, '.json'))
     const time = Math.max(0, ...times.filter(isCount))
     const isLater = release === NEWEST_RELEASE && isCount(version) && version > NEWEST_CACHE_RECORD
-    return { id, file: `${RECORDS}/${path.basename(file)}`, release, isLater, time }
+    return { id, file: `${CACHE_RECORDS}/${path.basename(file)}`, release, isLater, time }
   })
 }
 
@@ -122,18 +122,14 @@ export function withNewerRelease(host: Host, home: Home): Host {
   if (host.format !== NEWEST_FORMAT || host.release !== undefined) return host
   const records = home.dir === undefined ? [] : recordsOfHosts(home)
   const last = records.toSorted((a, b) => b.time - a.time)[0]
-  // A log keeps its traces after a downgrade, so it counts only if no record speaks for it and it is the later of the two.
+  // A log keeps its traces after a downgrade. So it counts only if its session has no cache record, and it was written
+  // after the last record.
   const recorded = new Set(records.map(({ id }) => id))
   const others = home.sessions.filter(
     ({ id, log }) => !recorded.has(id) && (log.format ?? NEWEST_FORMAT) === NEWEST_FORMAT,
   )
-  const logs = last?.release
-    ? []
-    : latest(
-        others.map(({ log }) => log.path),
-        MOST_LOGS,
-        last?.time,
-      )
+  const otherLogs = others.map(({ log }) => log.path)
+  const logs = last?.release ? [] : latest(otherLogs, MOST_LOGS, last?.time)
   const traces = [...(last ? [last] : []), ...traceOfDatabase(home, last?.time), ...tracesInLogs(home, logs)]
   const trace =
     traces.find(({ isLater }) => isLater) ??

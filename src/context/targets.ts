@@ -10,7 +10,7 @@ import { otherRoots } from '../home/root.ts'
 import { folderEntry, type SessionEntry, strayEntry } from '../home/sessions.ts'
 import { brief } from '../json.ts'
 import { parseArchiveId } from '../log/archives.ts'
-import { Context, isLocalFailure, type Options } from './context.ts'
+import { Context, type Options, unlessLocalFailure } from './context.ts'
 import { sessionsInReach } from './project.ts'
 import { takenOverError } from './taken-over.ts'
 
@@ -28,16 +28,13 @@ export async function openContext(options: Options): Promise<Context> {
   // A repair can give a stray log another name, and its backups stay under the old one.
   if (isFile === undefined && !options.live && fs.existsSync(`${dir}.surgeon`))
     return new Context(await strayHome(strayEntry(dir), options.presets), options, true)
-  return isFile
-    ? contextAround(dir, options)
-    : new Context(
-        await openHome(dir, options.presets, options.live ?? { root: options.root && path.resolve(options.root) }),
-        options,
-      )
+  if (isFile) return contextAround(dir, options)
+  const live = options.live ?? { root: options.root && path.resolve(options.root) }
+  return new Context(await openHome(dir, options.presets, live), options)
 }
 
 async function contextAround(target: string, options: Options): Promise<Context> {
-  // A model chooses the path, so it reaches no file but the sessions of this host.
+  // Inside a running host the path may come from the model, so it must reach only that host's own sessions.
   if (options.live) return openContext(options)
   const dir = homeAround(target)
   if (dir !== undefined) return new Context(await openHome(dir, options.presets), options, true)
@@ -85,13 +82,8 @@ function entryAt(context: Context, target: string): SessionEntry {
   return entry
 }
 
-async function titleOf(context: Context, entry: SessionEntry): Promise<string | undefined> {
-  try {
-    return (await context.replay(entry)).replay.facts.title
-  } catch (error) {
-    if (isLocalFailure(error)) return undefined
-    throw error
-  }
+async function readTitle(context: Context, entry: SessionEntry): Promise<string | undefined> {
+  return (await context.replay(entry).catch(unlessLocalFailure))?.replay.facts.title
 }
 
 export async function findSession(context: Context, text: string): Promise<SessionEntry> {
@@ -108,7 +100,7 @@ export async function findSession(context: Context, text: string): Promise<Sessi
   if (takeover && !takeover.doubt) throw takenOverError(text, takeover)
   if (found.length === 0) found = sessions.filter(({ id }) => id.startsWith(text) || id.startsWith(`session-${text}`))
   if (found.length === 0) {
-    for (const entry of sessions) titles.set(entry, await titleOf(context, entry))
+    for (const entry of sessions) titles.set(entry, await readTitle(context, entry))
     found = sessions.filter((entry) => titles.get(entry)?.toLowerCase().includes(text.toLowerCase()))
     // An archive repeats the title of the session that it was split from, and it is the session that is meant.
     const matching = new Set(found.map(({ id }) => id))
@@ -134,7 +126,7 @@ export async function findSession(context: Context, text: string): Promise<Sessi
   if (!second) return first
   const lines: string[] = []
   for (const entry of found.slice(0, MAX_CANDIDATES)) {
-    const title = titles.get(entry) ?? context.home.stores.cachedTitle(entry.id) ?? (await titleOf(context, entry))
+    const title = titles.get(entry) ?? context.home.stores.cachedTitle(entry.id) ?? (await readTitle(context, entry))
     lines.push(`\n  ${context.nameOf(entry)}  ${brief(title ?? '').replace(/\s+/g, ' ')}`)
   }
   const more = found.length > MAX_CANDIDATES ? '\n  …' : ''

@@ -28,7 +28,7 @@ interface Budget {
 export function restoreRange(source: ByteSource, range: ByteRange): FrameSpan[] {
   const budget: Budget = { bytes: SEARCH_BYTES }
   const restore = (start: number, end: number): Buffer | undefined =>
-    end - start > MAX_SLICE ? undefined : unflip(Buffer.from(source.slice(start, end)), budget)
+    end - start > MAX_SLICE ? undefined : undoBitFlip(Buffer.from(source.slice(start, end)), budget)
 
   const ends: number[] = []
   for (const start of frameCandidates(source, range.start + 1, range.end)) {
@@ -43,7 +43,7 @@ export function restoreRange(source: ByteSource, range: ByteRange): FrameSpan[] 
   return parts
 }
 
-function unflip(frame: Buffer, budget: Budget): Buffer | undefined {
+function undoBitFlip(frame: Buffer, budget: Budget): Buffer | undefined {
   if (frame.includes(ZERO_RUN)) return undefined
   const source = ByteSource.of(frame)
   const inflater = Inflater.borrow()

@@ -65,7 +65,10 @@ export function skippableEnd(source: ByteSource, start: number): number | undefi
   return end === source.size || (end < source.size && source.slice(end, end + 4).equals(MAGIC)) ? end : undefined
 }
 
-/** Every place in the range that could start a frame. The magic also occurs inside compressed data. */
+/**
+ * Every place in the range that could start a frame. Some are false, since zstd's magic number also occurs inside
+ * compressed data.
+ */
 export function* frameCandidates(source: ByteSource, start: number, end: number): Generator<number> {
   for (let from = start; from < end; from += MAX_SLICE - 4) {
     const bytes = source.slice(from, Math.min(from + MAX_SLICE, end))

@@ -1,11 +1,13 @@
-// Which bundles keep a profile from starting, or from listing its sessions. Where only running them would tell, none.
+// Finds the bundles that keep a profile from starting, or from listing its sessions. Harm that would show only by
+// running a bundle's code is not reported.
 
 import fs from 'node:fs'
 import path from 'node:path'
 import { orNothing } from '../errors.ts'
-import { type Dict, dict, list, name, valueAt } from '../json.ts'
+import { type Dict, dict, name } from '../json.ts'
 import {
   type BundleFault,
+  bundlesOf,
   HOST_SCOPE,
   isGone,
   type LoadedBundle,
@@ -13,7 +15,7 @@ import {
   type PatchFile,
   readPatchFile,
 } from './bundle-loading.ts'
-import { BUNDLE_LIST, folderInProfile, OUR_PACKAGE, WEB_BUNDLE } from './bundles.ts'
+import { folderInProfile, OUR_PACKAGE, WEB_BUNDLE } from './bundles.ts'
 import { type Host, hostHas } from './host.ts'
 import { manifestIn } from './host-traces.ts'
 import { BASE_BUNDLE, PATCH_FILE } from './layers.ts'
@@ -60,7 +62,10 @@ const WEB_ROWS = [
   vital('workspace', 'list', /workspace/),
 ]
 
-/** A row after all patches. The bundles that are named are those that had the last word. The user's files have no name. */
+/**
+ * A row after all patches. The `…By` members name the last bundle that did each thing, and are `undefined` if it was
+ * one of the user's own patch files.
+ */
 export interface Row {
   options: Readonly<Dict>
   /** The patch file that inserted it, unless it is the host's. */
@@ -170,7 +175,7 @@ export async function bundleHarms(home: string, dir: string, host: Host): Promis
   const isOlder = !skipsBundles(host)
   // Old logs alone do not show that the host is old, and a v4 host only warns of what stops an older one.
   if (isOlder && host.origin === 'guess') return []
-  const listed = list(valueAt(manifestIn(dir), BUNDLE_LIST)).flatMap((item) => name(item) ?? [])
+  const listed = bundlesOf(dir)
   const shipped = listed.includes(BASE_BUNDLE) ? [...BASE_ROWS, ...(listed.includes(WEB_BUNDLE) ? WEB_ROWS : [])] : []
   // Our own bundle changes no row of the host's, and `outdated-plugin` knows when it stops one.
   const added = listed.filter((bundle) => !bundle.startsWith(HOST_SCOPE) && bundle !== OUR_PACKAGE)

@@ -4,9 +4,9 @@ import fs from 'node:fs'
 import { createRequire, isBuiltin } from 'node:module'
 import path from 'node:path'
 import { orNothing } from '../errors.ts'
-import { isDict, name, valueAt } from '../json.ts'
+import { isDict, name, names, valueAt } from '../json.ts'
 import { BadSetting } from './bad-setting.ts'
-import { packageFolders } from './bundles.ts'
+import { BUNDLE_LIST, packageFolders } from './bundles.ts'
 import type { Host } from './host.ts'
 import { manifestIn } from './host-traces.ts'
 import { type PatchRow, patchRows } from './layers.ts'
@@ -42,7 +42,12 @@ export async function readPatchFile(file: string): Promise<PatchFile | undefined
   }
 }
 
-/** The profile, and before it the host's installation where the home has a link to that. */
+/** The bundles that a profile's manifest lists. */
+export function bundlesOf(profileDir: string): string[] {
+  return names(valueAt(manifestIn(profileDir), BUNDLE_LIST))
+}
+
+/** Where the host looks for packages: in its own installation, if the home links to it, and then in the profile. */
 function anchorsOf(profileDir: string): string[] {
   const linked = path.join(path.dirname(profileDir), 'node_modules', HOST_SCOPE, 'dsh')
   return [orNothing(() => fs.realpathSync(linked)) ?? [], profileDir].flat()

@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import { orNothing } from '../errors.ts'
-import { dict, list, name, parseJson, valueAt } from '../json.ts'
+import { dict, names, parseJson, valueAt } from '../json.ts'
 
 export const OUR_PACKAGE = 'dsh-surgeon'
 export const WEB_BUNDLE = '@deepseek-ai/dsh-web-app'
@@ -53,9 +53,8 @@ export function bundlesNamedIn(manifestText: string, profileDir: string): NamedB
     folders: packageFolders(profileDir, bundle),
     isForLauncher,
   })
-  const listed = list(valueAt(manifest, BUNDLE_LIST)).flatMap((item) => name(item) ?? [])
   return [
-    ...listed.map((bundle) => named(bundle, false)),
+    ...names(valueAt(manifest, BUNDLE_LIST)).map((bundle) => named(bundle, false)),
     ...(manifest.dshSurgeonLauncher === 1 ? [named(OUR_PACKAGE, true)] : []),
   ]
 }

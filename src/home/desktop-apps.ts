@@ -6,6 +6,7 @@ import path from 'node:path'
 import { ifPresent, orNothing } from '../errors.ts'
 import { dict, name } from '../json.ts'
 import { homeFrom } from './locate.ts'
+import { realPathOf } from './sessions.ts'
 import { readJsonFile } from './side-file.ts'
 
 export type Environment = Readonly<Record<string, string | undefined>>
@@ -21,7 +22,7 @@ const ANYWHERE_LABS = 'anywhere-labs/dsh-desktop'
 /** The stable edition and the beta each have their own settings. */
 const ANYWHERE_LABS_EDITIONS = ['DSH Desktop', 'DSH Desktop Beta']
 
-/** An environment that a caller made up, and that names no user, leads to no real user's folders. */
+/** The user's own folder. If a caller passes an environment that names none, we do not fall back on the real one. */
 function userFolder(env: Environment, platform: NodeJS.Platform): string | undefined {
   return env[platform === 'win32' ? 'USERPROFILE' : 'HOME'] || (env === process.env ? homedir() : undefined)
 }
@@ -65,12 +66,11 @@ export function homesBeside(current: string, env: Environment, platform = proces
   const user = userFolder(env, platform)
   if (user === undefined) return []
   const usual = [homeFrom(env.DSH_HOME, user), homeFrom(undefined, user)].filter(isInUse).map((home) => ({ home }))
-  const realPath = (dir: string): string => orNothing(() => fs.realpathSync.native(dir)) ?? dir
   const byPlace = new Map<string, KnownHome>()
   for (const known of [...usual, ...appHomes(user, env, platform)]) {
-    const place = realPath(known.home)
+    const place = realPathOf(known.home)
     byPlace.set(place, { ...known, ...byPlace.get(place) })
   }
-  byPlace.delete(realPath(current))
+  byPlace.delete(realPathOf(current))
   return [...byPlace.values()]
 }

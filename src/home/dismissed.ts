@@ -27,7 +27,10 @@ export function isLogRecord(file: FileRecord): boolean {
   return parseLogName(path.posix.basename(file.path)) !== undefined
 }
 
-/** For each session, the last operation on its logs, and whether that left it one. `operations` are oldest first. */
+/**
+ * For each session: the time of our last operation on its logs, and whether that removed them all. `operations` are
+ * oldest first.
+ */
 export function lastWords(operations: readonly Operation[]): Map<string, { time: string; removed: boolean }> {
   const last = new Map<string, { time: string; removed: boolean }>()
   // `clean` removes only generations that a newer one has replaced.

@@ -27,10 +27,6 @@ export interface Home extends Discovery {
   attachments: Attachments
 }
 
-function vaultOf(dir: string): string {
-  return path.join(dir, 'surgeon')
-}
-
 export async function openHome(dir: string, presets?: readonly string[], live: LiveHost = {}): Promise<Home> {
   if (!fs.existsSync(dir)) {
     throw failure('not-found', {
@@ -51,19 +47,8 @@ export async function openHome(dir: string, presets?: readonly string[], live: L
   const found = discoverSessions(root)
   const encoding = live.encoding ?? rootEncoding(root, config.persistence, found.sessions)
   const sessions = found.sessions.map((entry) => preferEncoding(entry, encoding))
-  const stores = new Stores(dir)
-  return {
-    ...found,
-    sessions,
-    dir,
-    base: dir,
-    root,
-    vault: vaultOf(dir),
-    encoding,
-    config,
-    stores,
-    attachments: new Attachments(dir),
-  }
+  const [vault, stores, attachments] = [path.join(dir, 'surgeon'), new Stores(dir), new Attachments(dir)]
+  return { ...found, sessions, dir, base: dir, root, vault, encoding, config, stores, attachments }
 }
 
 export async function strayHome(entry: SessionEntry, presets?: readonly string[]): Promise<Home> {

@@ -31,17 +31,14 @@ function wheelRelease(executable: string): string {
   return found.length === 1 ? (found[0] as string).replace(/(?<=\d)(a|b|rc)(\d+)$/, '-$1.$2') : ''
 }
 
-function launched(release: string, args: readonly string[]): HostCommand | undefined {
+function parseLaunch(release: string, args: readonly string[]): HostCommand | undefined {
   const [first = ''] = args
   const flag = args.findIndex((word) => /^--profile(=|$)/.test(word))
-  const profile = /^\w[^\\/]*$/.test(first)
-    ? first
-    : flag < 0
-      ? undefined
-      : (args[flag]?.split('=')[1] ?? args[flag + 1])
-  // Further on, such a word may be part of a prompt.
-  if (first === 'plugin' || (args.length <= 3 && profile !== 'headless' && args.some((word) => PRINTS.test(word))))
-    return undefined
+  const flagValue = flag < 0 ? undefined : (args[flag]?.split('=')[1] ?? args[flag + 1])
+  const profile = /^\w[^\\/]*$/.test(first) ? first : flagValue
+  // In a longer command line, or after `headless`, a word such as `--help` may be part of a prompt.
+  const onlyPrints = args.length <= 3 && profile !== 'headless' && args.some((word) => PRINTS.test(word))
+  if (first === 'plugin' || onlyPrints) return undefined
   const folder = args.find((word) => path.isAbsolute(word) && /[\\/]profiles[\\/]desktop$/.test(word))
   return { host: readHost(release, 'running'), profile, home: folder && path.resolve(folder, '../..') }
 }
@@ -59,7 +56,7 @@ function scriptAt(word: string, cwd: string | undefined): string | undefined {
 export function hostCommand(words: readonly string[], cwd?: string): HostCommand | undefined {
   const [program = '', ...rest] = words
   if (EXECUTABLE.test(program)) {
-    const command = launched(wheelRelease(cwd === undefined ? program : path.resolve(cwd, program)), rest)
+    const command = parseLaunch(wheelRelease(cwd === undefined ? program : path.resolve(cwd, program)), rest)
     return command && { ...command, hasOnlyRoot: /jsonrpc-agent[^\\/]*$/.test(program) }
   }
   for (const [index, word] of rest.entries()) {
@@ -68,7 +65,7 @@ export function hostCommand(words: readonly string[], cwd?: string): HostCommand
     const script = scriptAt(word, cwd)
     if (script === undefined) continue
     const version = path.isAbsolute(script) ? name(manifestIn(path.resolve(script, '../..')).version) : undefined
-    return launched(version ?? '', rest.slice(index + 1))
+    return parseLaunch(version ?? '', rest.slice(index + 1))
   }
   // Some desktop builds run the host in their main process. Electron's other processes have a `--type`.
   const isApp = APP.test(program) && !rest.some((word) => word.startsWith('--type='))

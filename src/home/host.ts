@@ -65,12 +65,8 @@ export function parseHost(text: string): Host {
 }
 
 export function guessHost(formats: readonly number[]): Host {
-  const newest =
-    formats.length === 0
-      ? 4
-      : Math.min(
-          4,
-          formats.reduce((a, b) => Math.max(a, b)),
-        )
+  const highest = formats.reduce((a, b) => Math.max(a, b), 0)
+  const newest = formats.length === 0 ? 4 : Math.min(4, highest)
+  // No release wrote v1, so such a log points to a v2 host.
   return { format: newest === 1 ? 2 : newest, release: undefined, origin: 'guess' }
 }

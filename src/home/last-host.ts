@@ -18,21 +18,19 @@ function startedV4(evidence: string): Host {
   return { format: 4, release: undefined, origin: 'started', evidence }
 }
 
-/** The last log that a host newer than the linked one wrote, unless the linked one has been back since. */
+/**
+ * The host that the latest log in a format above the linked host's points to. If the linked host has created a session
+ * since, it is the linked one.
+ */
 function newerLog(home: Home, logs: Logs, linked: Host, since: number): Host | undefined {
-  const timed = (entry: SessionEntry): { entry: SessionEntry; time: number } => ({
-    entry,
-    time: statOf(entry.log.path)?.mtimeMs ?? 0,
-  })
+  const timeOf = (entry: SessionEntry): number => statOf(entry.log.path)?.mtimeMs ?? 0
   const isNewer = (entry: SessionEntry): boolean => logs.formatOf(entry) > linked.format
-  const [last] = home.sessions
-    .filter(isNewer)
-    .map(timed)
-    .sort((a, b) => b.time - a.time)
+  const newer = home.sessions.filter(isNewer).map((entry) => ({ entry, time: timeOf(entry) }))
+  const [last] = newer.sort((a, b) => b.time - a.time)
   if (!last || last.time < since) return undefined
   // A repair or a copy renews the time of an old log, so only the time in its header shows an old host at work.
   const cameBack = home.sessions.some(
-    (entry) => !isNewer(entry) && timed(entry).time > last.time && (logs.createdAt(entry) ?? 0) > last.time,
+    (entry) => !isNewer(entry) && timeOf(entry) > last.time && (logs.createdAt(entry) ?? 0) > last.time,
   )
   if (cameBack) return linked
   const evidence = path.relative(home.base, last.entry.log.path)

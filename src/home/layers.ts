@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { ifPresent } from '../errors.ts'
-import { type Dict, dict, list, name, type Path, valueAt } from '../json.ts'
+import { type Dict, dict, list, names, type Path, valueAt } from '../json.ts'
 import type { Phrase } from '../text/phrase.ts'
 import { BadSetting } from './bad-setting.ts'
 import { readJsonFile, unlessBad } from './side-file.ts'
@@ -80,21 +80,20 @@ async function readPatch(file: string, errors: Phrase[]): Promise<PatchRow[] | u
   }
 }
 
-/** The folders in which the host looks for a bundle of a profile, in its order. */
-function bundleFolders(profile: string, bundle: string): string[] {
-  return [profile, path.dirname(profile)].map((anchor) => path.join(anchor, 'node_modules', bundle))
+/** The folder in which the host finds a bundle of a profile. */
+export function bundleFolder(profile: string, bundle: string): string | undefined {
+  return [profile, path.dirname(profile)].map((anchor) => path.join(anchor, 'node_modules', bundle)).find(fs.existsSync)
 }
 
 /** A fault in a bundle is not one of the user's settings. Whether it stops the host is for `stale-bundle` to say. */
 async function bundleLayers(profile: string, bundle: string): Promise<Layer[]> {
   if (KNOWN_BUNDLE.test(bundle)) return [{ bundle, rows: [] }]
-  const dir = bundleFolders(profile, bundle).find((candidate) => fs.existsSync(candidate))
+  const dir = bundleFolder(profile, bundle)
   // The host's optional bundles are in its installation, and none of them touches the storage of sessions.
   if (dir === undefined) return [{ bundle, rows: bundle.startsWith('@deepseek-ai/') ? [] : undefined }]
   const declared = valueAt(manifestOf(dir, []), ['dsh', 'bundle', 'patch']) ?? PATCH_FILE
   const layers: Layer[] = []
-  for (const file of [declared].flat().flatMap((item) => name(item) ?? []))
-    layers.push({ bundle, rows: await readPatch(path.join(dir, file), []) })
+  for (const file of names([declared].flat())) layers.push({ bundle, rows: await readPatch(path.join(dir, file), []) })
   if (layers.every(({ rows }) => rows?.length === 0)) return layers
   // Current hosts skip a bundle that is for an older one, so its rows must not send us away from the usual root.
   // Only older hosts leave the fallback folder.
@@ -110,8 +109,7 @@ async function ownLayers(profile: string, errors: Phrase[]): Promise<Layer[]> {
       ? SHIPPED_PROFILES.get(path.basename(profile))
       : valueAt(manifest, ['dsh', 'profile', 'bundles'])
   const layers: Layer[] = manifest === undefined || Array.isArray(bundles) ? [] : [{ rows: undefined }]
-  for (const bundle of list(bundles).flatMap((item) => name(item) ?? []))
-    layers.push(...(await bundleLayers(profile, bundle)))
+  for (const bundle of names(bundles)) layers.push(...(await bundleLayers(profile, bundle)))
   return [...layers, { rows: await readPatch(path.join(profile, PATCH_FILE), errors) }]
 }
 

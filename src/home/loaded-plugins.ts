@@ -4,9 +4,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { orNothing } from '../errors.ts'
-import { brief, list, name, valueAt } from '../json.ts'
+import { brief, name, valueAt } from '../json.ts'
 import { compose } from './bundle-harm.ts'
-import { HOST_SCOPE, loadBundle, readPatchFile } from './bundle-loading.ts'
+import { bundlesOf, HOST_SCOPE, loadBundle, readPatchFile } from './bundle-loading.ts'
 import { BUNDLE_LIST, OUR_PACKAGE, packageFolders } from './bundles.ts'
 import type { Host } from './host.ts'
 import { manifestIn, statOf } from './host-traces.ts'
@@ -47,10 +47,6 @@ export function ownerOf(place: string, home: string): string {
 /** It is neither a part of the host nor this tool. */
 export function isThirdParty(owner: string): boolean {
   return !owner.startsWith(HOST_SCOPE) && owner !== OUR_PACKAGE
-}
-
-function bundlesOf(profileDir: string): string[] {
-  return list(valueAt(manifestIn(profileDir), BUNDLE_LIST)).flatMap((item) => name(item) ?? [])
 }
 
 /** The profiles' manifests that name this package as a bundle. */

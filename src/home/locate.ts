@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { homedir } from 'node:os'
 import path from 'node:path'
-import { parseLogName } from './names.ts'
+import { isProjectKey, parseLogName } from './names.ts'
 
 /** The host's rule: a blank value counts as unset, and a leading `~` is the user's folder. */
 export function homeFrom(setting: string | undefined, userHome = homedir(), cwd = process.cwd()): string {
@@ -11,14 +11,9 @@ export function homeFrom(setting: string | undefined, userHome = homedir(), cwd 
 
 /** Whether a `<session>` argument names something on disk rather than an id or a title. */
 export function isPathArgument(argument: string): boolean {
-  const stats = argument.includes('\0') || argument.length > 4000 ? undefined : statOrNothing(argument)
-  if (!stats) return false
-  if (!stats.isDirectory()) return /[\\/]|\.jsonl|\.zst/.test(argument)
+  if (argument.includes('\0') || argument.length > 4000 || !fs.existsSync(argument)) return false
+  if (!fs.statSync(argument).isDirectory()) return /[\\/]|\.jsonl|\.zst/.test(argument)
   return fs.readdirSync(argument).some(parseLogName)
-}
-
-function statOrNothing(file: string): fs.Stats | undefined {
-  return fs.existsSync(file) ? fs.statSync(file) : undefined
 }
 
 /** The home that a log or a session folder lies in, if it lies where the host would find it. */
@@ -28,6 +23,6 @@ export function homeAround(target: string): string | undefined {
   const rootAt = (levels: number): string | undefined =>
     path.basename(up(levels)) === 'sessions' ? up(levels + 1) : undefined
   if (isFolder) return rootAt(2)
-  const inProject = /\.jsonl(\.zstd)?$/.test(target) && /^(--.*--|_no-cwd)$/.test(path.basename(up(1)))
+  const inProject = /\.jsonl(\.zstd)?$/.test(target) && isProjectKey(path.basename(up(1)))
   return inProject ? rootAt(2) : parseLogName(path.basename(target)) && rootAt(3)
 }

@@ -18,6 +18,10 @@ export function decodeId(folder: string): string {
 
 export const NO_PROJECT = '_no-cwd'
 
+export function isProjectKey(folder: string): boolean {
+  return /^(--.*--|_no-cwd)$/.test(folder)
+}
+
 /** The folder name of a project. It cannot be decoded: several paths share one name. */
 export function projectKey(cwd: string | undefined): string {
   if (cwd === undefined) return NO_PROJECT

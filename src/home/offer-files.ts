@@ -1,11 +1,11 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { errno, SurgeonError } from '../errors.ts'
-import { name, parseJson, valueAt } from '../json.ts'
-import { PATCH_FILE, profileDirs } from './layers.ts'
+import { names, parseJson, valueAt } from '../json.ts'
+import { bundleFolder, PATCH_FILE, profileDirs } from './layers.ts'
 import { readTextFile, type TextFile } from './yaml-file.ts'
 
-/** Their clients bring a route of their own and compose no agent preset. */
+/** Profiles with no web page. Their clients bring a route of their own and use no agent preset. */
 const WITHOUT_PAGE = /^(@deepseek-ai\/dsh-)?(sdk|sdk-minimal|acp|headless)(-app)?$/
 
 /** Where `redact` records what the original home offered. The host does not read it. */
@@ -33,23 +33,20 @@ function orUnseen<T>(read: () => T): T | undefined {
 }
 
 const textOf = (...parts: string[]): TextFile | undefined => orUnseen(() => readTextFile(path.join(...parts)))
-const names = (value: unknown): string[] => [value].flat().flatMap((item) => name(item) ?? [])
 
 function bundlePatches(profile: string, bundle: string): (TextFile | undefined)[] {
   // None of the host's own bundles adds a provider or a preset to those that we know.
   if (bundle.startsWith('@deepseek-ai/')) return []
-  const dir = [profile, path.dirname(profile)]
-    .map((anchor) => path.join(anchor, 'node_modules', bundle))
-    .find((candidate) => fs.existsSync(candidate))
+  const dir = bundleFolder(profile, bundle)
   if (dir === undefined) return [undefined]
   const declared = valueAt(parseJson(textOf(dir, 'package.json')?.text ?? ''), ['dsh', 'bundle', 'patch'])
-  return names(declared ?? PATCH_FILE).map((file) => textOf(dir, file))
+  return names([declared ?? PATCH_FILE].flat()).map((file) => textOf(dir, file))
 }
 
 function profileFiles(dir: string, shared: TextFile | undefined): OfferFiles['profiles'][number] {
   const manifest = textOf(dir, 'package.json')
   const declared = valueAt(parseJson(manifest?.text ?? ''), ['dsh', 'profile', 'bundles'])
-  const bundles = names(declared)
+  const bundles = names([declared].flat())
   const unseen = manifest?.text === '' || Array.isArray(declared) ? [] : [undefined]
   return {
     hasPage: !(declared ? bundles : [path.basename(dir)]).some((word) => WITHOUT_PAGE.test(word)),

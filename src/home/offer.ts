@@ -1,5 +1,5 @@
 import { SurgeonError } from '../errors.ts'
-import { type Dict, dict, isDict, list, name } from '../json.ts'
+import { type Dict, dict, isDict, list, name, names } from '../json.ts'
 import type { Home } from './home.ts'
 import type { Host } from './host.ts'
 import { patchRows } from './layers.ts'
@@ -30,7 +30,10 @@ const HOST_PACKAGE = /^(@deepseek-ai\/|cordis:)/
 /** Why the host may have more than a home shows. */
 export type Doubt = 'unreadable' | 'plugin' | 'copy' | 'no-web-app' | 'no-home' | 'old-host'
 
-/** The providers and agent presets that a home shows. A log does not name its profile, so any profile's count. */
+/**
+ * The providers and agent presets that a home's files show. A log does not name its profile, so those of every profile
+ * count.
+ */
 export interface Offer {
   presets: Set<string>
   /** Each with its models, or `undefined` if the files do not limit them. */
@@ -102,8 +105,7 @@ function addRow(offer: Offer, { name: plugin, config }: Readonly<Dict>): void {
   } else if (plugin !== undefined && !HOST_PACKAGE.test(String(plugin))) offer.doubt ??= 'plugin'
 }
 
-function restored(stored: Readonly<Dict>): Offer {
-  const names = (value: unknown): string[] => list(value).flatMap((item) => name(item) ?? [])
+function offerFromStored(stored: Readonly<Dict>): Offer {
   const providers = Object.entries(dict(stored.providers))
   return {
     presets: new Set(names(stored.presets)),
@@ -116,7 +118,7 @@ function restored(stored: Readonly<Dict>): Offer {
 }
 
 async function offerIn(files: OfferFiles): Promise<Offer> {
-  if (isDict(files.redacted)) return restored(files.redacted)
+  if (isDict(files.redacted)) return offerFromStored(files.redacted)
   const offer: Offer = {
     presets: new Set(),
     providers: new Map(),

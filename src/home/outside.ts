@@ -15,15 +15,12 @@ function realPath(file: string): string {
     : path.join(realPath(parent), path.basename(file))
 }
 
-function looksLikeRoot(dir: string): boolean {
-  return path.basename(dir) === 'sessions' && holdsProjects(dir)
-}
-
 /** Refuses a place inside the sessions root of this home or of any other, where a new file can take down the host's list. */
 export function refuseInsideRoot(home: Home, target: string, cure: Text = WRITE_ELSEWHERE): void {
   const own = home.dir === undefined ? undefined : realPath(home.root)
   for (let dir = realPath(path.resolve(target)); dir !== path.dirname(dir); dir = path.dirname(dir)) {
-    if (dir !== own && !looksLikeRoot(dir)) continue
+    const isRoot = dir === own || (path.basename(dir) === 'sessions' && holdsProjects(dir))
+    if (!isRoot) continue
     throw failure('not-allowed', {
       en: `${target} is inside the sessions root ${dir}, where it could take down the host's whole list. ${cure.en}.`,
       zh: `${target} 位于会话根目录 ${dir} 内，可能导致宿主的整个会话列表无法加载。${cure.zh}。`,

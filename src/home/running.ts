@@ -1,4 +1,5 @@
 // Finds the hosts that may be serving a home. A host leaves no pid file, so this reads the list of processes.
+
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -7,6 +8,7 @@ import type { Host } from './host.ts'
 import { type HostCommand, hostCommand, wordsOf } from './host-command.ts'
 import { isLauncherProfile, wasEverServed } from './host-traces.ts'
 import { homeFrom } from './locate.ts'
+import { realPathOf } from './sessions.ts'
 
 /** Its `home` is `undefined` where the process's environment cannot be read. */
 type HostProcess = HostCommand & { pid: string }
@@ -63,15 +65,17 @@ function listedHosts(): HostProcess[] {
   })
 }
 
-/** `undefined` if we cannot tell. A host of an unknown home does not count for one that no host has started on. */
+/**
+ * The hosts that may be serving this home, or `undefined` if the list of processes cannot be read. A host whose home is
+ * unknown counts only if some host has started on this home before.
+ */
 export function hostsServing(home: string): RunningHost[] | undefined {
   const wasServed = wasEverServed(home)
   if (process.platform !== 'linux' && !wasServed) return []
   const hosts = orNothing(process.platform === 'linux' ? linuxHosts : listedHosts)
   if (!hosts) return wasServed ? undefined : []
-  const real = (dir: string): string => orNothing(() => fs.realpathSync.native(dir)) ?? dir
   return hosts
-    .filter((found) => (found.home === undefined ? wasServed : real(found.home) === real(home)))
+    .filter((found) => (found.home === undefined ? wasServed : realPathOf(found.home) === realPathOf(home)))
     .filter(({ pid, profile }) => pid !== String(process.pid) && !(profile && isLauncherProfile(home, profile)))
     .map(({ pid, host, home: own }) => ({ pid, host, isCertain: own !== undefined }))
 }

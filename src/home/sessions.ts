@@ -1,8 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { errno, ifPresent } from '../errors.ts'
+import { errno, ifPresent, orNothing } from '../errors.ts'
 import type { Encoding } from '../frames/read.ts'
-import { decodeId, encodingByName, parseLogName } from './names.ts'
+import { decodeId, encodingByName, isProjectKey, parseLogName } from './names.ts'
 
 export interface Generation {
   path: string
@@ -37,8 +37,13 @@ export function isSameFolder(dir: string, other: string): boolean {
   return dir === other || (fs.existsSync(other) && fs.realpathSync.native(dir) === fs.realpathSync.native(other))
 }
 
+/** The path with its links resolved, or the path as it is if that fails. */
+export function realPathOf(place: string): string {
+  return orNothing(() => fs.realpathSync.native(place)) ?? place
+}
+
 export function holdsProjects(dir: string): boolean {
-  return ifPresent(() => fs.readdirSync(dir))?.some((name) => /^(--.*--|_no-cwd)$/.test(name)) ?? false
+  return ifPresent(() => fs.readdirSync(dir))?.some(isProjectKey) ?? false
 }
 
 export interface Discovery {
@@ -109,14 +114,8 @@ function flatEntry(file: string): SessionEntry | undefined {
 export function strayEntry(file: string, copies = copiesBeside(file)): SessionEntry {
   const name = path.basename(file)
   const log = { path: file, encoding: encodingByName(name), format: parseLogName(name)?.format }
-  return {
-    id: decodeId(name.replace(/\.jsonl.*$/, '')),
-    kind: 'stray',
-    dir: path.dirname(file),
-    log,
-    others: [],
-    copies,
-  }
+  const id = decodeId(name.replace(/\.jsonl.*$/, ''))
+  return { id, kind: 'stray', dir: path.dirname(file), log, others: [], copies }
 }
 
 function copiesBeside(file: string): string[] {

@@ -33,10 +33,8 @@ export function readSideFile(path: string, limit: number = LIMITS.settingsBytes)
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
     return { path, text, hasMark: bytes.toString('utf8', 0, 3) === '\ufeff', revision: revisionOf(stats) }
   } catch {
-    throw new BadSetting(path, {
-      kind: 'not-utf8',
-      line: bytes.toString().split('\ufffd', 1).join().split('\n').length,
-    })
+    const [readable = ''] = bytes.toString().split('\ufffd', 1)
+    throw new BadSetting(path, { kind: 'not-utf8', line: readable.split('\n').length })
   }
 }
 

@@ -1,4 +1,4 @@
-// Why the host would not load a store. Each reads on from the path of the file.
+// Why the host would not load a store. Each phrase continues a sentence that starts with the path of the file.
 import { phrase } from '../text/phrase.ts'
 
 export const unreadable = phrase('store/unreadable', () => ({ en: 'is unreadable', zh: '无法读取' }))

@@ -17,7 +17,7 @@ export const CACHE_STORE = 'storages/session_projcache.json'
 export const SCHEDULE_STORE = 'storages/schedule.json'
 export const CONDUCTOR_STORE = 'storages/dsh_session_conductor.json'
 
-const CACHE_RECORDS = 'storages/session_projcache/sessions'
+export const CACHE_RECORDS = 'storages/session_projcache/sessions'
 
 /** The file in which hosts after v0 cache one session. It is relative to the home. */
 export function cacheRecordFile(id: string): string {
@@ -83,6 +83,11 @@ export class Stores {
     this.workspaceVerdict = undefined
   }
 
+  /** Whether the host has made its store of workspaces and can load it, so that we may add to it. */
+  get hasWorkspaceStore(): boolean {
+    return !this.refusal(WORKSPACE_STORE) && valueAt(this.read(WORKSPACE_STORE), ['global', 'initialized']) === true
+  }
+
   get workspaces(): Workspace[] {
     this.workspaceList ??= entriesAt(this.read(WORKSPACE_STORE), ['tables', 'workspaces']).map(([id, value]) => {
       const record = dict(value)
@@ -127,7 +132,10 @@ export class Stores {
       .at(-1)
   }
 
-  /** Drops every cached row but the two that the host's list has no other source for, and makes those true. */
+  /**
+   * The edits that drop every row of a cache record, so that the host works them out again. Only the title and the
+   * place in the list stay, corrected, since the host's list has no other source for them.
+   */
   retiring(record: CacheRecord, { title, lastSeq, place }: CacheTruth): StoreEdit[] {
     const row = record.rows.title
     const { val } = dict(row)
@@ -179,7 +187,9 @@ interface LoadedStore {
   saving?: { fault: Phrase; stopsHost: boolean }
 }
 
-/** A store with a slip of the hand, such as a trailing comma, still has all its content. One that a crash cut has not. */
+/**
+ * Whether invalid JSON still has all its content, as after a typo such as a trailing comma, and was not cut by a crash.
+ */
 function isWhole(text: string): boolean {
   return text.includes('"unit"') && !text.includes('\0') && text.split('{').length === text.split('}').length
 }
@@ -188,7 +198,7 @@ function loadStore(file: string): LoadedStore {
   try {
     const read = readSideFile(file, LIMITS.storeBytes)
     const document = read && parseJson(read.text)
-    // Parsed again for the position of the slip.
+    // This second parse throws an error that says where the typo is.
     if (read && document === undefined && isWhole(read.text)) readJsonFile(file, LIMITS.storeBytes)
     return { exists: read !== undefined, document, hasMark: read?.hasMark ?? false }
   } catch (error) {
@@ -197,7 +207,8 @@ function loadStore(file: string): LoadedStore {
     if (!(error instanceof BadSetting)) throw error
     if (error.fault.kind !== 'not-utf8')
       return { ...unreadable, saving: { fault: error.words, stopsHost: error.fault.kind !== 'too-large' } }
-    // The host replaces what is not UTF-8, and so loads a GBK file. Bytes that are JSON in no encoding are a crash's.
+    // The host replaces bytes that are not UTF-8, and so loads a GBK file. If the bytes are JSON in no encoding, a
+    // crash left them.
     const bytes = fs.readFileSync(file)
     const loads = parseJson(bytes.toString()) !== undefined
     const isUtf16 = /^(fffe|feff)/.test(bytes.toString('hex', 0, 2))

@@ -1,7 +1,6 @@
-import fs from 'node:fs'
 import path from 'node:path'
-import { type Context, isLocalFailure } from '../context/context.ts'
-import { orNothing } from '../errors.ts'
+import { type Context, unlessLocalFailure } from '../context/context.ts'
+import { realPathOf } from '../home/sessions.ts'
 import { collectDigests } from './attached.ts'
 import { findEveryLog } from './every-log.ts'
 import type { Unseen } from './unseen.ts'
@@ -22,8 +21,7 @@ export interface AttachmentUseOptions {
 
 /** The same for every path that reaches a file through links to its folders. */
 function placeOf(file: string): string {
-  const folder = path.dirname(file)
-  return path.join(orNothing(() => fs.realpathSync.native(folder)) ?? folder, path.basename(file))
+  return path.join(realPathOf(path.dirname(file)), path.basename(file))
 }
 
 /** Which attachments the logs of a home name, and what could not be seen. Each call reads the disk afresh. */
@@ -37,10 +35,7 @@ export async function attachmentUse(
   const use: AttachmentUse = { namedBy: new Map(), unseen: unseen.filter((place) => counts(place.path)) }
   for (const file of new Set([...logs.filter(counts), ...extra])) {
     const digests = new Set<string>()
-    const isWhole = await collectDigests(file, digests, context.pace).catch((error) => {
-      if (!isLocalFailure(error)) throw error
-      return false
-    })
+    const isWhole = await collectDigests(file, digests, context.pace).catch(unlessLocalFailure)
     if (!isWhole && !unseen.some((known) => known.path === file)) use.unseen.push({ path: file, reason: 'unreadable' })
     for (const digest of digests) {
       const files = use.namedBy.get(digest)

@@ -5,7 +5,7 @@ import { errno, ifPresent, orNothing } from '../errors.ts'
 import { readConfig } from '../home/config.ts'
 import { isOfDatabase, takeoverOfLog } from '../home/database.ts'
 import { defaultRoot, type Persistence } from '../home/persistence.ts'
-import { holdsProjects } from '../home/sessions.ts'
+import { holdsProjects, realPathOf } from '../home/sessions.ts'
 import type { Pace } from '../pace.ts'
 import type { Unseen } from './unseen.ts'
 
@@ -26,7 +26,7 @@ class LogSearch {
   constructor(private readonly pace: Pace) {}
 
   leaveOut(folder: string): void {
-    this.visited.add(orNothing(() => fs.realpathSync.native(folder)) ?? folder)
+    this.visited.add(realPathOf(folder))
   }
 
   /** `isAmongSessions` says that whatever lies at this place may be a session or a part of one. */
@@ -66,7 +66,7 @@ class LogSearch {
   }
 }
 
-/** A profile that is only assumed says nothing once the home has profiles of its own. */
+/** The profile that we assume for a home with none is left out once the home has profiles on disk. */
 function settingsInUse(settings: readonly Persistence[]): readonly Persistence[] {
   const onDisk = settings.filter(({ profile }) => profile !== undefined)
   return onDisk.length > 0 ? onDisk : settings

@@ -61,6 +61,12 @@ export function hidesSessions({ reason }: Unseen): boolean {
   return ['absent-root', 'empty-root', 'dangling-link', 'placeholder'].includes(reason)
 }
 
+/** Adds the folders that could not be listed, unless they are there already. */
+export function withUnlistable(unseen: readonly Unseen[], folders: readonly { path: string }[]): Unseen[] {
+  const others = folders.filter(({ path }) => !unseen.some((known) => known.path === path))
+  return [...unseen, ...others.map(({ path }): Unseen => ({ path, reason: 'unlistable' }))]
+}
+
 export function reasonFor({ reason }: Unseen): Text {
   const { en, zh } = UNSEEN_REASONS[reason]
   return { en: `${en}.`, zh: `${zh}。` }

@@ -13,7 +13,7 @@ import { defaultRoot } from '../home/persistence.ts'
 import { rememberedBackup } from '../home/remembered-backup.ts'
 import { folderEntry } from '../home/sessions.ts'
 import { entriesAt } from '../home/store-edits.ts'
-import { CACHE_STORE, type CacheRecord } from '../home/stores.ts'
+import { CACHE_RECORDS, CACHE_STORE, type CacheRecord } from '../home/stores.ts'
 import { name, valueAt } from '../json.ts'
 import { findEveryLog } from './every-log.ts'
 import type { Unseen } from './unseen.ts'
@@ -54,16 +54,14 @@ export function showsTalk({ rows }: CacheRecord): boolean {
 
 /** A session in which nothing was said is no loss, and older hosts list one without ever storing it. */
 function onlyInLists({ base, stores, sessions }: Home, present: ReadonlySet<string>): string[] {
-  const records = namesIn(path.join(base, 'storages/session_projcache/sessions')).filter((file) =>
-    file.endsWith('.json'),
-  )
+  const records = namesIn(path.join(base, CACHE_RECORDS)).filter((file) => file.endsWith('.json'))
   const ids = new Set([
     ...stores.workspaces.flatMap(({ sessionIds }) => [...sessionIds].flatMap((id) => name(id) ?? [])),
     ...entriesAt(stores.read(CACHE_STORE), ['tables', 'sessions']).map(([id]) => id),
     ...records.map((file) => decodeId(path.basename(file, '.json'))),
   ])
-  // A workspace keeps an older host's blank session through an upgrade, so its word counts only where the cache
-  // and the logs show a newer host, and no older one.
+  // A workspace still lists an older host's blank session after an upgrade. So its list is believed only if the cache
+  // and all the logs come from a newer host.
   const formats = sessions.flatMap(({ log, others }) => [log, ...others].map(({ format = 0 }) => format))
   const storesEvery =
     records.length > 0 && formats.length > 0 && formats.every((format) => format >= STORES_BLANK_SINCE)
@@ -75,7 +73,10 @@ function onlyInLists({ base, stores, sessions }: Home, present: ReadonlySet<stri
   })
 }
 
-/** A usual root that was deleted whole hides nothing, and nor does an archive. The database has a marker for each of its sessions. */
+/**
+ * Whether a missing session could be in this unseen place. It cannot be in a default root that was deleted, and one in
+ * an archive is missing all the same. The sessions in the database are known from their markers.
+ */
 function mayHide({ base }: Home, { path: place, reason }: Unseen): boolean {
   return !['archive', 'database'].includes(reason) && !(reason === 'absent-root' && place === defaultRoot(base))
 }
@@ -89,7 +90,10 @@ function operationWithLog({ vault }: Home, all: readonly Operation[], id: string
   return all.findLast((operation) => hasLog(operation) && !isUndone(operation, all))?.id
 }
 
-/** On a home that lacks nothing this costs a few listings of folders. Where logs may be out of sight, it claims nothing. */
+/**
+ * If no session is missing, this costs only a few listings of folders. If some logs may be out of sight, as on a disk
+ * that is not mounted, it reports none as vanished.
+ */
 export async function findVanished(context: Context): Promise<Vanished[]> {
   const { home } = context
   if (home.dir === undefined || home.unlistable.length > 0) return []

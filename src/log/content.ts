@@ -40,11 +40,7 @@ export function roleOf(type: string): Role {
 export function isUnmeasurable(block: unknown): boolean {
   const { type, text, name: tool, arguments: input } = dict(block)
   if (type === 'text' || type === 'reasoning') return text === undefined || text === null
-  return (
-    block === null ||
-    (type === 'tool-call' && (tool ?? null) === null) ||
-    (type === 'tool-call' && (input ?? null) === null)
-  )
+  return block === null || (type === 'tool-call' && ((tool ?? null) === null || (input ?? null) === null))
 }
 
 export function isSendable(block: unknown, role: Role): boolean {
@@ -63,10 +59,9 @@ const QUOTED_CHARACTERS = 500
 export function standIn(block: unknown): Dict {
   const { type, text } = dict(block)
   const words = wordsIn(block).join('\n')
-  if (typeof block === 'string' || (typeof text === 'string' && text.toWellFormed() === words))
-    return { type: 'text', text: words }
-  if (block === null || ((type === 'text' || type === 'reasoning') && (text ?? null) === null))
-    return { type: 'text', text: words }
+  const isOnlyWords = typeof block === 'string' || (typeof text === 'string' && text.toWellFormed() === words)
+  const lacksText = block === null || ((type === 'text' || type === 'reasoning') && (text ?? null) === null)
+  if (isOnlyWords || lacksText) return { type: 'text', text: words }
   const json = JSON.stringify(block)
   if (json.length <= QUOTED_CHARACTERS) return { type: 'text', text: json }
   return {

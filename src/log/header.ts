@@ -51,16 +51,6 @@ export function writeHeader(format: number, fields: HeaderFields): Dict {
 
 export function headerKeys(format: number): string[] {
   const seedKey = format <= 1 ? 'seedLength' : 'isSeeded'
-  return [
-    'type',
-    'version',
-    'id',
-    'createdAt',
-    'cwd',
-    'parentSession',
-    seedKey,
-    'origin',
-    'delegationDepth',
-    'agentPreset',
-  ]
+  const identity = ['type', 'version', 'id', 'createdAt', 'cwd']
+  return [...identity, 'parentSession', seedKey, 'origin', 'delegationDepth', 'agentPreset']
 }

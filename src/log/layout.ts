@@ -175,11 +175,8 @@ function checkBreaks(count: number): void {
 /** The one streaming pass: maps the file and shows every row to the visitor. */
 export async function scanLog(file: LogFile, visitor: Visitor = {}): Promise<Layout> {
   const reader = RowReader.whole(file)
-  const builder = new LayoutBuilder(
-    reader.format,
-    file.encoding === 'plain',
-    Math.min(SPAN_BYTES, Math.ceil(file.source.size / MIN_SPANS)),
-  )
+  const spanBytes = Math.min(SPAN_BYTES, Math.ceil(file.source.size / MIN_SPANS))
+  const builder = new LayoutBuilder(reader.format, file.encoding === 'plain', spanBytes)
   const early: (Damage | Flaw)[] = []
   let begun = false
   const show = (item: Damage | Flaw): void => (item.kind === 'flaw' ? visitor.flaw?.(item) : visitor.damage?.(item))

@@ -126,11 +126,8 @@ function moved(stored: unknown, fate: Fate, map: SeqMap): unknown {
 
 /** The cited seqs below `seq`, each once. Cutting first keeps a wild range from being written out. */
 export function seqsBefore(seq: number, ranges: readonly SeqRange[]): number[] {
-  return expand(
-    mergedRanges(ranges).flatMap(([first, last]): SeqRange[] =>
-      first < seq ? [[first, Math.min(last, seq - 1)]] : [],
-    ),
-  )
+  const below = mergedRanges(ranges).filter(([first]) => first < seq)
+  return expand(below.map(([first, last]) => [first, Math.min(last, seq - 1)]))
 }
 
 export function expand(ranges: readonly SeqRange[]): number[] {

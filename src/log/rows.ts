@@ -213,15 +213,16 @@ export class RowReader {
     const end = this.plain ? start + length : start
     const { seq, type } = dict(text.startsWith('{') && parseJson(text))
     const untyped = seq === this.seq ? (type === undefined ? 'missing' : 'wrong') : undefined
-    const damage = (): number =>
+    const addDamage = (): number =>
       this.queue.push({ kind: 'damage', fault, faultAt: start, start, end, untyped, ...this.place() })
     const rows = embeddedRows(text)
-    if (!rows[0] || !text.startsWith(rows[0])) damage()
+    const startsWithRow = rows[0] !== undefined && text.startsWith(rows[0])
+    if (!startsWithRow) addDamage()
     for (const row of rows) {
       const bytes = Buffer.from(row)
       this.queue.push(this.rowOf(parseLine(row) as LogEvent, row, bytes, 0, bytes.length))
     }
-    if (rows[0] && text.startsWith(rows[0])) damage()
+    if (startsWithRow) addDamage()
   }
 
   private rowOf(event: LogEvent, text: string, buffer: Buffer, start: number, end: number): Row {

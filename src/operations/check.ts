@@ -49,15 +49,12 @@ export async function check(dir: string, options: CheckOptions = {}): Promise<Ch
     .flatMap(({ findings }) => findings)
     .filter(({ severity }) => severity === 'warning').length
   const { maxWarnings = Number.POSITIVE_INFINITY } = options
-  const tooMany =
-    warnings > maxWarnings
-      ? {
-          en: `There are more warnings (${warnings}) than --max-warnings allows (${maxWarnings}).`,
-          zh: `警告数（${warnings}）超过了 --max-warnings 允许的上限（${maxWarnings}）。`,
-        }
-      : undefined
-  const fault =
-    logs.length === 0 ? { en: `No session log was found under ${dir}.`, zh: `在 ${dir} 下没有找到会话日志。` } : tooMany
+  const tooMany = {
+    en: `There are more warnings (${warnings}) than --max-warnings allows (${maxWarnings}).`,
+    zh: `警告数（${warnings}）超过了 --max-warnings 允许的上限（${maxWarnings}）。`,
+  }
+  const noLog = { en: `No session log was found under ${dir}.`, zh: `在 ${dir} 下没有找到会话日志。` }
+  const fault = logs.length === 0 ? noLog : warnings > maxWarnings && tooMany
   return {
     schemaVersion: 1,
     passed: !fault && logs.every(({ passed }) => passed),

@@ -85,7 +85,7 @@ async function partForRecords(context: Context, records: readonly CachedSession[
     changes: records
       .filter(({ isShared }) => !isShared)
       .map(({ path }) => ({ path, expected: currentRevision(path), joins: true })),
-    // With the old value in the edit, the journal would keep all that is freed.
+    // The edit has no `before`, since the journal would then keep everything that is meant to be freed.
     storeEdits: records
       .filter(({ isShared }) => isShared)
       .map(({ session }) => ({ kind: 'set', file: CACHE_STORE, path: [...SHARED_RECORDS, session] })),
@@ -128,12 +128,9 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
     { ...options, confirm: confirm && ((plan) => confirm(withoutRefused(plan as CleanReport))) },
     async ({ context }, vault) => {
       const contexts = await allRootsOf(context)
-      const inventory = await takeInventory(
-        contexts.map(({ home }) => home),
-        context.pace,
-        /^node_modules$/,
-      )
-      // What a host writes from here on must not be taken for what was compared.
+      const homes = contexts.map(({ home }) => home)
+      const inventory = await takeInventory(homes, context.pace, /^node_modules$/)
+      // The revisions are taken before the logs are compared, so that anything a host writes later stops the deletion.
       const compared = inventory.files.filter(({ kind }) => kind === 'logs' || kind === 'older-generations')
       const revisions = new Map(compared.map((file) => [file.path, currentRevision(file.path)]))
       const { free, kept, unseen } = await findFreeable(contexts, inventory)

@@ -3,7 +3,6 @@ import type { Options } from '../context/context.ts'
 import { findOne } from '../context/targets.ts'
 import { failure } from '../errors.ts'
 import { refuseInsideRoot } from '../home/outside.ts'
-import { withLog } from '../log/file.ts'
 import { stalenessOf } from '../report/stale-logs.ts'
 import { secretWarning } from '../transcript/document/secret-watch.ts'
 import type { TurnRange } from '../transcript/document/turns.ts'
@@ -59,7 +58,6 @@ export async function exportSession(session: string, options: ExportOptions = {}
     })
   if (out !== undefined && fs.existsSync(out))
     throw failure('not-allowed', { en: `${out} exists. Name a new file.`, zh: `${out} 已存在。请指定一个新文件。` })
-  context.pace.label = context.say({ en: `Reading ${entry.id}`, zh: `正在读取 ${entry.id}` })
   const report: ExportReport = {
     schemaVersion: 1,
     id: entry.id,
@@ -91,7 +89,7 @@ export async function exportSession(session: string, options: ExportOptions = {}
     turns,
     wordsOnly,
   }
-  await withLog(entry.log, context.pace, (file) => {
+  await context.read(entry, (file) => {
     if (out === undefined) return writeTranscript(file, report, telling, write ?? keep)
     return dryRun
       ? writeTranscript(file, report, telling, keep)

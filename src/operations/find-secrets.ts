@@ -63,7 +63,7 @@ export async function findSecrets(sessions: readonly string[] = [], options: Opt
   const unread: { path: string; session?: string; reason: Text }[] = []
   const titles = new Map<string, string | undefined>()
   for (const { id, log, others } of searched) {
-    context.pace.label = context.say({ en: `Reading ${id}`, zh: `正在读取 ${id}` })
+    context.showReading(id)
     for (const generation of [log, ...others]) {
       const reason = await withLog(generation, context.pace, (file) => readTexts(file, (text) => finds.see(id, text)))
         .then(({ isWhole, title }) => {
@@ -95,11 +95,11 @@ export async function findSecrets(sessions: readonly string[] = [], options: Opt
       kind: secret.kind,
       description: context.say(SECRET_KINDS[secret.kind]),
       masked: secret.masked(),
-      sessions: Array.from(places, ([id, liveHits]) => ({
+      sessions: Array.from(places, ([id, occurrences]) => ({
         id,
         title: titles.get(id) ?? null,
-        turns: turnsOf(liveHits),
-        seq: liveHits.firstSeq,
+        turns: turnsOf(occurrences),
+        seq: occurrences.firstSeq,
       })),
       reveal: () => secret.toScrub,
     })),

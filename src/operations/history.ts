@@ -97,7 +97,7 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
   const old = all.filter(({ state, time }) => state !== 'unfinished' && Date.parse(time) <= before)
   const spared = options.force ? [] : old.filter(({ command, state }) => command === 'quarantine' && state === 'done')
   const pruned = old.filter((entry) => !spared.includes(entry))
-  const isLeft = options.prune !== undefined && fs.existsSync(path.join(home.vault, WORK))
+  const hasLeftovers = options.prune !== undefined && fs.existsSync(path.join(home.vault, WORK))
   const report: HistoryReport = {
     schemaVersion: 1,
     operations: all.filter((entry) => !pruned.includes(entry)).reverse(),
@@ -112,7 +112,7 @@ export async function history(options: HistoryOptions = {}): Promise<HistoryRepo
       zh: '你没有同意，因此未做任何更改。',
     })
   }
-  if (pruned.length > 0 || isLeft) await prune(new Vault(home, false), pruned, finished)
+  if (pruned.length > 0 || hasLeftovers) await prune(new Vault(home, false), pruned, finished)
   return report
 }
 

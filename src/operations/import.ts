@@ -1,9 +1,9 @@
 import path from 'node:path'
-import { bringAttachments, bringTitle, bringWorkspaces } from '../edits/copies/belongings.ts'
+import { planAttachments, planTitle, planWorkspaces } from '../edits/copies/belongings.ts'
 import { alreadyHere, attachmentsMissing, notesOn, staysPut } from '../edits/copies/notes.ts'
 import { planImport, type Withheld } from '../edits/copies/plan.ts'
 import type { Imported } from '../edits/copies/session.ts'
-import { type Skip, skippedIn } from '../edits/copies/skipped.ts'
+import { findSkipped, type Skip } from '../edits/copies/skipped.ts'
 import { folderMap, openSource } from '../edits/copies/source.ts'
 import { failure, type SurgeonError } from '../errors.ts'
 import { groupBy } from '../group-by.ts'
@@ -63,11 +63,11 @@ export async function importSessions(from: string, options: ImportOptions = {}):
       const { imported, entry, part } = arrival
       part.outcome?.notes.unshift(...notesOn(imported))
       if (takeoverOfLog(entry)) part.outcome?.notes.push(mayLackTurns({ id: entry.id }))
-      await bringTitle(importing, arrival)
+      await planTitle(importing, arrival)
     }
-    const { changes, missing } = await bringAttachments(importing, all)
+    const { changes, missing } = await planAttachments(importing, all)
     const present = all.filter(({ imported }) => imported.result === 'already-here').length
-    const skips = [...plan.withheld, ...(await skippedIn(importing, all))]
+    const skips = [...plan.withheld, ...(await findSkipped(importing, all))]
     const notes = [
       ...(present > 0 ? [alreadyHere({ count: present })] : []),
       ...(all.some(({ defiesMap }) => defiesMap) ? [staysPut()] : []),
@@ -76,7 +76,7 @@ export async function importSessions(from: string, options: ImportOptions = {}):
       ...skips.map(({ words }) => words),
     ]
     const parts = [
-      { changes, storeEdits: bringWorkspaces(importing, all), notes },
+      { changes, storeEdits: planWorkspaces(importing, all), notes },
       ...onePartEach([...repairs, ...all.map(({ part }) => part)]),
       ...refused.map((outcome) => ({ outcome, changes: [], storeEdits: [] })),
     ]

@@ -3,7 +3,6 @@ import { refuseIfTakenOver } from '../context/taken-over.ts'
 import { findOne } from '../context/targets.ts'
 import { failure } from '../errors.ts'
 import { isCount } from '../json.ts'
-import { withLog } from '../log/file.ts'
 import { stalenessOf } from '../report/stale-logs.ts'
 import type { Staleness } from '../text/database.ts'
 import { memoryOf } from '../transcript/losses.ts'
@@ -27,15 +26,10 @@ export async function recall(session: string, options: RecallOptions = {}): Prom
   if (!Object.values(limits).every((limit) => isCount(limit) && limit > 0))
     throw failure('usage', { en: 'Each limit must be 1 or more.', zh: '每个上限都必须至少为 1。' })
   const { context, entry } = await findOne(session, options)
-  // Inside a host the text goes to the model as the last rounds, which those of a stale log are not.
+  // Inside a host the model is told that these are the last rounds, which would be false for a stale log.
   if (options.live) refuseIfTakenOver(context.home.root, entry.id)
-  context.pace.label = context.say({ en: `Reading ${entry.id}`, zh: `正在读取 ${entry.id}` })
-  return {
-    schemaVersion: 1,
-    id: entry.id,
-    ...stalenessOf(context, entry),
-    ...(await withLog(entry.log, context.pace, (file) =>
-      recallRounds(file, limits, memoryOf(context, entry), context.voice.language),
-    )),
-  }
+  const staleness = stalenessOf(context, entry)
+  const memory = memoryOf(context, entry)
+  const recalled = await context.read(entry, (file) => recallRounds(file, limits, memory, context.voice.language))
+  return { schemaVersion: 1, id: entry.id, ...staleness, ...recalled }
 }

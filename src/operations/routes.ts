@@ -1,7 +1,7 @@
 import type { Options } from '../context/context.ts'
 import { findOne } from '../context/targets.ts'
 import { grantOf, judgeRoute } from '../edits/members/family.ts'
-import { comparedWithSetting, parseRoutes, planPolicies, type SettingComparison } from '../edits/members/policy.ts'
+import { compareWithSetting, parseRoutes, planPolicies, type SettingComparison } from '../edits/members/policy.ts'
 import type { Authorisation } from '../edits/members/routes.ts'
 import { hostHas } from '../home/host.ts'
 import { routesInSettings } from '../home/route-setting.ts'
@@ -52,7 +52,7 @@ export async function showRoutes(session: string, options: Options = {}): Promis
     ...(seq !== undefined && { seq }),
     ...(allowedRoutes && from && from !== entry.id && { from }),
     routes,
-    setting: await comparedWithSetting(context, allowedRoutes ?? []),
+    setting: await compareWithSetting(context, allowedRoutes ?? []),
   }
 }
 

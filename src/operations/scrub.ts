@@ -95,11 +95,8 @@ async function scrubHome(
       // A run that was killed has left copies of logs there, which opening the vault clears.
       if (fs.existsSync(path.join(vault.home.vault, WORK))) await vault.open()
       const contexts = await allRootsOf(context)
-      const { files: all, unlistable } = await takeInventory(
-        contexts.map(({ home }) => home),
-        context.pace,
-        /^(node_modules|\.git)$/,
-      )
+      const homes = contexts.map(({ home }) => home)
+      const { files: all, unlistable } = await takeInventory(homes, context.pace, /^(node_modules|\.git)$/)
       const files = all.filter((file) => !isOfDatabase(vault.relative(file.path)))
       const chosen = only ?? (sessions.length > 0 ? withDescendants(contexts, entries) : undefined)
       reached?.({ context, chosen })
@@ -171,7 +168,8 @@ async function scrubBackup(
   const host = context.host.release ?? `v${context.host.format}`
   try {
     const report = await scrubHome(text, [], { ...manner, host, home: dir }, { only: chosen })
-    // Without this mark the next backup only deletes replaced copies that it could have kept.
+    // This mark tells the next backup that the copies here are clean. Without it, that backup would delete older copies
+    // which it could keep.
     if (!options.dryRun && report.left.length === 0) orNothing(() => markScrubbed(context.home, dir, own, !chosen))
     // The saved tool output is the home's, and is in that report.
     const cleaned = report.cleaned.filter(({ kind }) => kind !== 'spills')

@@ -4,10 +4,11 @@ import { isLocalFailure } from '../context/context.ts'
 import type { Task } from '../context/crew.ts'
 import { optionsOf, shareOut } from '../context/crew.ts'
 import { sessionsInReach } from '../context/project.ts'
-import { openContext, otherRootsOf } from '../context/targets.ts'
+import { openContext } from '../context/targets.ts'
 import { orNothing, SurgeonError, textOfError } from '../errors.ts'
 import { countWithoutLog, takeoverOfLog } from '../home/database.ts'
 import type { SessionEntry } from '../home/sessions.ts'
+import { allRootsOf } from '../inventory/inventory.ts'
 import type { Text } from '../text/text.ts'
 import type { Match, Query, SessionMatches } from '../transcript/search/finder.ts'
 import { searchLog } from '../transcript/search/finder.ts'
@@ -67,10 +68,9 @@ export async function search(text: string, options: SearchOptions = {}): Promise
   const { regex = false, tools = false, limit = 10_000 } = options
   const query = { text, regex, tools, limit }
   const report: SearchReport = { schemaVersion: 1, matches: [], total: 0, searched: 0, incomplete: [], unlistable: [] }
-  const first = await openContext(options)
   const stale: string[] = []
   let onlyInDatabase = 0
-  for (const context of [first, ...(await otherRootsOf(first))]) {
+  for (const context of await allRootsOf(await openContext(options))) {
     for (const folder of context.home.unlistable) report.unlistable.push(folder.path)
     onlyInDatabase += countWithoutLog(context.home)
     const entries = latestFirst(sessionsInReach(context))

@@ -25,10 +25,8 @@ export async function setModel(
   return write(
     { command: 'set-model', sessions: [session], args: [route] },
     options,
-    async ({ context, entry }, vault) => {
-      return {
-        parts: await planEach({ context, vault, entry }, options, (bench) => planModel(bench, route, options, entry)),
-      }
-    },
+    async ({ context, entry }, vault) => ({
+      parts: await planEach({ context, vault, entry }, options, (bench) => planModel(bench, route, options, entry)),
+    }),
   )
 }

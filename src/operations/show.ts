@@ -1,6 +1,5 @@
 import type { Options } from '../context/context.ts'
 import { findOne } from '../context/targets.ts'
-import { withLog } from '../log/file.ts'
 import { stalenessOf } from '../report/stale-logs.ts'
 import type { Staleness } from '../text/database.ts'
 import { type Shown, type StoredFilter, visitStored } from '../transcript/stored.ts'
@@ -14,7 +13,6 @@ export async function show(
   visit: (item: Shown) => Promise<void> | undefined,
 ): Promise<Staleness> {
   const { context, entry } = await findOne(session, options)
-  context.pace.label = context.say({ en: `Reading ${entry.id}`, zh: `正在读取 ${entry.id}` })
-  await withLog(entry.log, context.pace, (file) => visitStored(file, options, visit))
+  await context.read(entry, (file) => visitStored(file, options, visit))
   return stalenessOf(context, entry)
 }

@@ -86,7 +86,7 @@ interface Overview {
   unseenFrom: number | undefined
 }
 
-async function overviewOf(file: LogFile, { memory, turns }: Telling): Promise<Overview> {
+async function readOverview(file: LogFile, { memory, turns }: Telling): Promise<Overview> {
   const outline = new PassageOutline(memory)
   const survey = new Survey(turns)
   await readPassages(file, (passage) => {
@@ -104,14 +104,22 @@ async function overviewOf(file: LogFile, { memory, turns }: Telling): Promise<Ov
   return { survey, losses, unsent: outline.unsent(losses), lastTurn, unseenFrom }
 }
 
+/** What the second pass works with. */
+interface Job {
+  file: LogFile
+  report: ExportReport
+  telling: Telling
+  overview: Overview
+  output: Output
+  watch: SecretWatch
+}
+
 /** The second pass. `visit` also sees what lies outside the chosen turns, and the report counts only what lies inside. */
-async function readCounting(
-  file: LogFile,
-  report: ExportReport,
-  { survey, losses, unsent, lastTurn, unseenFrom }: Overview,
-  chosen: TurnRange,
+async function readChosenTurns(
+  { file, report, overview, telling: { turns: chosen } }: Job,
   visit: (passage: Passage, touched: TurnRange, turn: number) => Promise<void> | undefined,
 ): Promise<void> {
+  const { survey, losses, unsent, lastTurn, unseenFrom } = overview
   const cursor = new TurnCursor(survey)
   await readPassages(file, (passage) => {
     const touched = cursor.pass(passage)
@@ -134,15 +142,9 @@ async function readCounting(
   }))
 }
 
-async function writeRows(
-  file: LogFile,
-  report: ExportReport,
-  telling: Telling,
-  output: Output,
-  watch: SecretWatch,
-): Promise<void> {
-  const overview = await overviewOf(file, telling)
-  await readCounting(file, report, overview, telling.turns, (passage, touched) => {
+async function writeRows(job: Job): Promise<void> {
+  const { telling, output, watch } = job
+  await readChosenTurns(job, (passage, touched) => {
     const isWanted = passage.kind === 'header' || (passage.kind === 'event' && rangesMeet(telling.turns, ...touched))
     if (!isWanted) return undefined
     watch.seeJson(passage.text, touched[0])
@@ -158,14 +160,8 @@ async function writerFor(report: ExportReport, { language, attachments }: Tellin
   return new HtmlWriter(prose, images, language)
 }
 
-async function writeDocument(
-  file: LogFile,
-  report: ExportReport,
-  telling: Telling,
-  output: Output,
-  watch: SecretWatch,
-): Promise<void> {
-  const overview = await overviewOf(file, telling)
+async function writeDocument(job: Job): Promise<void> {
+  const { report, telling, overview, output, watch } = job
   const { survey, losses, unsent, lastTurn } = overview
   const writer = await writerFor(report, telling)
   const narrator = new Narrator(losses, telling)
@@ -178,7 +174,7 @@ async function writeDocument(
   const masthead = mastheadOf(report.id, survey, telling, lastTurn)
   watch.see(masthead.title, 0)
   await output.add([writer.start(masthead)])
-  await readCounting(file, report, overview, telling.turns, (passage, touched, turn) => {
+  await readChosenTurns(job, (passage, touched, turn) => {
     const told = narrator.tell(passage, touched, turn)
     return told.length > 0 ? writeParts(told) : undefined
   })
@@ -195,16 +191,14 @@ export async function writeTranscript(
 ): Promise<void> {
   const output = new Output(write)
   const watch = await SecretWatch.load()
-  await (report.format === 'jsonl' ? writeRows : writeDocument)(file, report, telling, output, watch)
+  const overview = await readOverview(file, telling)
+  await (report.format === 'jsonl' ? writeRows : writeDocument)({ file, report, telling, overview, output, watch })
   await output.flush()
   report.secrets = watch.finds()
 }
 
 /** Leaves no file behind if it fails. */
-export async function intoNewFile(
-  out: string,
-  fill: (write: (text: string) => Promise<void>) => Promise<void>,
-): Promise<void> {
+export async function intoNewFile(out: string, fill: (write: Write) => Promise<void>): Promise<void> {
   let fd: number | undefined
   try {
     fd = fs.openSync(out, 'wx', 0o600)

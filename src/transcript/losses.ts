@@ -1,4 +1,4 @@
-import { type Context, isLocalFailure } from '../context/context.ts'
+import { type Context, unlessLocalFailure } from '../context/context.ts'
 import { takeoverOfLog } from '../home/database.ts'
 import { type Operation, readOperations, undosOf } from '../home/journal.ts'
 import type { SessionEntry } from '../home/sessions.ts'
@@ -22,7 +22,10 @@ export interface Memory {
   repaired: Loss[]
 }
 
-/** What came from a log that a later operation cut or replaced no longer belongs to the session. */
+/**
+ * After one of these operations the log was cut or replaced, so the losses that earlier repairs reported no longer
+ * apply.
+ */
 const ENDS_MEMORY = ['rewind', 'older-generation']
 
 function repairedLosses(context: Context, id: string): Loss[] {
@@ -60,12 +63,11 @@ export function memoryOf(context: Context, entry: SessionEntry): Memory {
     return { ...cachedMemory(context, entry, context.headerOf(entry)), repaired: repairedLosses(context, entry.id) }
   } catch (error) {
     // A journal that cannot be read must not keep anyone from reading their conversation.
-    if (isLocalFailure(error)) return cachedMemory(context, entry, context.headerOf(entry))
-    throw error
+    return unlessLocalFailure(error) ?? cachedMemory(context, entry, context.headerOf(entry))
   }
 }
 
-/** What the holes took that a repair has filled with `bridges`. */
+/** What each turn lost in the holes that a repair has filled. `bridges` are the seqs of the filling. */
 export async function lossesIn(
   file: LogFile,
   previews: readonly Preview[],
@@ -121,7 +123,7 @@ export class PassageOutline {
   }
 }
 
-/** What is still lost after all has been taken from the broken frames that they give. */
+/** What is still lost after everything readable has been taken from the broken frames. */
 export async function lossesLeftIn(file: LogFile, memory: Memory): Promise<Loss[]> {
   const outline = new PassageOutline(memory)
   await readPassages(file, (passage) => outline.see(passage))

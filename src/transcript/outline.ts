@@ -63,7 +63,7 @@ export class Outline {
     const turn = this.turns.at(-1)
     if (event.type === 'agent/inbox/spliced') this.queue.splice(dataOf(event), seq)
     else if (isLossNote(event)) this.queue.filledHole()
-    else if (isFromPerson(event)) this.prompted(event, turn)
+    else if (isFromPerson(event)) this.seePrompt(event, turn)
     else if (event.type === 'user/message') this.queue.sent(dataOf(event))
     else if (turn && number !== undefined && event.type === 'turn/end') turn.hasEnded = true
     else if (turn && number !== undefined && /^(assistant\/message|tool\/result)$/.test(event.type)) {
@@ -134,7 +134,7 @@ export class Outline {
     }
   }
 
-  private prompted(event: LogEvent, turn: Turn | undefined): void {
+  private seePrompt(event: LogEvent, turn: Turn | undefined): void {
     const queued = this.queue.sent(dataOf(event), this.isAdrift ? undefined : turn?.queued)
     // Joining makes a copy. A slice would keep the whole message alive.
     const words = [...clip(textOf(dataOf(event).content).trim(), FIRST_WORDS)].join('')
@@ -163,7 +163,9 @@ function lossIn(
 ): Loss | undefined {
   const isPromptLost = holes.atStart && prompt === undefined
   const isReplyLost = holes.atEnd && !isAnswered
-  if (!holes.anywhere || (!isPromptLost && !isReplyLost && isAnswered && holes.atEnd)) return undefined
+  // A hole after the final reply took only the events that close the turn.
+  const isOnlyEndLost = holes.atEnd && isAnswered && !isPromptLost
+  if (!holes.anywhere || isOnlyEndLost) return undefined
   const fromInbox = agrees(wordsOf(queued), preview?.prompt) ? wordsOf(queued) : ''
   const recovered = isPromptLost ? fromInbox || preview?.prompt : undefined
   const words = prompt ?? recovered

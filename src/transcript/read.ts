@@ -39,7 +39,9 @@ export type Passage = StoredEvent | Hole | Branch | { kind: 'header'; stored: Di
 
 type Line = Pick<StoredEvent, 'event' | 'text' | 'seq' | 'count' | 'unverified'>
 
-/** Returns whether all of the damage turned out to be a flipped bit. */
+/**
+ * The lines that can still be read in a damaged range. Returns true if all of it was restored, by undoing flipped bits.
+ */
 function* linesIn(file: LogFile, damage: Damage, format: number, due: () => number): Generator<Line, boolean> {
   if (file.encoding === 'plain' || damage.fault === 'line') return false
   const parts = restoreRange(file.source, damage)
@@ -61,24 +63,17 @@ function* linesIn(file: LogFile, damage: Damage, format: number, due: () => numb
 function* passages(file: LogFile, reached: (offset: number) => void): Generator<Passage> {
   const reader = RowReader.whole(file)
   let due = 0
-  /** A row that steps back leaves no hole behind it. */
+  /** The seq after the highest one so far. Holes are measured from it, since the numbering may step back. */
   let reach = 0
   let endsBroken = false
-  function* told({ event, text, seq, count, unverified }: Line): Generator<Passage> {
+  function* passagesOf({ event, text, seq, count, unverified }: Line): Generator<Passage> {
     if (seq > reach) yield { kind: 'hole', first: reach, last: seq - 1 }
     else if (seq < due) yield { kind: 'branch', seq }
     due = seq + count
     reach = Math.max(reach, due)
     const { format } = reader
-    yield {
-      kind: 'event',
-      event: format === 0 ? modernSpelling(event, '') : event,
-      text,
-      seq,
-      count,
-      format,
-      unverified,
-    }
+    const modern = format === 0 ? modernSpelling(event, '') : event
+    yield { kind: 'event', event: modern, text, seq, count, format, unverified }
   }
   for (const item of reader) {
     if (item.kind === 'header') {
@@ -87,11 +82,11 @@ function* passages(file: LogFile, reached: (offset: number) => void): Generator<
     } else if (item.kind === 'row') {
       endsBroken = false
       reached(item.offset)
-      yield* told({ event: item.event, text: item.text, seq: item.seq, count: item.count, unverified: false })
+      yield* passagesOf({ event: item.event, text: item.text, seq: item.seq, count: item.count, unverified: false })
     } else if (item.kind === 'damage') {
       const lines = linesIn(file, item, reader.format, () => due)
       let next = lines.next()
-      for (; !next.done; next = lines.next()) yield* told(next.value)
+      for (; !next.done; next = lines.next()) yield* passagesOf(next.value)
       endsBroken = !next.value
     }
   }

@@ -63,7 +63,7 @@ function textIn(language: Language): (rounds: readonly Round[], omitted: number)
 }
 
 /** The oldest rounds go first. If the newest alone is too long, its two items share what room there is. */
-function fitted(all: readonly Round[], total: number, maxChars: number, language: Language): Omit<Recall, 'holes'> {
+function fitToSize(all: readonly Round[], total: number, maxChars: number, language: Language): Omit<Recall, 'holes'> {
   const asText = textIn(language)
   let length = 0
   const rounds: Round[] = []
@@ -184,5 +184,5 @@ export async function recallRounds(
   const last = rounds.last
     .slice(-most)
     .map((round) => ({ ...round, user: item(round.user), assistant: item(round.assistant) }))
-  return { ...fitted(last, rounds.total, maxChars, language), holes: rounds.holes }
+  return { ...fitToSize(last, rounds.total, maxChars, language), holes: rounds.holes }
 }

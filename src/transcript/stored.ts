@@ -65,18 +65,8 @@ function* itemsOf(file: LogFile, filter: StoredFilter): Generator<Shown | number
       unit.seqs = [unit.seqs?.[0] ?? seq, seq + count - 1]
       const ofType = filter.type?.some((type) => event.type === type || event.type.startsWith(`${type}/`)) ?? true
       const wanted = !filter.frames && ofType && meets(seqs, seq, seq + count - 1) && meets(turns, turn ?? 0)
-      yield wanted
-        ? {
-            kind: 'event',
-            seq,
-            count,
-            turn,
-            frame,
-            offset,
-            gist: gist(event, reader.format).slice(0, 400).toWellFormed(),
-            row: event,
-          }
-        : offset
+      const words = wanted ? gist(event, reader.format).slice(0, 400).toWellFormed() : ''
+      yield wanted ? { kind: 'event', seq, count, turn, frame, offset, gist: words, row: event } : offset
     }
   }
 }

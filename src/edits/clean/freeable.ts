@@ -3,7 +3,7 @@ import { diagnoseLog } from '../../check/diagnose.ts'
 import { isError } from '../../check/hit.ts'
 import { inspectSession } from '../../check/inspect.ts'
 import type { Context } from '../../context/context.ts'
-import { isLocalFailure } from '../../context/context.ts'
+import { unlessLocalFailure } from '../../context/context.ts'
 import { groupBy } from '../../group-by.ts'
 import { takeoverOfLog } from '../../home/database.ts'
 import { encodingByName, parseLogName } from '../../home/names.ts'
@@ -13,7 +13,7 @@ import { attachmentUse } from '../../inventory/attachment-use.ts'
 import { findEveryLog } from '../../inventory/every-log.ts'
 import { type HomeFile, type Inventory, NAMING_KINDS } from '../../inventory/inventory.ts'
 import { isStartOf, Speech } from '../../inventory/speech.ts'
-import { hidesSessions, type Unseen } from '../../inventory/unseen.ts'
+import { hidesSessions, type Unseen, withUnlistable } from '../../inventory/unseen.ts'
 import { withLog } from '../../log/file.ts'
 import { replayLog } from '../../log/replay/index.ts'
 import type { Text } from '../../text/text.ts'
@@ -45,34 +45,32 @@ export interface Freeable {
   unseen: Unseen[]
 }
 
-const unlessLocal = (error: unknown): undefined => {
-  if (!isLocalFailure(error)) throw error
-  return undefined
-}
-
-/** What the session's log holds, if it is healthy. */
-async function healthy(context: Context, entry: SessionEntry): Promise<{ speech: Speech; turns: number } | KeptReason> {
+/** Reads what was said in the session's log. If that log is not healthy, returns the reason to keep the older ones. */
+async function readIfHealthy(
+  context: Context,
+  entry: SessionEntry,
+): Promise<{ speech: Speech; turns: number } | KeptReason> {
   if (takeoverOfLog(entry)) return 'stale-log'
   if (Number(entry.log.format) > context.host.format) return 'not-read'
   const speech = new Speech()
   const around = context.around(entry)
   const diagnosis = await context
     .read(entry, (file) => diagnoseLog(file, around, { visit: speech.visit }))
-    .catch(unlessLocal)
+    .catch(unlessLocalFailure)
   const isHealthy =
     diagnosis?.layout.damage.length === 0 &&
     ![...diagnosis.verdict.hits, ...inspectSession(around, diagnosis.summary).hits].some(isError)
   return isHealthy ? { speech, turns: diagnosis.summary.turns } : 'unhealthy'
 }
 
-async function objection(
+async function reasonToKeep(
   context: Context,
   file: string,
   newer: { speech: Speech; turns: number },
 ): Promise<KeptReason | undefined> {
   const speech = new Speech()
   const log = { path: file, encoding: encodingByName(file), format: parseLogName(path.basename(file))?.format }
-  const older = await withLog(log, context.pace, (opened) => replayLog(opened, speech.visit)).catch(unlessLocal)
+  const older = await withLog(log, context.pace, (opened) => replayLog(opened, speech.visit)).catch(unlessLocalFailure)
   if (!older || older.layout.damage.length > 0) return 'unreadable'
   return older.replay.turnsSeen <= newer.turns && isStartOf(speech.prints, newer.speech.prints) ? undefined : 'has-more'
 }
@@ -91,14 +89,9 @@ async function unusedAttachments(
     candidates.length > 0
       ? await attachmentUse(context, { without: freed, extra })
       : { namedBy: new Map<string, string[]>(), unseen: (await findEveryLog(context)).unseen.filter(hidesSessions) }
-  const unlisted = unlistable
-    .filter((folder) => !use.unseen.some((known) => known.path === folder.path))
-    .map((folder): Unseen => ({ path: folder.path, reason: 'unlistable' }))
-  const unseen = [...use.unseen, ...unlisted]
-  return {
-    unseen,
-    unused: unseen.length > 0 ? [] : candidates.filter((file) => !use.namedBy.has(digestOf(file.path) as string)),
-  }
+  const unseen = withUnlistable(use.unseen, unlistable)
+  if (unseen.length > 0) return { unseen, unused: [] }
+  return { unseen, unused: candidates.filter((file) => !use.namedBy.has(digestOf(file.path) as string)) }
 }
 
 function isSettled({ modified }: HomeFile): boolean {
@@ -116,11 +109,11 @@ export async function findFreeable(contexts: readonly Context[], inventory: Inve
   found.free.push(...(byEntry.get(undefined) ?? []))
   for (const context of contexts) {
     for (const entry of context.home.sessions.filter((one) => byEntry.has(one))) {
-      const newer = await healthy(context, entry)
+      const newer = await readIfHealthy(context, entry)
       for (const file of byEntry.get(entry) ?? []) {
         const isOlder = file.kind === 'older-generations'
-        const reason =
-          typeof newer === 'string' ? newer : isOlder ? await objection(context, file.path, newer) : undefined
+        let reason = typeof newer === 'string' ? newer : undefined
+        if (isOlder && typeof newer !== 'string') reason = await reasonToKeep(context, file.path, newer)
         if (!reason) found.free.push(file)
         else if (isOlder) found.kept.push({ file, reason })
       }

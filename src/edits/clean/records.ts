@@ -10,10 +10,10 @@ import { decodeId } from '../../home/names.ts'
 import { rememberedBackup } from '../../home/remembered-backup.ts'
 import { strayEntry } from '../../home/sessions.ts'
 import { entriesAt } from '../../home/store-edits.ts'
-import { CACHE_STORE } from '../../home/stores.ts'
+import { CACHE_RECORDS, CACHE_STORE } from '../../home/stores.ts'
 import { findEveryLog } from '../../inventory/every-log.ts'
 import type { Inventory } from '../../inventory/inventory.ts'
-import type { Unseen } from '../../inventory/unseen.ts'
+import { type Unseen, withUnlistable } from '../../inventory/unseen.ts'
 import { showsTalk } from '../../inventory/vanished.ts'
 import { holdsBackupOf } from '../backup/place.ts'
 
@@ -38,7 +38,7 @@ export interface Orphans {
 }
 
 function recordsOf({ base, stores }: Home, { files }: Inventory): CachedSession[] {
-  const folder = path.join(base, 'storages', 'session_projcache', 'sessions')
+  const folder = path.join(base, CACHE_RECORDS)
   const own = files.flatMap(({ path: file, session, bytes }) =>
     session !== undefined && path.dirname(file) === folder ? { session, path: file, isShared: false, bytes } : [],
   )
@@ -70,10 +70,7 @@ async function lookInBackup(home: Home): Promise<{ ids: string[]; unseen: Unseen
   if (dir === undefined) return { ids: [], unseen: [] }
   if (!holdsBackupOf(home, dir)) return { ids: [], unseen: [{ path: dir, reason: 'absent-backup' }] }
   const { sessions, unlistable } = await openHome(dir, undefined)
-  return {
-    ids: sessions.map(({ id }) => id),
-    unseen: unlistable.map((folder) => ({ path: folder.path, reason: 'unlistable' })),
-  }
+  return { ids: sessions.map(({ id }) => id), unseen: withUnlistable([], unlistable) }
 }
 
 /** `contexts` is one home, once for each of its roots. */
@@ -94,9 +91,7 @@ export async function findOrphans(contexts: readonly Context[], inventory: Inven
   const [{ logs, unseen: inHome }, backup] = [await findEveryLog(context), await lookInBackup(home)]
   const elsewhere = new Set([...logs.flatMap((log) => ownersOf(context, log)), ...backup.ids])
   const orphans = absent.filter(({ session }) => !elsewhere.has(session))
-  const unseen = [...inHome, ...backup.unseen]
-  for (const { path: folder } of inventory.unlistable)
-    if (!unseen.some((known) => known.path === folder)) unseen.push({ path: folder, reason: 'unlistable' })
+  const unseen = withUnlistable([...inHome, ...backup.unseen], inventory.unlistable)
   // Without the journals we cannot tell whose logs our backups are.
   if (!orNothing(() => readOperations(home.vault)))
     unseen.push({ path: operationFolder(home.vault), reason: 'damaged-journal' })

@@ -26,7 +26,10 @@ const FORGOTTEN = ''
 /** Joining makes a copy. A slice would keep the whole message alive. */
 const startOf = (content: unknown, most: number): string => [...clipped(textOf(content), most)].join('').toWellFormed()
 
-/** The host's own estimate, which its meter takes off when the messages are hidden. It must not be too high. */
+/**
+ * The host's own estimate of a message's tokens. It subtracts this from its count when the message is hidden, so it
+ * must not be too high.
+ */
 function tokensOf(content: unknown): number {
   const quarter = (text: unknown): number => Math.ceil(String(text ?? '').length / 4)
   const each = list(content).map((block) => {
@@ -49,7 +52,10 @@ export class Digest {
   private earlier: { seq: number; text: string; whole: string } | undefined
   /** The notice of an earlier split, which says nothing that a summary needs. */
   private notice: number | undefined
-  /** What each of our own summaries hides. The next is drawn from that, since a quote of quotes would keep far less. */
+  /**
+   * The messages that each of our own summaries hides. The next summary quotes those messages again, since quoting a
+   * summary would keep far less.
+   */
   private readonly own = new Map<number, { nodes: readonly number[]; characters: number }>()
 
   /** The lines before this seq are forgotten, except the first. */
@@ -117,7 +123,7 @@ export class Digest {
   }
 
   private ownSummary(seq: number, text: string, hidden: readonly number[]): void {
-    const nodes = this.opened(hidden)
+    const nodes = this.withSummariesExpanded(hidden)
     this.own.set(seq, { nodes, characters: text.length })
     // The hidden messages still have the words that `trim` took out of this summary. The next must not quote them again.
     const kept = new Set(text.split('\n'))
@@ -131,13 +137,13 @@ export class Digest {
     }
   }
 
-  private opened(nodes: readonly number[]): number[] {
+  private withSummariesExpanded(nodes: readonly number[]): number[] {
     return nodes.flatMap((seq) => this.own.get(seq)?.nodes ?? seq)
   }
 
   /** The first prompt, which most often sets the task, and as many of the latest words as fit. */
   summaryOf(hidden: readonly number[], characters: number): string {
-    const nodes = this.opened(hidden)
+    const nodes = this.withSummariesExpanded(hidden)
     const summarised = hidden.reduce((sum, seq) => sum + (this.own.get(seq)?.characters ?? 0), 0)
     const budget = Math.min(SUMMARY_CHARACTERS, Math.max(LEAST_BUDGET, summarised + (characters - summarised) / 4))
     const rest = nodes.flatMap((seq) => this.lines.get(seq) ?? [])

@@ -1,4 +1,5 @@
-// A log that starts at a cut of another. The session after a split is one, and so is each archive but the first.
+// Builds a log that starts in the middle of another, at a cut. The session's own log after a split is built this way,
+// and so is each archive but the first.
 
 import { dict, type Patch, type Path } from '../../json.ts'
 import { type Archive, noticeId, summaryId } from '../../log/archives.ts'

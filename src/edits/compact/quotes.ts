@@ -1,6 +1,6 @@
 // The lines in which a summary of ours quotes a prompt or a reply. `compact` writes them, and `trim` can empty them.
 
-import { name } from '../../json.ts'
+import { name, parseJson } from '../../json.ts'
 
 export type Speaker = 'User' | 'Assistant'
 
@@ -25,13 +25,5 @@ export function quoteLine(turn: number, speaker: Speaker, words: string): string
 export function quoteIn(line: string): Quote | undefined {
   const [label, turn, speaker] = /^Turn (\d+), (User|Assistant): /.exec(line) ?? []
   if (label === undefined) return undefined
-  return { turn: Number(turn), speaker: speaker as Speaker, label, words: jsonString(line.slice(label.length)) }
-}
-
-function jsonString(text: string): string | undefined {
-  try {
-    return name(JSON.parse(text))
-  } catch {
-    return undefined
-  }
+  return { turn: Number(turn), speaker: speaker as Speaker, label, words: name(parseJson(line.slice(label.length))) }
 }

@@ -1,6 +1,6 @@
 // Events after a cut may replace or cite messages from before it. These edits keep them valid without those messages.
 
-import { dict, list, type Patch } from '../../json.ts'
+import { dict, list, type Patch, sameJson } from '../../json.ts'
 import { citedRanges, dataOf, isSurfaceType, type LogEvent, replacementKeys } from '../../log/events.ts'
 import { seqsBefore } from '../../log/references.ts'
 import type { Replay } from '../../log/replay/index.ts'
@@ -65,7 +65,7 @@ export class Relinker {
       return
     }
     this.surface.splice(this.surface.lastIndexOf(nodes[0] as number), nodes.length, at.seq)
-    if (isSame(nodes, replacement.nodes)) return
+    if (sameJson(nodes, replacement.nodes)) return
     const [start, end] = replacementKeys(format)
     const cited = seqsBefore(at.seq, citedRanges(event.sourceEventSeqs)).filter((seq) => seq >= this.firstSeq)
     this.edits.push(
@@ -85,7 +85,7 @@ export class Relinker {
         this.drop(this.compaction.start)
       }
       this.drop(at)
-    } else if (!isSame(nodes, stored)) {
+    } else if (!sameJson(nodes, stored)) {
       const patches: Patch[] = [
         { path: ['data', 'shadowedRange'], value: { start: nodes[0], end: nodes.at(-1) } },
         { path: ['data', 'shadowedSeqs'], value: nodes },
@@ -107,8 +107,4 @@ export class Relinker {
     this.edits.push(drop(row))
     this.dropped.push(seq)
   }
-}
-
-function isSame(a: readonly number[], b: readonly number[]): boolean {
-  return a.length === b.length && a.every((seq, index) => seq === b[index])
 }

@@ -35,7 +35,7 @@ export class Remainder {
   private readonly stayingRows: SeqRange[] = []
   private excerpt!: Excerpt
   private usageChunks: { row: number; seq: number }[] = []
-  private uncounting: { edits: Edit[]; dropped: number[] } = { edits: [], dropped: [] }
+  private usageRemoval: { edits: Edit[]; dropped: number[] } = { edits: [], dropped: [] }
 
   constructor(
     private readonly cut: Cut,
@@ -65,19 +65,20 @@ export class Remainder {
     const gaps = [...stayingRows, [cut.row] as const].map(
       ([next], index): Edit => ({ kind: 'drop', row: (stayingRows[index - 1]?.[1] ?? -1) + 1, through: next - 1 }),
     )
-    const edits = [...gaps, ...excerpt.edits(opening), ...this.uncounting.edits, ...this.reseeding(replay)]
+    const edits = [...gaps, ...excerpt.edits(opening), ...this.usageRemoval.edits, ...this.seedLengthEdits(replay)]
     const read = mergedRanges([...stayingRows, [cut.row - 1, layout.rows]])
     const log = await original.apply(narrowed(layout, read), { edits }, original.file.encoding)
     const start = rangeSize(this.stayingSeqs)
     const invented = opening.flatMap((one, index) => (excerpt.isInvented(one) ? start + index : []))
-    const dropped = [...excerpt.relinker.dropped, ...this.uncounting.dropped]
+    const dropped = [...excerpt.relinker.dropped, ...this.usageRemoval.dropped]
     const account = { ...log.account(), invented: asRanges(invented), dropped: asRanges(dropped) }
     return { log, account, hidden, summary }
   }
 
   /**
-   * The host takes the token count of the last reply for the size of the conversation. With that count it would
-   * believe the moved turns to be there still, and compact the few that are left. Without it, it makes an estimate.
+   * Removes the token count of the last reply. The host takes that count for the size of the conversation, so it would
+   * believe that the moved turns are still there, and compact the few that are left. Without a count it makes an
+   * estimate.
    */
   private followUsage({ row, seq }: Row, { event }: Replay): void {
     const { chunk, usage, stream } = dataOf(event)
@@ -89,11 +90,11 @@ export class Remainder {
     const rest = stream && { stream: list(stream).filter((record) => !isUsage(dict(record).chunk)) }
     const chunks = this.usageChunks
     const edits = [patchData(row, { usage: undefined, ...dict(rest) }), ...chunks.map((one) => drop(one.row))]
-    this.uncounting = usage ? { edits, dropped: chunks.map((one) => one.seq) } : { edits: [], dropped: [] }
+    this.usageRemoval = usage ? { edits, dropped: chunks.map((one) => one.seq) } : { edits: [], dropped: [] }
   }
 
   /** Before v2 the header counts the inherited events. Where they end before the cut, only those that stay are left. */
-  private reseeding({ header: { seedLength, stored } }: Replay): Edit[] {
+  private seedLengthEdits({ header: { seedLength, stored } }: Replay): Edit[] {
     if (seedLength === undefined || seedLength > this.cut.seq) return []
     const inherited = this.stayingSeqs.map(([first, last]) => Math.max(0, Math.min(last + 1, seedLength) - first))
     return [{ kind: 'header', header: { ...stored, seedLength: inherited.reduce((sum, count) => sum + count, 0) } }]

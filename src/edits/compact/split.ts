@@ -5,6 +5,7 @@ import type { Diagnosis } from '../../check/diagnose.ts'
 import type { Context } from '../../context/context.ts'
 import { failure } from '../../errors.ts'
 import { logPathFor } from '../../home/home.ts'
+import type { SessionEntry } from '../../home/sessions.ts'
 import { type StoreEdit, setEntry } from '../../home/store-edits.ts'
 import { WORKSPACE_STORE } from '../../home/stores.ts'
 import { list, valueAt } from '../../json.ts'
@@ -16,7 +17,7 @@ import { outcomeFor } from '../../write/outcome.ts'
 import { retiringCache } from '../../write/session-files.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
-import { cachingTitle } from '../copies/titles.ts'
+import { planCacheRecord } from '../copies/titles.ts'
 import { editLog } from '../edit-log.ts'
 import { ArchiveLog, archiveTitle } from './archive.ts'
 import { Carried } from './carried.ts'
@@ -108,9 +109,13 @@ async function divide(
 }
 
 /** Lists the archives in their project, as archived. `undefined` if the host has yet to make its store. */
-function archiving({ home: { stores } }: Context, ids: string[], cwd: string | undefined): StoreEdit[] | undefined {
+function editsToArchive(
+  { home: { stores } }: Context,
+  ids: string[],
+  cwd: string | undefined,
+): StoreEdit[] | undefined {
   const document = stores.read(WORKSPACE_STORE)
-  if (stores.refusal(WORKSPACE_STORE) || valueAt(document, ['global', 'initialized']) !== true) return undefined
+  if (!stores.hasWorkspaceStore) return undefined
   const at = ['global', 'archivedSessionIds']
   const archived = valueAt(document, at)
   return [
@@ -123,7 +128,7 @@ function archiving({ home: { stores } }: Context, ids: string[], cwd: string | u
 }
 
 /** Every change belongs to the session that is split, so that no undo can take away an archive and leave the rest. */
-async function publish(bench: Workbench, before: Diagnosis, archives: readonly ArchiveLog[]): Promise<Part> {
+async function stageArchives(bench: Workbench, before: Diagnosis, archives: readonly ArchiveLog[]): Promise<Part> {
   const { context, entry } = bench
   const { header, format } = before.replay
   const part: Part = { changes: [], storeEdits: [] }
@@ -132,25 +137,11 @@ async function publish(bench: Workbench, before: Diagnosis, archives: readonly A
     context.pace.label = context.say({ en: `Writing ${id}`, zh: `正在写入 ${id}` })
     const file = logPathFor(context.home, id, header.cwd, format)
     const place = { id, dir: path.dirname(file), log: { path: file, format, encoding: bench.encoding } }
-    const { log, after } = await one.stage(bench, before, {
-      ...entry,
-      ...place,
-      kind: 'folder',
-      others: [],
-      copies: [],
-    })
-    const title = await cachingTitle(context, bench, id, after)
-    part.changes.push(
-      {
-        path: file,
-        session: entry.id,
-        lock: place.dir,
-        expected: undefined,
-        staged: log.file.path,
-        copyOf: entry.log,
-      },
-      ...title.changes.map((change) => ({ ...change, session: entry.id })),
-    )
+    const archive: SessionEntry = { ...entry, ...place, kind: 'folder', others: [], copies: [] }
+    const { log, after } = await one.stage(bench, before, archive)
+    const title = await planCacheRecord(context, bench, id, after)
+    const change = { path: file, lock: place.dir, expected: undefined, staged: log.file.path, copyOf: entry.log }
+    part.changes.push(...[change, ...title.changes].map((one) => ({ ...one, session: entry.id })))
     part.storeEdits.push(...title.storeEdits)
   }
   return part
@@ -185,9 +176,9 @@ export async function planSplit(
   // This refuses a log whose events must not be renumbered, before the long work on its archives.
   const replacement = bench.replacement(log)
   const after = await log.diagnose({}, { ...bench.around, portable: true })
-  const published = await publish(bench, before, archives)
+  const published = await stageArchives(bench, before, archives)
   const ids = portions.map(({ archive }) => archive.id)
-  const marks = archiving(context, ids, header.cwd)
+  const marks = editsToArchive(context, ids, header.cwd)
 
   const turnsOf = (start: Cut | undefined, end: Cut): [number, number] => [(start?.turn ?? 0) + 1, end.turn]
   const split: Split = {
@@ -210,15 +201,12 @@ export async function planSplit(
     ? null
     : { turns: split.turns, messages: hidden.length, charactersBefore: total, charactersAfter }
   const [first, last] = [ids[0], ids.at(-1)] as [string, string]
+  const next = turns.turn.label > cut.turn ? cut.turn + 1 : undefined
   const notes = [
     ids.length === 1
       ? movedToOne({ turns: split.turns, id: first })
       : movedToSeveral({ turns: split.turns, count: ids.length, first, last }),
-    shrunk({
-      before: split.bytesBefore,
-      after: split.bytesAfter,
-      next: turns.turn.label > cut.turn ? cut.turn + 1 : undefined,
-    }),
+    shrunk({ before: split.bytesBefore, after: split.bytesAfter, next }),
     ...(compacted ? [summarised({ before: total, after: charactersAfter })] : []),
     ...(marks ? [] : [notMarked()]),
   ]

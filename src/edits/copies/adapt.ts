@@ -25,7 +25,7 @@ export interface Fitting {
   theirs: Version
   /** The log that it takes the place of. */
   ours: Version | undefined
-  /** The branches of this session whose trims and scrubs it takes over. */
+  /** The branches of this session here. What was trimmed or scrubbed in them is also taken out of the imported log. */
   kin: readonly Version[]
   /** The id in this home for each original id of its tree. It is empty where no id changes. */
   ids: ReadonlyMap<string, string>
@@ -58,13 +58,13 @@ function visitMarked(
 }
 
 /** The data of the events that stay as they are here, by their marks. */
-async function keptAsHere(context: Context, { theirs, ours, kin }: Fitting): Promise<Map<unknown, Readonly<Dict>>> {
+async function readKeptData(context: Context, { theirs, ours, kin }: Fitting): Promise<Map<unknown, Readonly<Dict>>> {
   const kept = new Map<unknown, Readonly<Dict>>()
   const { format } = theirs.copy.diagnosis.layout
   for (const version of new Set([...(ours ? [ours] : []), ...kin])) {
     if (version.copy.diagnosis.layout.format !== format) continue
     const isReplaced = version === ours
-    // What was trimmed only there is not lost here either.
+    // A message that was trimmed only in the source keeps its full text here.
     const hidden = new Set([
       ...version.trail.hiddenFrom(theirs.trail),
       ...(isReplaced ? theirs.trail.hiddenFrom(version.trail) : []),
@@ -79,7 +79,7 @@ async function keptAsHere(context: Context, { theirs, ours, kin }: Fitting): Pro
   return kept
 }
 
-/** A title that was given only here stays. Any other gets the tag of the id that it comes under. */
+/** A title that the user gave only in this home stays. Any other title gets the branch tag of the session's id here. */
 function titleFor({ id, theirs, ours }: Fitting, title: string): string {
   const own = ours?.copy.diagnosis.summary.title
   if (own !== undefined && (plainTitle(own) === plainTitle(title) || !theirs.trail.titles.has(plainTitle(own))))
@@ -97,7 +97,7 @@ function laterSettings({ theirs, ours }: Fitting): { mark: number; event: LogEve
 }
 
 /** The events of our log that the one in its place does not have. */
-export function givenUp(fitting: Fitting): SeqRange[] {
+export function seqsGivenUp(fitting: Fitting): SeqRange[] {
   const { theirs, ours } = fitting
   if (ours?.copy.diagnosis.layout.format !== theirs.copy.diagnosis.layout.format || ours.repair) return []
   const carried = new Set(laterSettings(fitting).map(({ mark }) => mark))
@@ -105,10 +105,10 @@ export function givenUp(fitting: Fitting): SeqRange[] {
   return mergedRanges(gone.map(([, seq]): SeqRange => [seq, seq]))
 }
 
-export async function adaptations(context: Context, fitting: Fitting): Promise<Edit[]> {
+export async function planAdaptations(context: Context, fitting: Fitting): Promise<Edit[]> {
   const { id, theirs, ours, kin, ids, leavesFork } = fitting
   if (!ours && kin.length === 0 && ids.size === 0) return []
-  const kept = await keptAsHere(context, fitting)
+  const kept = await readKeptData(context, fitting)
   const rename = renamer(ids)
   const ownFrom = leavesFork ? 0 : theirs.copy.diagnosis.replay.facts.cut
   const edits: Edit[] = []
@@ -123,7 +123,7 @@ export async function adaptations(context: Context, fitting: Fitting): Promise<E
   await visitMarked(context, theirs, (mark, { row, seq }, event) => {
     const data = dataOf(event)
     if (event.type === DELIVERY_MARKER) {
-      // With the new id it would claim an upload that never happened.
+      // Under a new id, this marker would claim an upload that never happened.
       if (id !== theirs.id && seq >= ownFrom) edits.push(drop(row))
       return
     }

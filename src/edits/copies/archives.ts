@@ -27,7 +27,8 @@ export class Archives {
   /** The archive `latest` and those before it, as far back as they are there. The oldest comes first. */
   async chain(latest: Archive | undefined): Promise<{ archive: Archive; version: Version }[]> {
     const chain: { archive: Archive; version: Version }[] = []
-    // Each holds earlier turns than the one that names it, so logs that name each other end the search.
+    // Each archive must hold earlier turns than the one that names it. That also ends the loop if two logs name each
+    // other.
     for (let archive = latest; archive && archive.last < (chain[0]?.archive.last ?? Number.POSITIVE_INFINITY); ) {
       const version = await this.version(archive.id)
       if (!version) break
@@ -38,7 +39,7 @@ export class Archives {
   }
 
   /** The version with its archives, and with their steps in `trail.whole`. */
-  async linked(version: Version): Promise<Version> {
+  async withArchives(version: Version): Promise<Version> {
     const latest = archiveBeforeOf(version)
     if (!latest) return version
     const chain = await this.chain(latest)
@@ -60,7 +61,10 @@ export class Archives {
   }
 }
 
-/** The branch here whose archives hold the start of this copy already, if the copy brings something new. */
+/**
+ * The branch in this home that was split at turns which the source's copy also has. There is none if the copy brings
+ * nothing new.
+ */
 function modelFor(theirs: Version, here: readonly Version[]): Version | undefined {
   if (!here.some(archiveBeforeOf)) return undefined
   const compared = here.map((ours) => ({ ours, ...compareTrails(theirs.trail, ours.trail) }))

@@ -12,14 +12,10 @@ import type { Change } from '../../write/commit/commit.ts'
 import { stageCopy } from '../../write/stage.ts'
 import { titleUnder } from './names.ts'
 import type { Arrival, Importing } from './session.ts'
-import { cachingTitle } from './titles.ts'
-
-function creation(file: string, staged: string): Change {
-  return { path: file, expected: undefined, staged }
-}
+import { planCacheRecord } from './titles.ts'
 
 /** Copies what this home lacks. `missing` counts the attachments that neither home has. */
-export async function bringAttachments(
+export async function planAttachments(
   { context, vault, source }: Importing,
   arrivals: readonly Arrival[],
 ): Promise<{ changes: Change[]; missing: number }> {
@@ -34,7 +30,7 @@ export async function bringAttachments(
       const { staged, sha256 } = await stageCopy(vault, path.join(there as string, file))
       // The name is the hash, so anything else under it is damage.
       if (sha256 !== digest) continue
-      changes.push(creation(path.join(here, file), staged))
+      changes.push({ path: path.join(here, file), expected: undefined, staged })
       isFound = true
     }
     if (!isFound) missing++
@@ -42,24 +38,24 @@ export async function bringAttachments(
   return { changes, missing }
 }
 
-export async function bringTitle(
+export async function planTitle(
   { context, vault, source }: Importing,
   { imported: { id }, entry, after, part }: Arrival,
 ): Promise<void> {
   if (!after) return
   const cached = source.context.home.stores.cachedTitle(entry.id)
   const fallback = cached && (id === entry.id ? cached : titleUnder(id, cached))
-  const { changes, storeEdits } = await cachingTitle(context, vault, id, after, fallback)
+  const { changes, storeEdits } = await planCacheRecord(context, vault, id, after, fallback)
   part.changes.push(...changes)
   part.storeEdits.push(...storeEdits)
 }
 
 /** Lists each new session in the workspace of its project, and returns the edits that make the missing workspaces. */
-export function bringWorkspaces({ context, source }: Importing, arrivals: readonly Arrival[]): StoreEdit[] {
+export function planWorkspaces({ context, source }: Importing, arrivals: readonly Arrival[]): StoreEdit[] {
   const [ours, theirs] = [context.home.stores, source.context.home.stores]
   const document = ours.read(WORKSPACE_STORE)
   // With no store yet, the host's first start makes the workspaces from the sessions.
-  if (ours.refusal(WORKSPACE_STORE) || valueAt(document, ['global', 'initialized']) !== true) return []
+  if (!ours.hasWorkspaceStore) return []
   const made = new Map<string, string>()
   const edits: StoreEdit[] = []
   const inGlobal = (key: string, item: string): StoreEdit => ({
@@ -72,11 +68,8 @@ export function bringWorkspaces({ context, source }: Importing, arrivals: readon
     key,
     ids: new Set(list(valueAt(theirs.read(WORKSPACE_STORE), ['global', key]))),
   }))
-  for (const {
-    imported: { id, source: own, cwd },
-    after,
-    part,
-  } of arrivals) {
+  for (const { imported, after, part } of arrivals) {
+    const { id, source: own, cwd } = imported
     if (!after || cwd === null || after.summary.header?.isChild || ours.workspaceListing(id)) continue
     const folder = projectPath(cwd)
     let workspace = ours.workspaceFor(cwd)?.id ?? made.get(folder)
@@ -86,13 +79,8 @@ export function bringWorkspaces({ context, source }: Importing, arrivals: readon
       const known = theirs.workspaceListing(own)
       const title = known && known.record.title !== projectName(known.path) ? name(known.record.title) : undefined
       const now = new Date().toISOString()
-      const record = {
-        path: folder,
-        title: title ?? projectName(folder),
-        sessionIds: [],
-        createdAt: now,
-        updatedAt: now,
-      }
+      const times = { createdAt: now, updatedAt: now }
+      const record = { path: folder, title: title ?? projectName(folder), sessionIds: [], ...times }
       edits.push(
         ...setEntry(WORKSPACE_STORE, document, ['tables', 'workspaces', workspace], record),
         inGlobal('workspaceIds', workspace),

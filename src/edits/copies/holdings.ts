@@ -17,10 +17,6 @@ const HOME_AREAS = ['surgeon', 'attachments', 'storages', 'profiles', 'cache']
 const EXPORT_AREAS = ['media', 'files']
 const ARCHIVE = /(dsh|session).*\.(zip|tar|tgz|gz|bz2|xz|tar\.zst|7z|rar)$/i
 
-export function isProjectFolder(dir: string): boolean {
-  return /^(--.*--|_no-cwd)$/.test(path.basename(dir))
-}
-
 export function isHome(dir: string): boolean {
   const has = (name: string): boolean => fs.existsSync(path.join(dir, name))
   return orNothing(() => holdsProjects(defaultRoot(dir))) || ['storages', 'profiles', 'cordis.patch.yml'].some(has)
@@ -61,7 +57,7 @@ export class Holdings {
     this.roots.push(await openContext({ ...this.options, home, root }))
   }
 
-  /** Nothing but its header says which session such a log is. Without one it counts only if `isLog`. */
+  /** Only its header says which session a loose log belongs to. A file with no header is added only if `isLog`. */
   async addLoose(entry: SessionEntry, isLog: boolean): Promise<void> {
     if (entry.log.path === this.target.home.sessions[0]?.log.path && this.target.home.dir === undefined) {
       this.metTarget = true
@@ -109,8 +105,9 @@ export class Holdings {
   }
 
   /**
-   * A copy of a home keeps the profiles of the original, whose roots are paths on the machine that it came from. So its own
-   * folders come first: the usual one, and any that is named like such a root. True if there is nothing more to look for.
+   * A copy of a home keeps the profiles of the original, whose roots are paths on the machine that it came from. So its
+   * own folders are tried first: the usual root, and any folder with the name of a configured one. Returns true if
+   * there is nothing more to look for.
    */
   private async addHome(dir: string): Promise<boolean> {
     const named = (await readConfig(dir)).persistence.flatMap(({ root }) => root ?? [])

@@ -52,13 +52,17 @@ function treeStanding(theirs: Tree, ours: Tree, bringsBack: boolean): Standing {
 const sizeOf = ({ members }: Tree): number =>
   [...members.values()].reduce((sum, { trail }) => sum + trail.whole.steps.length, 0)
 
-/** Its own id if that is free, and else one made from the step at which it leaves the branches that are here. */
+/**
+ * Finds the place for a branch that is new here. It keeps its id if that is free. Otherwise the id is derived from the
+ * first step in which it differs from the branches here.
+ */
 async function newPlace(theirs: Tree, matching: Matching, used: ReadonlySet<string>): Promise<Tree> {
   const { trail } = theirs.members.get(LEAD) as Version
   const leads = matching.here.flatMap(({ members }) => members.get(LEAD) ?? [])
-  const parting = trail.whole.steps[Math.max(0, ...leads.map((lead) => compareTrails(trail, lead.trail).common))]?.mark
+  const firstOwnMark =
+    trail.whole.steps[Math.max(0, ...leads.map((lead) => compareTrails(trail, lead.trail).common))]?.mark
   for (let attempt = 0; ; attempt++) {
-    const id = attempt === 0 ? theirs.id : taggedId(matching.family, matching.family, parting, attempt)
+    const id = attempt === 0 ? theirs.id : taggedId(matching.family, matching.family, firstOwnMark, attempt)
     if (matching.isTaken(id) || used.has(id)) continue
     const place = await matching.orphansOf(id)
     if (treeStanding(theirs, place, false) !== 'diverged') return place
@@ -69,7 +73,7 @@ export async function matchFamily(arriving: readonly Tree[], matching: Matching)
   const { here, bringsBack } = matching
   const matches: Match[] = []
   const written: Match[] = []
-  // A branch that has the same id on both sides chooses first, so that ids that agree go on agreeing.
+  // A branch whose id both homes have is matched first, so that it keeps that id.
   const isKnown = ({ id }: Tree): number => Number(here.some((tree) => tree.id === id))
   const isChild = ({ members }: Tree): boolean => members.get(LEAD)?.copy.diagnosis.layout.header?.isChild === true
   for (const theirs of arriving.toSorted((a, b) => isKnown(b) - isKnown(a) || sizeOf(b) - sizeOf(a))) {
@@ -78,15 +82,15 @@ export async function matchFamily(arriving: readonly Tree[], matching: Matching)
       .filter((tree) => isChild(theirs) || !isChild(tree))
       .toSorted((a, b) => Number(b.id === theirs.id) - Number(a.id === theirs.id) || sizeOf(b) - sizeOf(a))
       .map((tree) => ({ tree, standing: treeStanding(theirs, tree, bringsBack) }))
-    // An emptied log says nothing of the branch that it was, so its id is all there is to go by.
+    // An empty log does not show which branch it was, so only its id can match it.
     const isEmptied = ({ members }: Tree): boolean => members.get(LEAD)?.copy.isEmpty === true
     const holder = candidates.find(({ standing }) => standing === 'contained')?.tree
     const start = candidates.find(({ tree, standing }) => standing === 'longer' && !used.has(tree.id))?.tree
     const keepsOwnId = theirs.id === originalId(theirs.id) && !matching.isTaken(theirs.id)
+    const refillsEmptyLog = start !== undefined && isEmptied(start)
     const twin = written.find((match) => treeStanding(theirs, match.theirs, bringsBack) === 'contained')
     if (holder) matches.push({ theirs, ours: holder })
-    else if (twin && !keepsOwnId && !(start && isEmptied(start)))
-      matches.push({ theirs, ours: twin.ours, isCovered: true })
+    else if (twin && !keepsOwnId && !refillsEmptyLog) matches.push({ theirs, ours: twin.ours, isCovered: true })
     else written.push({ theirs, ours: start ?? (await newPlace(theirs, matching, used)) })
   }
   return [...written, ...matches]

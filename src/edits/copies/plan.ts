@@ -37,7 +37,10 @@ export interface ImportPlan {
 const versionsOf = (trees: readonly Tree[], key: string): Version[] =>
   trees.flatMap(({ members }) => members.get(key) ?? [])
 
-/** Before v2 a reply is also spread over events of its own, and a migration reshapes events. Neither can be masked again. */
+/**
+ * Whether an import would bring back text that was trimmed or scrubbed here. We cannot mask it again before v2, where a
+ * reply is also spread over chunk events, or across formats, since a migration reshapes events.
+ */
 function cannotStayHidden(theirs: Version, ours: Version): boolean {
   const [their, our] = [theirs, ours].map(({ copy }) => copy.diagnosis.layout.format) as [number, number]
   return (their < 2 || their !== our) && ours.trail.whole.hiddenFrom(theirs.trail.whole).length > 0
@@ -54,9 +57,12 @@ class Planner {
   private readonly returning = new Set<SessionEntry>()
   private readonly ourArchives: Archives
   private readonly theirArchives: Archives
-  /** The archives of the source whose turns this home has in another place, or is not to have. */
+  /** The source's archives that need not come: this home has their turns elsewhere, or their session is left out. */
   private readonly spare = new Set<string>()
-  /** The archives that a log here goes on from, each with the logs here whose trims and scrubs it takes over. */
+  /**
+   * The archives that hold the earlier turns of a log here. With each, the logs here whose trims and scrubs must be
+   * applied to it.
+   */
   private readonly needed = new Map<string, Version[]>()
 
   constructor(
@@ -76,7 +82,7 @@ class Planner {
     const homes = [this.here, this.there]
     const ours = groupBy(this.here.entries, ({ id }) => familyOf(id, homes))
     const families = groupBy(this.there.trees(), ([lead]) => familyOf(this.there.idOf(lead as SessionEntry), homes))
-    // What becomes of a session decides whether its archives come.
+    // Archives are planned last, since the plan for a session decides whether its archives come.
     const isArchive = (family: string): number => Number(parseArchiveId(family) !== undefined)
     for (const [family, trees] of [...families].sort(([a], [b]) => isArchive(a) - isArchive(b))) {
       if (this.spare.has(family) && !this.needed.has(family) && !ours.has(family)) continue
@@ -101,26 +107,25 @@ class Planner {
   private readonly isTaken = (id: string): boolean => this.claimed.has(id) || this.context.session(id) !== undefined
 
   /** A child whose header is gone names no parent, and is known by the id that it has in the source. */
-  private async ourTree(id: string, arriving: readonly Tree[], lead?: SessionEntry): Promise<Tree> {
+  private async readOurTree(id: string, arriving: readonly Tree[], lead?: SessionEntry): Promise<Tree> {
     const headless = [...(arriving.find((tree) => tree.id === id)?.members.values() ?? [])]
       .flatMap((version) => this.context.session(version.id) ?? [])
       .filter((entry) => !this.context.headerOf(entry))
     const members = new Map<string, Version>()
-    for (const entry of new Set([...(lead ? [lead] : []), ...this.here.descendantsOf(id), ...headless]))
-      members.set(
-        entry === lead ? LEAD : originalId(entry.id),
-        await this.ourArchives.linked(await readVersion(this.context, entry, entry.id)),
-      )
+    for (const entry of new Set([...(lead ? [lead] : []), ...this.here.descendantsOf(id), ...headless])) {
+      const version = await readVersion(this.context, entry, entry.id)
+      members.set(entry === lead ? LEAD : originalId(entry.id), await this.ourArchives.withArchives(version))
+    }
     return { id, members }
   }
 
-  private async theirTree(entries: SessionEntry[]): Promise<Tree[]> {
+  private async readTheirTree(entries: SessionEntry[]): Promise<Tree[]> {
     const { context } = this
     const members = new Map<string, Version>()
     const [lead] = entries as [SessionEntry]
     for (const entry of entries) {
       await this.attempt([entry], async () => {
-        const version = await this.theirArchives.linked(await readVersion(context, entry, this.there.idOf(entry)))
+        const version = await this.theirArchives.withArchives(await readVersion(context, entry, this.there.idOf(entry)))
         for (const { id, trail } of version.archives ?? []) {
           const wentOn = trail.steps.some(({ turn }) => turn > Number(parseArchiveId(id)?.last))
           if (!wentOn) this.spare.add(id)
@@ -140,7 +145,7 @@ class Planner {
   }
 
   /** Takes out of a tree what the user removed here. A lead takes its descendants with it. */
-  private withholding(tree: Tree, family: string, here: readonly Tree[]): Tree[] {
+  private withoutRemoved(tree: Tree, family: string, here: readonly Tree[]): Tree[] {
     for (const [key, theirs] of tree.members) {
       const kin = versionsOf(here, key)
       const removals = [...new Set([key || family, originalId(theirs.id)])].flatMap((id) => this.removals.get(id) ?? [])
@@ -165,23 +170,21 @@ class Planner {
   private async planFamily(family: string, trees: SessionEntry[][], leads: readonly SessionEntry[]): Promise<void> {
     const { context, vault } = this.importing
     const read: Tree[] = []
-    for (const entries of trees) read.push(...(await this.theirTree(entries)))
+    for (const entries of trees) read.push(...(await this.readTheirTree(entries)))
     const here: Tree[] = []
-    for (const lead of leads) here.push(await this.ourTree(lead.id, read, lead))
-    const arriving = read.flatMap((tree) => this.withholding(tree, family, here))
+    for (const lead of leads) here.push(await this.readOurTree(lead.id, read, lead))
+    const arriving = read.flatMap((tree) => this.withoutRemoved(tree, family, here))
     for (const { members } of here)
       for (const [key, ours] of members)
-        members.set(key, await this.ourArchives.linked(await mendOurs(context, vault, ours, versionsOf(arriving, key))))
+        members.set(
+          key,
+          await this.ourArchives.withArchives(await mendOurs(context, vault, ours, versionsOf(arriving, key))),
+        )
     for (const { members } of arriving)
-      for (const [key, theirs] of members) members.set(key, await this.fitted(theirs, versionsOf(here, key)))
+      for (const [key, theirs] of members) members.set(key, await this.mendAndSplit(theirs, versionsOf(here, key)))
     const { isTaken, bringsBack } = this
-    const matches = await matchFamily(arriving, {
-      family,
-      here,
-      isTaken,
-      bringsBack,
-      orphansOf: (id) => this.ourTree(id, []),
-    })
+    const orphansOf = (id: string): Promise<Tree> => this.readOurTree(id, [])
+    const matches = await matchFamily(arriving, { family, here, isTaken, bringsBack, orphansOf })
     const arrivals: Arrival[] = []
     const idsOfPlaces = new Map<Tree, Map<string, string>>()
     for (const match of matches) {
@@ -200,11 +203,11 @@ class Planner {
   }
 
   /** The source's log, mended from the branches that are here, and split where they are. */
-  private async fitted(theirs: Version, here: Version[]): Promise<Version> {
+  private async mendAndSplit(theirs: Version, here: Version[]): Promise<Version> {
     const { vault, source } = this.importing
-    const mended = await this.theirArchives.linked(await mendTheirs(source.context, vault, theirs, here))
+    const mended = await this.theirArchives.withArchives(await mendTheirs(source.context, vault, theirs, here))
     const split = await splitLikeOurs(source.context, vault, mended, here)
-    return split ? this.ourArchives.linked(split) : mended
+    return split ? this.ourArchives.withArchives(split) : mended
   }
 
   /** Notes the archives that the session needs here, once `theirs` has been written or passed over. */

@@ -83,7 +83,7 @@ export function readRemovals({ home }: Context): Map<string, Removal[]> {
 export function wouldReturn(theirs: Trail, removals: readonly Removal[], here: readonly Trail[]): boolean {
   if (here.length === 0 && removals.some(({ whole }) => whole)) return true
   const removed = new Set(removals.flatMap(({ marks }) => marks))
-  // What is missing before a step that is still here was lost to damage, and is welcome.
+  // A step that we lack before one that we still have was lost to damage, not removed, so it may come back.
   const known = theirs.steps.findLastIndex(({ mark }) => here.some(({ marks }) => marks.has(mark)))
   return theirs.steps.slice(known + 1).some(({ mark }) => removed.has(mark))
 }

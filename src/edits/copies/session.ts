@@ -8,6 +8,7 @@ import { logFileName } from '../../home/names.ts'
 import { followed } from '../../home/project-path.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import { brief, name } from '../../json.ts'
+import { rangeSize } from '../../log/events.ts'
 import type { Header } from '../../log/header.ts'
 import { routeName } from '../../log/replay/facts.ts'
 import type { Edit } from '../../plan/edits.ts'
@@ -21,7 +22,7 @@ import { stageCopy } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
-import { adaptations, type Fitting, givenUp } from './adapt.ts'
+import { type Fitting, planAdaptations, seqsGivenUp } from './adapt.ts'
 import type { Copy } from './copy.ts'
 import { asFork, readCopy, relationOf } from './copy.ts'
 import type { Version } from './mend.ts'
@@ -59,7 +60,10 @@ export interface Placing extends Fitting {
   sibling: Version | undefined
 }
 
-/** The gate would refuse it too, but cannot say how to get at the turns that the copy has. */
+/**
+ * Refuses a copy that has a fault which ours lacks. The write gate would too, but could not say how to get the copy's
+ * turns.
+ */
 function requireNoWorse(ours: Copy, theirs: Copy): void {
   const [hit] = addedErrors(ours.diagnosis, theirs.diagnosis)
   if (!hit) return
@@ -112,7 +116,7 @@ export function requirePlaceable({ host }: Context, { layout, verdict }: Diagnos
   return { ...header, id: header.id }
 }
 
-async function staged(
+async function stageLog(
   bench: Workbench,
   theirs: Copy,
   edits: Edit[],
@@ -136,7 +140,7 @@ async function staged(
 }
 
 /** The header under its id in this home, and the events that have to go with that. */
-function reheading({ id, ids, theirs, ours, isLead, family, leavesFork }: Placing, cwd: string | undefined): Edit[] {
+function headerEdits({ id, ids, theirs, ours, isLead, family, leavesFork }: Placing, cwd: string | undefined): Edit[] {
   const { stored, isChild, parentId = '' } = theirs.copy.diagnosis.replay.header
   const own = ours?.copy.diagnosis.layout.header
   // A child that comes without its lead, and cannot take the place of ours, would answer to nobody.
@@ -150,7 +154,7 @@ function reheading({ id, ids, theirs, ours, isLead, family, leavesFork }: Placin
     cwd,
     ...(isChild && { parentSession: own?.parentId ?? ids.get(originalId(parentId)) ?? parentId }),
     ...(leavesFork && { parentSession: undefined, seedLength: undefined, isSeeded: stored.isSeeded && false }),
-    // Where the id does not show the family, the parent has to.
+    // If the new id does not show which family the session belongs to, `parentSession` has to.
     ...(isLead && id !== theirs.id && originalId(id) !== family && { parentSession: family }),
   }
   return JSON.stringify(header) === JSON.stringify(stored) ? [] : [{ kind: 'header', header }]
@@ -159,8 +163,8 @@ function reheading({ id, ids, theirs, ours, isLead, family, leavesFork }: Placin
 /** What the report says of the log beyond its result: what was mended on either side, and what gave way. */
 function accountOf(placing: Placing, rewriting: Partial<Account>): Partial<Account> {
   const { theirs, ours } = placing
-  const dropped = givenUp(placing)
-  const count = dropped.reduce((sum, [first, last]) => sum + last - first + 1, 0)
+  const dropped = seqsGivenUp(placing)
+  const count = rangeSize(dropped)
   const notes = [
     ...(ours && !ours.copy.isEmpty && (ours.repair || !ours.copy.isSound) ? [mendedFromSource()] : []),
     ...(theirs.salvage ? [salvaged(), ...(theirs.salvage.notes ?? [])] : []),
@@ -169,7 +173,7 @@ function accountOf(placing: Placing, rewriting: Partial<Account>): Partial<Accou
   return { ...rewriting, ...theirs.salvage, dropped, notes }
 }
 
-async function arrival(bench: Workbench, { context, map }: Importing, placing: Placing): Promise<Arrival> {
+async function stageArrival(bench: Workbench, { context, map }: Importing, placing: Placing): Promise<Arrival> {
   const { id, result, ours, sibling } = placing
   const { copy: theirs, entry } = placing.theirs
   const header = requirePlaceable(context, theirs.diagnosis)
@@ -177,7 +181,7 @@ async function arrival(bench: Workbench, { context, map }: Importing, placing: P
   const mapped = header.cwd && map(header.cwd)
   const ofFamily = mapped === header.cwd ? sibling?.copy.diagnosis.layout.header?.cwd : undefined
   const cwd = projectOf(context, ours, ofFamily ?? mapped)
-  const standing = ({ access }: typeof facts): Imported['access'] => ({
+  const accessOf = ({ access }: typeof facts): Imported['access'] => ({
     ...access,
     wider: result !== 'already-here' && isWider(access, ours?.copy.diagnosis.replay.facts.access ?? {}),
   })
@@ -187,7 +191,7 @@ async function arrival(bench: Workbench, { context, map }: Importing, placing: P
     id,
     result,
     cwd: cwd ?? null,
-    access: standing(facts),
+    access: accessOf(facts),
     ...(routes && { routes }),
   }
   const { title } = theirs.diagnosis.summary
@@ -210,18 +214,18 @@ async function arrival(bench: Workbench, { context, map }: Importing, placing: P
   const here = (dir: string): string =>
     (header.cwd && cwd && map(dir) === dir && followed(dir, header.cwd, cwd)) || map(dir)
   const edits: Edit[] = [
-    ...(await adaptations(context, placing)),
+    ...(await planAdaptations(context, placing)),
     ...theirs.folders.flatMap(({ row, cwd: dir }) => (here(dir) === dir ? [] : patchData(row, { cwd: here(dir) }))),
-    ...reheading(placing, cwd),
+    ...headerEdits(placing, cwd),
   ]
-  const { file, after: copy, account } = await staged(bench, theirs, edits)
+  const { file, after: copy, account } = await stageLog(bench, theirs, edits)
   const after = copy.diagnosis
-  if (ours && !ours.copy.isEmpty) requireNoWorse(ours.copy, copy)
-  imported.access = standing(after.replay.facts)
-  const to =
-    ours && !ours.copy.isEmpty
-      ? path.join(ours.entry.dir, logFileName(format, bench.encoding))
-      : logPathFor(context.home, id, cwd, format)
+  const extended = ours?.copy.isEmpty ? undefined : ours
+  if (extended) requireNoWorse(extended.copy, copy)
+  imported.access = accessOf(after.replay.facts)
+  const to = extended
+    ? path.join(extended.entry.dir, logFileName(format, bench.encoding))
+    : logPathFor(context.home, id, cwd, format)
   const replaces = to === ours?.entry.log.path
   const change = {
     path: to,
@@ -258,6 +262,6 @@ export function planArrival(importing: Importing, placing: Placing): Promise<Arr
   context.pace.label = context.say({ en: `Importing ${entry.id}`, zh: `正在导入 ${entry.id}` })
   // A log with no folder has no lock, so the source's is not even probed.
   return Workbench.use({ context, vault, entry: { ...entry, log, kind: 'flat' } }, (bench) =>
-    arrival(bench, importing, placing),
+    stageArrival(bench, importing, placing),
   )
 }

@@ -1,7 +1,7 @@
 // What a source holds that an import does not bring. None of it may go unmentioned.
 
 import path from 'node:path'
-import { type Context, isLocalFailure } from '../../context/context.ts'
+import { type Context, unlessLocalFailure } from '../../context/context.ts'
 import { groupBy } from '../../group-by.ts'
 import { strayEntry } from '../../home/sessions.ts'
 import { SCHEDULE_STORE } from '../../home/stores.ts'
@@ -48,8 +48,7 @@ async function isCovered({ context }: Importing, file: string, arrivals: readonl
     if (theirs && relationOf(copy, theirs) === 'contained') return true
     return (await destinationOf(context, id, copy)).result === 'already-here'
   } catch (error) {
-    if (isLocalFailure(error)) return false
-    throw error
+    return unlessLocalFailure(error) ?? false
   }
 }
 
@@ -95,7 +94,7 @@ function hasComeAlong({ path: root, reason }: Unseen, { roots }: Source): boolea
   return reason === 'absent-root' && roots.some(wasRead)
 }
 
-export async function skippedIn(importing: Importing, arrivals: readonly Arrival[]): Promise<Skip[]> {
+export async function findSkipped(importing: Importing, arrivals: readonly Arrival[]): Promise<Skip[]> {
   const { context, source } = importing
   const { logs, unseen } = await everyLogOf(source)
   // The source may lie around this home, as when a whole disk is named.

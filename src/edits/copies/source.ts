@@ -7,7 +7,7 @@ import { findSession } from '../../context/targets.ts'
 import { errno, failure, orNothing, type SurgeonError } from '../../errors.ts'
 import { groupBy } from '../../group-by.ts'
 import { isPathArgument } from '../../home/locate.ts'
-import { parseLogName } from '../../home/names.ts'
+import { isProjectKey, parseLogName } from '../../home/names.ts'
 import { followed, isAbsoluteAnywhere, projectPath } from '../../home/project-path.ts'
 import { type SessionEntry, strayEntry } from '../../home/sessions.ts'
 import { withDescendants } from '../../inventory/descendants.ts'
@@ -19,7 +19,7 @@ import { wordingOf } from '../../text/phrase.ts'
 import type { Language } from '../../text/text.ts'
 import type { ScratchSpace } from '../../write/stage.ts'
 import { unpack } from '../../write/unpack.ts'
-import { Holdings, isProjectFolder } from './holdings.ts'
+import { Holdings } from './holdings.ts'
 import { originalId } from './names.ts'
 import { homeOfAttachments } from './source-attachments.ts'
 
@@ -27,7 +27,7 @@ import { homeOfAttachments } from './source-attachments.ts'
 export type FolderMap = (dir: string) => string
 
 export interface Source {
-  /** Its home has every session that was found, twice if it is there twice. Its `dir` holds the attachments of all. */
+  /** A view of all the sessions that were found, with any duplicates. The `dir` of its home holds their attachments. */
   context: Context
   /** One for each id. Children come first, so that no lead is ever without its members. */
   entries: SessionEntry[]
@@ -54,12 +54,15 @@ function rootAround(place: string, isFolder: boolean): string | undefined {
         ...(/\.jsonl(\.zstd)?$/.test(place) ? [parent] : []),
         ...(parseLogName(path.basename(place)) ? [path.dirname(parent)] : []),
       ]
-  const project = projects.find(isProjectFolder)
+  const project = projects.find((dir) => isProjectKey(path.basename(dir)))
   return project && path.dirname(project)
 }
 
-/** Returns the sessions at `place` if it is only a part of a root, whose other sessions may be their children. */
-async function gather(holdings: Holdings, place: string): Promise<SessionEntry[] | undefined> {
+/**
+ * Adds what lies at `place` to the holdings. If `place` is only a part of a root, the whole root is added, since it may
+ * hold their children, and the sessions at `place` itself are returned.
+ */
+async function addPlace(holdings: Holdings, place: string): Promise<SessionEntry[] | undefined> {
   const isFolder = fs.statSync(place).isDirectory()
   const root = rootAround(place, isFolder)
   if (root !== undefined) {
@@ -130,14 +133,11 @@ export async function openSource(
   const { presets, lang, signal, onProgress } = target.options
   requireReadable(given)
   const reader = archiveReaderFor(place)
-  target.pace.label = target.say({ en: `Reading ${given}`, zh: `正在读取 ${given}` })
+  target.showReading(given)
   const archive = reader && (await unpack(scratch, place, reader, target.pace))
-  const holdings = new Holdings(
-    target,
-    { presets, lang, signal, onProgress, host: `v${NEWEST_FORMAT}` },
-    Boolean(archive),
-  )
-  const part = await gather(holdings, archive?.folder ?? place)
+  const options = { presets, lang, signal, onProgress, host: `v${NEWEST_FORMAT}` }
+  const holdings = new Holdings(target, options, Boolean(archive))
+  const part = await addPlace(holdings, archive?.folder ?? place)
   const unread = [...(archive?.unread ?? []), ...holdings.unread]
   if ((part ?? holdings.sessions).length === 0) throw nothingIn(given, holdings, unread)
 

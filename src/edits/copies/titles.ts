@@ -2,19 +2,16 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { Diagnosis } from '../../check/diagnose.ts'
 import type { Context } from '../../context/context.ts'
-import { encodeId } from '../../home/names.ts'
 import { setEntry } from '../../home/store-edits.ts'
-import { CACHE_STORE } from '../../home/stores.ts'
+import { CACHE_RECORDS, CACHE_STORE, cacheRecordFile } from '../../home/stores.ts'
 import { type ScratchSpace, stageText } from '../../write/stage.ts'
 import type { Part } from '../../write/write.ts'
-
-const RECORDS = 'storages/session_projcache/sessions'
 
 /**
  * The cache record for a session that is new in the home. The host's list takes a title, and the order, from its cache
  * alone. All other rows it works out again. `fallback` is the title of a log that has none.
  */
-export async function cachingTitle(
+export async function planCacheRecord(
   { home, host }: Context,
   space: ScratchSpace,
   id: string,
@@ -30,16 +27,16 @@ export async function cachingTitle(
     sessionListMetadata: { ver: 1, seq, val: { blank: turns === 0, lastPromptAt } },
   }
   const { createdAt, cwd, isSeeded } = header
-  const hasRecords = fs.existsSync(path.join(home.base, RECORDS))
+  const hasRecords = fs.existsSync(path.join(home.base, CACHE_RECORDS))
   const shared = home.stores.read(CACHE_STORE)
-  // A host fills a missing folder of records from the one old file, and would not if the folder were there.
+  // A newer host converts the old shared file only if the folder of records is missing, so we must not create it.
   if (host.format === 0 || (!hasRecords && shared !== undefined)) {
     if (shared === undefined) return nothing
     const record = { identity: { createdAt, cwd, ...(isSeeded && host.format > 0 && { isSeeded }) }, rows }
     const storeEdits = setEntry(CACHE_STORE, shared, ['tables', 'sessions', id], JSON.parse(JSON.stringify(record)))
     return { ...nothing, storeEdits }
   }
-  const file = path.join(home.base, RECORDS, `${encodeId(id)}.json`)
+  const file = path.join(home.base, cacheRecordFile(id))
   if (fs.existsSync(file)) return nothing
   const identity = { formatVersion: format, createdAt, cwd, isSeeded, inheritedEventCount: replay.facts.cut }
   const text = `${JSON.stringify({ version: 7, record: { identity, rows } }, undefined, 2)}\n`

@@ -12,10 +12,10 @@ import { DELIVERY_MARKER } from '../../log/vocabulary.ts'
 import { originalId, plainTitle, untagged } from './names.ts'
 
 /** What `trim` and `scrub` leave in place of text. */
-const VEILS = new RegExp(`\\[${OUR_NAME} removed |\\*{4}`, 'g')
+const STAND_INS = new RegExp(`\\[${OUR_NAME} removed |\\*{4}`, 'g')
 const SETTINGS = ['permission/preset', 'sandbox/mode', 'approval/policy', 'model/selection']
 
-/** A message, or a member who joins: a step that a copy cannot lack without being another conversation. */
+/** A message, or a member who joins. Two copies that differ in a step are different conversations. */
 interface Step {
   print: number
   mark: number
@@ -25,7 +25,10 @@ interface Step {
   followsHole: boolean
 }
 
-/** Names each event by its type, time and id. A mark is made from no text, so it outlives a scrub and gives nothing away. */
+/**
+ * Gives each event a mark: a fingerprint of its type, time and id. No text goes into it, so it stays the same after a
+ * scrub and reveals nothing.
+ */
 export class Marker {
   private time: unknown
   private readonly seen = new Map<number, number>()
@@ -58,7 +61,7 @@ export class Trail {
   /** The seq of each event, by its mark, in the order of the log. */
   readonly marks = new Map<number, number>()
   /** How many stand-ins and masks an event holds, by its mark. */
-  readonly veils = new Map<number, number>()
+  readonly standIns = new Map<number, number>()
   /** The last event of each type that sets access or the model. */
   readonly settings = new Map<string, { mark: number; event: LogEvent }>()
   readonly titles = new Set<string>()
@@ -78,36 +81,35 @@ export class Trail {
     const mark = this.marker.next(event)
     if (mark === undefined) return
     this.marks.set(mark, seq)
-    const veils = text.match(VEILS)?.length
-    if (veils) this.veils.set(mark, veils)
+    const standIns = text.match(STAND_INS)?.length
+    if (standIns) this.standIns.set(mark, standIns)
     if (SETTINGS.includes(event.type)) this.settings.set(event.type, { mark, event })
     if (event.type === 'session/title') this.titles.add(plainTitle(name(dataOf(event).title) ?? ''))
     const print = stepPrint(event, text)
     if (print === undefined) return
-    this.steps.push({
-      print,
-      mark,
-      turn: turns.turn.label + turnOffset(facts.archiveBefore),
-      followsHole: this.isInHole,
-    })
+    const turn = turns.turn.label + turnOffset(facts.archiveBefore)
+    this.steps.push({ print, mark, turn, followsHole: this.isInHole })
     this.isInHole = false
   }
 
-  /** Makes `whole` of this trail and those of its archives. Someone may have gone on in an archive after its `lastTurn`. */
+  /**
+   * Sets `whole` to the trails of the archives followed by this one. Turns that someone added to an archive after its
+   * `lastTurn` are left out.
+   */
   follow(archives: readonly { trail: Trail; lastTurn: number }[], unknownUpTo: number): void {
     this.whole = new Trail()
     this.whole.unknownUpTo = unknownUpTo
     for (const { trail, lastTurn } of [...archives, { trail: this, lastTurn: Number.POSITIVE_INFINITY }]) {
       for (const step of trail.steps) if (step.turn <= lastTurn) this.whole.steps.push(step)
       for (const [mark, seq] of trail.marks) this.whole.marks.set(mark, seq)
-      for (const [mark, count] of trail.veils) this.whole.veils.set(mark, count)
+      for (const [mark, count] of trail.standIns) this.whole.standIns.set(mark, count)
     }
   }
 
   /** The marks of the events that were trimmed or scrubbed in this log, and that `other` has in full. */
   hiddenFrom(other: Trail): number[] {
-    return [...this.veils].flatMap(([mark, count]) =>
-      other.marks.has(mark) && count > (other.veils.get(mark) ?? 0) ? mark : [],
+    return [...this.standIns].flatMap(([mark, count]) =>
+      other.marks.has(mark) && count > (other.standIns.get(mark) ?? 0) ? mark : [],
     )
   }
 
@@ -125,23 +127,26 @@ function goesFurther(theirs: Trail, ours: Trail): boolean {
   return theirs.lacks(ours) === 0 && ours.lacks(theirs) > 0
 }
 
-/** How a copy stands to ours, and how many steps of its whole conversation come before the two part. A hole may hide any steps. */
+/**
+ * Compares the source's copy with ours. `common` is how many steps of its whole conversation come before the first
+ * difference. Steps that one log lacks at a hole are not a difference.
+ */
 export function compareTrails(theirLog: Trail, ourLog: Trail): { standing: Standing; common: number } {
   const [theirs, ours] = [theirLog.whole, ourLog.whole]
   const unknownUpTo = Math.max(theirs.unknownUpTo, ours.unknownUpTo)
   const firstKnown = ({ steps }: Trail): number =>
     unknownUpTo === 0 ? 0 : firstIndex(steps, ({ turn }) => turn > unknownUpTo)
   const isSame = (a: Step, b: Step): boolean =>
-    a.print === b.print || (a.mark === b.mark && (theirs.veils.has(a.mark) || ours.veils.has(a.mark)))
+    a.print === b.print || (a.mark === b.mark && (theirs.standIns.has(a.mark) || ours.standIns.has(a.mark)))
   /** Words such as "Go on" come again and again, so only the mark can say where a hole ends. */
   const endOfHole = (step: Step, { steps, marks }: Trail, from: number): number => {
     if (!step.followsHole || !marks.has(step.mark)) return -1
     for (let at = from; at < steps.length; at++) if (steps[at]?.mark === step.mark) return at
     return -1
   }
-  let [their, our, theyHaveMore, weHaveMore] = [firstKnown(theirs), firstKnown(ours), false, false]
+  let [their, our, theyHaveMore] = [firstKnown(theirs), firstKnown(ours), false]
   // A copy that came without its archives must not take the place of a log that has those turns.
-  weHaveMore ||= theirs.unknownUpTo > ours.unknownUpTo
+  let weHaveMore = theirs.unknownUpTo > ours.unknownUpTo
   while (their < theirs.steps.length && our < ours.steps.length) {
     const [a, b] = [theirs.steps[their] as Step, ours.steps[our] as Step]
     const [inTheirs, inOurs] = [endOfHole(b, theirs, their), endOfHole(a, ours, our)]

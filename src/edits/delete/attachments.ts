@@ -1,7 +1,7 @@
 // The attachments that `delete --forever` takes along: those that the deleted files name, and nothing else does.
 
 import path from 'node:path'
-import { type Context, isLocalFailure } from '../../context/context.ts'
+import { type Context, unlessLocalFailure } from '../../context/context.ts'
 import { FINISHED } from '../../home/journal.ts'
 import { collectDigests, digestOf } from '../../inventory/attached.ts'
 import { attachmentUse } from '../../inventory/attachment-use.ts'
@@ -22,19 +22,20 @@ function digestOfCopy({ path: file, kind }: HomeFile): string | undefined {
   return kind === 'backups' ? /^\d+-([0-9a-f]{64})$/.exec(path.basename(file))?.[1] : digestOf(file)
 }
 
-/** A journal names the attachments that its operation copied, which is no use of them. */
+/** A journal names the attachments that its operation copied, which does not mean that a session uses them. */
 function isJournal(file: string): boolean {
   return path.basename(file) === FINISHED
 }
 
-export async function orphanedAttachments(context: Context, changes: readonly Change[]): Promise<OrphanedAttachments> {
+export async function findOrphanedAttachments(
+  context: Context,
+  changes: readonly Change[],
+): Promise<OrphanedAttachments> {
   const without = new Set(changes.map((change) => change.path))
   const mentioned = new Set<string | undefined>()
   for (const file of [...without].filter((one) => one.includes('.jsonl'))) {
     // An attachment that only an unreadable log names is left for `clean`.
-    await collectDigests(file, mentioned as Set<string>, context.pace).catch(
-      (error) => isLocalFailure(error) || Promise.reject(error),
-    )
+    await collectDigests(file, mentioned as Set<string>, context.pace).catch(unlessLocalFailure)
   }
   if (mentioned.size === 0) return NONE
   const homes = (await allRootsOf(context)).map(({ home }) => home)

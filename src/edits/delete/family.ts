@@ -29,7 +29,7 @@ export interface Family {
 }
 
 /** A child whose header is damaged no longer names its parent, so the parent's own records are read too. */
-async function describe(
+async function readSession(
   context: Context,
   entry: SessionEntry,
 ): Promise<{ session: DeletedSession; headless: SessionEntry[] }> {
@@ -71,7 +71,7 @@ export async function familyOf(
   const family: Family = { present: [], ids: new Set(absent) }
   const going = new Set([...named, ...absent.flatMap((id) => dependants(context, id, named))])
   for (const entry of going) {
-    const { session, headless } = await describe(context, entry)
+    const { session, headless } = await readSession(context, entry)
     const idStays = named.includes(entry) && hasNamesake(context, entry, named)
     family.present.push({ entry, session: { ...session, ...(idStays && { hasNamesake: true }) } })
     // The children, and every entry under this id, now belong to the other folder.

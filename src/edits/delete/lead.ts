@@ -32,7 +32,7 @@ class TeamRows {
   }
 }
 
-function leaving(
+function editsWithoutMembers(
   { team, facts }: Replay,
   rows: TeamRows,
   ids: ReadonlySet<unknown>,
@@ -68,9 +68,9 @@ function leaving(
 }
 
 /** `undefined` if the log has no record of these sessions. Only a log that has one needs to be sound. */
-export async function planForgetting(bench: Workbench, ids: ReadonlySet<string>): Promise<Part | undefined> {
+export async function planMemberRemoval(bench: Workbench, ids: ReadonlySet<string>): Promise<Part | undefined> {
   const rows = new TeamRows(bench.entry.id)
   const { replay } = await bench.original.diagnose({ visit: rows.visit })
-  const { edits, notes } = leaving(replay, rows, ids)
+  const { edits, notes } = editsWithoutMembers(replay, rows, ids)
   return edits.length === 0 ? undefined : editLog(bench, await diagnoseSound(bench), 'delete', edits, notes)
 }

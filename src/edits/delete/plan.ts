@@ -14,10 +14,10 @@ import type { Vault } from '../../write/vault.ts'
 import { Workbench } from '../../write/workbench.ts'
 import type { Part, Proposal } from '../../write/write.ts'
 import { spillFiles } from '../scrub/spills.ts'
-import { orphanedAttachments } from './attachments.ts'
+import { findOrphanedAttachments } from './attachments.ts'
 import { unreadableStores, withoutEntries } from './entries.ts'
 import { ancestorsOf, type DeletedSession, type Family, familyOf, forksOf } from './family.ts'
-import { planForgetting } from './lead.ts'
+import { planMemberRemoval } from './lead.ts'
 import { planRemoval } from './removal.ts'
 import type { Named } from './targets.ts'
 import { isDeletionForever, traceRemovals } from './traces.ts'
@@ -60,13 +60,16 @@ async function sessionParts(context: Context, vault: Vault, { present }: Family,
 async function leadParts(context: Context, vault: Vault, parents: string[], ids: Set<string>): Promise<Part[]> {
   const parts: Part[] = []
   for (const entry of ancestorsOf(context, parents, ids)) {
-    const part = await Workbench.use({ context, vault, entry }, (bench) => planForgetting(bench, ids))
+    const part = await Workbench.use({ context, vault, entry }, (bench) => planMemberRemoval(bench, ids))
     if (part) parts.push(part)
   }
   return parts
 }
 
-/** A session that had left the home has no removal in this operation, and `doctor` must not ask after it. */
+/**
+ * Dismisses the sessions that were gone already. This operation removes no log of theirs, so `doctor` would otherwise
+ * report them as vanished.
+ */
 async function dismissals(vault: Vault, absent: readonly DeletedSession[]): Promise<Change[]> {
   const changes: Change[] = []
   const onRecord = readOperations(vault.home.vault)
@@ -92,7 +95,7 @@ async function purge(
     ...(await traceRemovals(vault, ids)),
     ...removalsOf(spills.filter(({ session }) => session !== undefined).map((file) => file.path)),
   ]
-  const { files, count, unseen } = await orphanedAttachments(context, [...planned, ...copies])
+  const { files, count, unseen } = await findOrphanedAttachments(context, [...planned, ...copies])
   const purged = { copies: copies.filter(({ staged }) => staged === undefined).length, attachments: count }
   return { changes: [...copies, ...removalsOf(files)], purged, unseen }
 }
@@ -119,7 +122,7 @@ export async function planDelete(
     const title = home.stores.cachedTitle(id)
     return words.forkStays({ id: brief(id), title: title && brief(title) })
   })
-  const leaving = (file: string, reason: Phrase): Deletion['left'][number] => ({
+  const leftBehind = (file: string, reason: Phrase): Deletion['left'][number] => ({
     path: path.resolve(home.base, file),
     message: context.tell(reason),
   })
@@ -127,8 +130,8 @@ export async function planDelete(
     deleted,
     forks,
     left: [
-      ...unreadableStores(context).map((file) => leaving(file, words.storeUnread())),
-      ...home.unlistable.map((folder) => leaving(folder.path, words.folderUnread())),
+      ...unreadableStores(context).map((file) => leftBehind(file, words.storeUnread())),
+      ...home.unlistable.map((folder) => leftBehind(folder.path, words.folderUnread())),
     ],
   }
   const rest: Part = { changes: [], storeEdits: [], notes }
@@ -137,7 +140,7 @@ export async function planDelete(
     const { changes, purged, unseen } = await purge(context, vault, ids, planned)
     rest.changes = [...changes, ...(isBackup ? [] : await dismissals(vault, named.absent))]
     extra.purged = purged
-    extra.left.push(...unseen.map((file) => leaving(file, words.mayUseAttachments())))
+    extra.left.push(...unseen.map((file) => leftBehind(file, words.mayUseAttachments())))
   }
   const hasWork = [...parts, rest].some(({ changes, storeEdits }) => changes.length + storeEdits.length > 0)
   for (const { outcome } of hasWork ? [] : parts) Object.assign(outcome ?? {}, { status: 'unchanged', applied: [] })

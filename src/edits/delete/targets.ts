@@ -79,7 +79,7 @@ async function findGone(context: Context, text: string): Promise<DeletedSession[
   return [...gone]
 }
 
-/** `alsoGone` takes a name that no session in the home has for that of a session which has left. */
+/** With `alsoGone`, a name that matches no session in the home may stand for one that was deleted or has vanished. */
 export async function findNamed(context: Context, texts: readonly string[], alsoGone: boolean): Promise<Named> {
   const absent = new Map<string, DeletedSession>()
   const inHome: string[] = []

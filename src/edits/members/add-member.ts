@@ -12,7 +12,7 @@ import type { Part } from '../../write/write.ts'
 import { editLog } from '../edit-log.ts'
 import { effectiveRoute, knowsRouteEvents, requireAuthorised } from './family.ts'
 import { freshLog } from './new-logs.ts'
-import { diagnoseLead, publishing } from './new-member.ts'
+import { diagnoseLead, planNewLog } from './new-member.ts'
 import { checkOffered, type ForceChoice } from './offered-route.ts'
 import { presetAccess } from './presets.ts'
 import { checkRoom, TeamEvents } from './roster.ts'
@@ -117,12 +117,12 @@ export async function planMember(
     selects,
     recordsPolicy: !hostHas(host, 'routes-from-settings'),
   })
-  const member = await publishing(bench, await bench.create(header, drafts), header, 'add-member')
+  const member = await planNewLog(bench, await bench.create(header, drafts), header, 'add-member')
   const sandbox = access.sandbox === undefined ? null : brief(access.sandbox)
   member.outcome?.notes.push(memberAdded({ name, route: briefRoute(route), sandbox }), ...warnings)
   const entry = { version: NAMED_CATALOG, childId: id, childCreatedAt: createdAt, mode: 'continuable', label, name }
   const joining = hasRoster
-    ? new TeamEvents(replay).joining({ id, name, description: label, provider, context: 'fresh' }, createdAt, label)
+    ? new TeamEvents(replay).join({ id, name, description: label, provider, context: 'fresh' }, createdAt, label)
     : [draft('subagent/catalog', entry, { time: createdAt })]
   return [member, await editLog(bench, lead, 'add-member', [append(...joining)])]
 }

@@ -8,6 +8,7 @@ import { brief, name } from '../../json.ts'
 import { CHILD_NAME, catalogName } from '../../log/child-names.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import type { Text } from '../../text/text.ts'
+import { describeMembers } from './roster.ts'
 
 export interface Child {
   id: string
@@ -37,9 +38,8 @@ function obstacleOfUnlisted({ format }: Replay): Text | undefined {
   return format >= 4 ? NEVER_RESUMES.unlisted : undefined
 }
 
-async function readable(context: Context, entry: SessionEntry): Promise<Replay | undefined> {
-  const replayed = await context.replay(entry).catch(unlessLocalFailure)
-  return replayed?.replay
+async function replayIfReadable(context: Context, entry: SessionEntry): Promise<Replay | undefined> {
+  return (await context.replay(entry).catch(unlessLocalFailure))?.replay
 }
 
 function childrenIn(context: Context, parent: SessionEntry, replay: Replay): Omit<Child, 'path'>[] {
@@ -67,7 +67,7 @@ export async function descendantsOf(context: Context, lead: SessionEntry, replay
   const found = new Map<string, Omit<Child, 'path'>>()
   const parents = new Set([lead])
   for (const parent of parents) {
-    const log = parent === lead ? replay : await readable(context, parent)
+    const log = parent === lead ? replay : await replayIfReadable(context, parent)
     for (const child of log ? childrenIn(context, parent, log) : []) {
       if (child.id === lead.id || found.has(child.id)) continue
       found.set(child.id, child)
@@ -89,11 +89,7 @@ export function childNamed({ host }: Context, { team }: Replay, children: readon
       zh: `“${brief(address)}”是旧版团队成员名单中的名称，在 ${host.release} 版上不指向任何成员。该成员的称呼是 ${now}。\`rename-member\` 可以为它起一个此宿主认识的名称。`,
     })
   }
-  const known = children.map(({ path, id }) => brief(path ?? id))
-  const others: Text =
-    known.length > 0
-      ? { en: `Its members are: ${known.join(', ')}`, zh: `现有成员：${known.join('、')}` }
-      : { en: 'It has no members', zh: '它没有任何成员' }
+  const others = describeMembers(children.map(({ path, id }) => path ?? id))
   throw failure('not-found', {
     en: `This session has no member "${brief(address)}". ${others.en}.`,
     zh: `该会话没有名为“${brief(address)}”的成员。${others.zh}。`,
@@ -113,7 +109,7 @@ export async function requireResumable(context: Context, { header, facts }: Repl
   const { id = '', parentId = '' } = header
   if (facts.descriptors[0]?.data.mode === 'one-shot') refuseUnresumable(id, NEVER_RESUMES.oneShot)
   const entry = context.session(parentId)
-  const parent = entry && (await readable(context, entry))
+  const parent = entry && (await replayIfReadable(context, entry))
   if (!parent || parent.facts.catalog.some(({ data }) => data.childId === id)) return
   const obstacle = obstacleOfUnlisted(parent)
   if (obstacle) refuseUnresumable(id, obstacle)

@@ -13,7 +13,7 @@ import { type Phrase, phrase } from '../../text/phrase.ts'
 import { grantOf, judgeRoute, knowsRouteEvents } from './family.ts'
 import { presetMeaning } from './presets.ts'
 import { ROUTE_PARTS } from './route-words.ts'
-import { authorise, isPlaceholder, parseRoute, settingRoute } from './routes.ts'
+import { authorise, isPlaceholder, parseRoute, routeEdits } from './routes.ts'
 
 const selectionUnknown = phrase('choices/selection-unknown', () => ({
   en: 'This host may not know the event model/selection, so the model stays. If yours is newer, name it with --host.',
@@ -105,7 +105,7 @@ export function choicesFor(
       if (sameRoute(current, route)) return undefined
       const reason = await obstacle(replay)
       if (reason && !declined.some((other) => sameJson(other, reason))) declined.push(reason)
-      return reason ? undefined : { route, edits: settingRoute(replay.facts, route) }
+      return reason ? undefined : { route, edits: routeEdits(replay.facts, route) }
     },
   }
 }

@@ -117,17 +117,13 @@ export function effectiveRoute({ home }: Context, id: string, facts: Facts): Rou
 }
 
 /** Gives `to` the conductor plugin's override for `from`, if there is one, on a new route if one is given. */
-export function carryingOverride(
+export function overrideEdits(
   { home: { stores } }: Context,
   from: string,
   to: string,
   route: Route | undefined,
 ): StoreEdit[] {
   const override = stores.conductorOverride(from)
-  return override
-    ? stores.settingConductorOverride(to, {
-        ...override,
-        ...(route && { provider: route.provider, model: route.model }),
-      })
-    : []
+  const rerouted = route && { provider: route.provider, model: route.model }
+  return override ? stores.settingConductorOverride(to, { ...override, ...rerouted }) : []
 }

@@ -79,7 +79,7 @@ async function amongChildren(
   return { entries, ...(count > 0 && { notes: [leftOut({ count })] }) }
 }
 
-async function chosen(context: Context, entry: SessionEntry, { member, members }: MemberChoice): Promise<Chosen> {
+async function findChosen(context: Context, entry: SessionEntry, { member, members }: MemberChoice): Promise<Chosen> {
   if (member !== undefined && members)
     throw failure('usage', { en: 'Give --member or --members, not both.', zh: '--member 和 --members 只能指定一个。' })
   if (member === undefined && !members) return { entries: [entry] }
@@ -92,7 +92,7 @@ export async function planEach(
   choice: MemberChoice,
   plan: (bench: Workbench) => Promise<Part>,
 ): Promise<Part[]> {
-  const { entries, notes } = await chosen(named.context, named.entry, choice)
+  const { entries, notes } = await findChosen(named.context, named.entry, choice)
   const parts: Part[] = []
   for (const entry of entries) parts.push(await Workbench.use({ ...named, entry }, plan))
   return notes ? [...parts, { changes: [], storeEdits: [], notes }] : parts

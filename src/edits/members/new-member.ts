@@ -49,7 +49,7 @@ export async function diagnoseLead(
 }
 
 /** Diagnoses a new member's log, and makes the part that publishes it. `copyOf` is the log that it was copied from. */
-export async function publishing(
+export async function planNewLog(
   bench: Workbench,
   log: StagedLog,
   stored: Readonly<Record<string, unknown>>,
@@ -60,13 +60,8 @@ export async function publishing(
   const { id = '', cwd } = readHeader(stored)
   const format = Number(stored.version)
   const path = logPathFor(context.home, id, cwd, format)
-  const entry: SessionEntry = {
-    ...bench.entry,
-    id,
-    log: { path, format, encoding: bench.encoding },
-    others: [],
-    copies: [],
-  }
+  const generation = { path, format, encoding: bench.encoding }
+  const entry: SessionEntry = { ...bench.entry, id, log: generation, others: [], copies: [] }
   const diagnosis = await log.diagnose({}, { ...context.around(entry), portable: true })
   const findings = context.addressed(diagnosis.verdict.hits, entry)
   const outcome = outcomeFor(id, { status: 'changed', applied: [command], ...log.account(), findings })

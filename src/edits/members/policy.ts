@@ -11,7 +11,7 @@ import { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
 import { requireRouteEvents } from './family.ts'
-import { POLICY, parseRoute, settingPolicy } from './routes.ts'
+import { POLICY, parseRoute, policyEdits } from './routes.ts'
 
 /** How a session's list differs from today's setting, or why that cannot be said. */
 export type SettingComparison =
@@ -32,7 +32,7 @@ const keepsRunning = phrase<{ route: string }>('routes/keeps-running', ({ route 
   zh: `它仍继续使用 ${route}。`,
 }))
 
-export async function comparedWithSetting(
+export async function compareWithSetting(
   context: Context,
   routes: readonly Route[],
 ): Promise<SettingComparison | null> {
@@ -71,7 +71,7 @@ async function planPolicy(bench: Workbench, routes: readonly Route[], isRoot: bo
   // A one-shot child never delegates again.
   if (!isRoot && !facts.policy && facts.descriptors[0]?.data.mode !== 'continuable') return undefined
   if (isRoot) requireRouteEvents(bench.context, before.replay, POLICY)
-  const edits = settingPolicy(facts, routes)
+  const edits = policyEdits(facts, routes)
   const was = facts.allowedRoutes?.map((route) => brief(routeName(route))) ?? null
   const notes = [edits.length > 0 ? listSet({ routes: routes.map(routeName), was }) : listKept()]
   const { declaredRoute } = facts

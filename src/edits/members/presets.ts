@@ -31,6 +31,6 @@ export function presetAccess(catalog: Catalog, host: Host, preset: string, isChi
 }
 
 /** No edit if the session has these values already. */
-export function settingAccess({ facts }: Replay, access: Access): Edit[] {
+export function accessEdits({ facts }: Replay, access: Access): Edit[] {
   return sameJson(facts.access, access) ? [] : [append(...accessEvents(access, Date.now()))]
 }

@@ -20,7 +20,7 @@ const childRenamed = phrase<{ from: string; to: string }>('rename/child', ({ fro
   zh: `${from} 已改名为 ${to}。之前的消息仍使用旧名称，请把新名称告诉负责人。`,
 }))
 
-function naming({ replay }: Diagnosis, child: Child, to: string): Edit {
+function nameEdit({ replay }: Diagnosis, child: Child, to: string): Edit {
   checkChildName(replay, to)
   const listed = replay.facts.catalog.find(({ data }) => data.childId === child.id)
   if (listed?.data.mode === 'continuable' || listed?.data.mode === 'external')
@@ -78,12 +78,12 @@ export async function renameChild(
   const notes = [childRenamed({ from: brief(from), to: brief(paths.get(child.id)) })]
   const result = { id: child.id, verified: 0 }
   if (child.parent === entry) {
-    const edits = [naming(lead, child, to), ...tasks]
+    const edits = [nameEdit(lead, child, to), ...tasks]
     return { parts: [await editLog(bench, lead, 'rename-member', edits, notes)], ...result }
   }
   const parentPart = await Workbench.use({ context, vault, entry: child.parent }, async (parentBench) => {
     const parent = await diagnoseSound(parentBench)
-    return editLog(parentBench, parent, 'rename-member', [naming(parent, child, to)], notes)
+    return editLog(parentBench, parent, 'rename-member', [nameEdit(parent, child, to)], notes)
   })
   if (tasks.length > 0) return { parts: [parentPart, await editLog(bench, lead, 'rename-member', tasks)], ...result }
   // A host that has the lead open keeps the paths of running members in memory, so the lead is locked either way.

@@ -20,9 +20,9 @@ import type { Vault } from '../../write/vault.ts'
 import { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
-import { carryingOverride, effectiveRoute, logOf, requireAuthorised } from './family.ts'
+import { effectiveRoute, logOf, overrideEdits, requireAuthorised } from './family.ts'
 import { cancellingInbox, headerSwap } from './new-logs.ts'
-import { diagnoseLead, publishing } from './new-member.ts'
+import { diagnoseLead, planNewLog } from './new-member.ts'
 import { checkOffered, type ForceChoice } from './offered-route.ts'
 import { checkRoom, memberNamed, TeamEvents } from './roster.ts'
 import { forkCostsMore } from './route-words.ts'
@@ -125,7 +125,7 @@ function checkRenamable({ context, entry }: Workbench, source: Diagnosis, leadId
   })
 }
 
-async function copyingOverride(bench: Workbench, session: string, route: Route | undefined): Promise<Change[]> {
+async function stageOverrideCopy(bench: Workbench, session: string, route: Route | undefined): Promise<Change[]> {
   const { home } = bench.context
   const override = home.stores.ownOverride(bench.entry.id)
   if (!override || route) return []
@@ -159,9 +159,9 @@ async function copyMember(
   if (swap.descriptor) edits.push({ kind: 'patch', ...swap.descriptor })
   const copy = await bench.original.apply(source.layout, { edits })
   const verified = await verifyCopy(bench.original.file, copy.file, swap)
-  const created = await publishing(bench, copy, swap.header, 'rename-member', bench.entry.log)
-  created.storeEdits.push(...carryingOverride(context, member.id, identity.id, asked))
-  created.changes.push(...(await copyingOverride(bench, identity.id, asked)))
+  const created = await planNewLog(bench, copy, swap.header, 'rename-member', bench.entry.log)
+  created.storeEdits.push(...overrideEdits(context, member.id, identity.id, asked))
+  created.changes.push(...(await stageOverrideCopy(bench, identity.id, asked)))
   created.outcome?.notes.push(
     copied({ from: brief(member.name), to: name, events: verified }),
     ...(swap.seeded ? [seededForm()] : []),
@@ -179,22 +179,15 @@ async function copyMember(
   const events = new TeamEvents(lead.replay)
   const label = options.label ?? String(facts.descriptors[0]?.data.label)
   const { provider, context: start, description } = member
-  const joining = events.joining(
-    { id: identity.id, name, description, provider, context: start },
-    identity.createdAt,
-    label,
-  )
+  const joiner = { id: identity.id, name, description, provider, context: start }
+  const joining = events.join(joiner, identity.createdAt, label)
   if (context.options.live) {
     created.outcome?.notes.push(staysOnRoster({ name: brief(member.name) }))
-    return {
-      parts: [created, ...old],
-      id: identity.id,
-      verified,
-      leadEvents: joining.map(({ event }) => event as LogEvent),
-    }
+    const leadEvents = joining.map(({ event }) => event as LogEvent)
+    return { parts: [created, ...old], id: identity.id, verified, leadEvents }
   }
-  const tasks = events.handingOverTasks(member.id, identity.id)
-  const mail = events.forwardingMail(member.id, identity.id, randomUUID)
+  const tasks = events.handOverTasks(member.id, identity.id)
+  const mail = events.forwardMail(member.id, identity.id, randomUUID)
   // The mail is readdressed either way, since a host that is only known as v4 may be an earlier release.
   const delivers = !hostHas(context.host, 'leaves-queued-mail')
   const counts = { to: name, tasks: tasks.length, messages: mail.length }
@@ -203,13 +196,8 @@ async function copyMember(
     ...(delivers || mail.length === 0 ? [] : [mailStranded({ to: name, messages: mail.length })]),
     staysOnRoster({ name: brief(member.name) }),
   ]
-  const leadPart = await editLog(
-    leadBench,
-    lead,
-    'rename-member',
-    [append(...joining, ...tasks, ...mail.flat())],
-    notes,
-  )
+  const leadEdits = [append(...joining, ...tasks, ...mail.flat())]
+  const leadPart = await editLog(leadBench, lead, 'rename-member', leadEdits, notes)
   return { parts: [created, leadPart, ...old], id: identity.id, verified }
 }
 

@@ -16,15 +16,17 @@ export function memberNamed(team: Team, name: string): TeamMember {
   const members = [...team.members.values()]
   const member = members.find((other) => other.name === name) ?? members.find(({ id }) => id === name)
   if (member) return member
-  const names = members.map((other) => brief(other.name))
-  const roster: Text =
-    names.length > 0
-      ? { en: `Its members are: ${names.join(', ')}`, zh: `现有成员：${names.join('、')}` }
-      : { en: 'It has no members', zh: '它没有任何成员' }
+  const known = describeMembers(members.map((other) => other.name))
   throw failure('not-found', {
-    en: `This Team has no member "${brief(name)}". ${roster.en}.`,
-    zh: `该团队没有名为“${brief(name)}”的成员。${roster.zh}。`,
+    en: `This Team has no member "${brief(name)}". ${known.en}.`,
+    zh: `该团队没有名为“${brief(name)}”的成员。${known.zh}。`,
   })
+}
+
+export function describeMembers(all: readonly string[]): Text {
+  const names = all.map(brief)
+  if (names.length === 0) return { en: 'It has no members', zh: '它没有任何成员' }
+  return { en: `Its members are: ${names.join(', ')}`, zh: `现有成员：${names.join('、')}` }
 }
 
 export function checkName(team: Team, name: string): void {
@@ -82,7 +84,7 @@ export class TeamEvents {
   constructor(private readonly lead: Replay) {}
 
   /** In the host's own order. Left in `provisioning`, a member with no prompt of its own would be marked failed. */
-  joining(member: Omit<TeamMember, 'phase'>, createdAt: number, label: string): Draft[] {
+  join(member: Omit<TeamMember, 'phase'>, createdAt: number, label: string): Draft[] {
     const entry = { version: 0, childId: member.id, childCreatedAt: createdAt, mode: 'continuable', label }
     return [
       this.event('team/member', { member: { ...member, phase: 'provisioning' } }),
@@ -91,7 +93,7 @@ export class TeamEvents {
     ]
   }
 
-  handingOverTasks(from: string, to: string): Draft[] {
+  handOverTasks(from: string, to: string): Draft[] {
     const open = [...this.lead.team.tasks.values()].filter(
       ({ ownerId, status }) => ownerId === from && (status === 'pending' || status === 'in_progress'),
     )
@@ -99,7 +101,7 @@ export class TeamEvents {
   }
 
   /** Mail cannot change its target, so each letter is queued again and the original is marked delivered. */
-  forwardingMail(from: string, to: string, newId: () => string): Draft[][] {
+  forwardMail(from: string, to: string, newId: () => string): Draft[][] {
     const waiting = [...this.lead.team.undelivered.values()].filter(({ targetId }) => targetId === from)
     return waiting.map((message) => [
       this.event('team/message/queued', { message: { ...message, id: newId(), targetId: to } }),
@@ -108,10 +110,7 @@ export class TeamEvents {
   }
 
   private event(type: string, data: Dict): Draft {
-    return draft(
-      type,
-      { version: teamVersion(this.lead.format), teamId: this.lead.header.id, ...data },
-      { time: this.time },
-    )
+    const { format, header } = this.lead
+    return draft(type, { version: teamVersion(format), teamId: header.id, ...data }, { time: this.time })
   }
 }

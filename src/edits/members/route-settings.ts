@@ -46,19 +46,21 @@ export function readSetting({ home, host }: Context, profile: string | undefined
   return readRouteSetting(home.dir, host, profile)
 }
 
-function edited(
+function applyAction(
   { enabled, allowedModels }: RouteSettingValue,
   action: SettingAction,
   routes: readonly Route[],
 ): RouteSettingValue {
-  if (action === 'disable' ? routes.length > 0 : action !== 'enable' && routes.length === 0) {
-    throw failure(
-      'usage',
-      action === 'disable'
-        ? { en: '`disable` takes no route: it keeps the list.', zh: '`disable` 不接受模型路由：它会保留现有列表。' }
-        : { en: `\`${action}\` needs at least one provider/model.`, zh: `\`${action}\` 至少需要一个 provider/model。` },
-    )
-  }
+  if (action === 'disable' && routes.length > 0)
+    throw failure('usage', {
+      en: '`disable` takes no route: it keeps the list.',
+      zh: '`disable` 不接受模型路由：它会保留现有列表。',
+    })
+  if (action !== 'disable' && action !== 'enable' && routes.length === 0)
+    throw failure('usage', {
+      en: `\`${action}\` needs at least one provider/model.`,
+      zh: `\`${action}\` 至少需要一个 provider/model。`,
+    })
   const absent = routes.find((route) => action === 'remove' && !allowedModels.some((other) => sameRoute(route, other)))
   if (absent)
     throw failure('not-found', {
@@ -101,7 +103,7 @@ export async function planSetting(
       zh: `${file.path} 中的设置无效：${invalid.zh}。请先在该文件中改正，以免丢失其中的内容。`,
     })
   const routes = texts.map((text) => parseRoute(text, context.home.config.subagentProviders))
-  const value = edited(setting, action, routes)
+  const value = applyAction(setting, action, routes)
   const extra = { file: file.path, ...value }
   if (!invalid && sameJson(value, { enabled, allowedModels })) return { parts: [], extra }
   if (setting.candidates)

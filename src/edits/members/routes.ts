@@ -6,7 +6,7 @@ import { append, type Edit, patch, patchData } from '../../plan/edits.ts'
 
 export const POLICY = 'subagent/model-selection-policy'
 
-/** A suggested command was run with its blank still in it. */
+/** Whether the text is a placeholder such as `<model>`, copied unchanged from a command that we suggested. */
 export function isPlaceholder(text: string): boolean {
   return /^<.*>$/.test(text)
 }
@@ -64,7 +64,7 @@ export function policyEvent(routes: readonly Route[]): Draft {
 }
 
 /** The host reads only the first policy, so one that is there has to be rewritten. */
-export function settingPolicy({ policy }: Facts, routes: readonly Route[]): Edit[] {
+export function policyEdits({ policy }: Facts, routes: readonly Route[]): Edit[] {
   if (!policy) return [append(policyEvent(routes))]
   const allowedModels = distinctRoutes(routes)
   return sameJson(policy.data.allowedModels, allowedModels)
@@ -77,7 +77,7 @@ export function descriptorRoute({ provider, model, reasoningEffort }: Route): Re
 }
 
 /** The selection serves a live session. A child resumes from its descriptor, so that changes too. */
-export function settingRoute(facts: Facts, route: Route): Edit[] {
+export function routeEdits(facts: Facts, route: Route): Edit[] {
   const [descriptor] = facts.descriptors
   const edits: Edit[] = []
   if (descriptor && !sameJson(facts.declaredRoute, route))

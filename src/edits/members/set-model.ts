@@ -1,17 +1,17 @@
 import type { Context } from '../../context/context.ts'
 import { failure } from '../../errors.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
-import { type Facts, type Route, sameRoute } from '../../log/replay/facts.ts'
+import { type Route, sameRoute } from '../../log/replay/facts.ts'
 import type { Replay } from '../../log/replay/index.ts'
 import { phrase } from '../../text/phrase.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
 import { requireResumable } from './children.ts'
-import { carryingOverride, effectiveRoute, logOf, requireAuthorised, requireRouteEvents } from './family.ts'
+import { effectiveRoute, logOf, overrideEdits, type Parent, requireAuthorised, requireRouteEvents } from './family.ts'
 import { checkOffered, type ForceChoice } from './offered-route.ts'
 import { briefRoute, describeRoute, forkCostsMore } from './route-words.ts'
-import { parseRoute, settingRoute, withEffort } from './routes.ts'
+import { parseRoute, routeEdits, withEffort } from './routes.ts'
 
 export interface ModelChoice extends ForceChoice {
   effort?: string | undefined
@@ -44,7 +44,7 @@ const appsOnly = phrase('model/apps-only', () => ({
   zh: '此更改在 Web 端和桌面端生效。SDK 客户端会自行指定模型，`dsh headless` 使用默认模型，ACP 客户端则沿用上一次请求的模型。',
 }))
 
-async function parentOf(context: Context, { header }: Replay): Promise<{ entry: SessionEntry; facts: Facts }> {
+async function parentOf(context: Context, { header }: Replay): Promise<Parent> {
   const entry = logOf(context, header.parentId ?? '', {
     en: 'the parent, which decides what routes a child may have',
     zh: '父会话，子智能体可用的模型路由由它决定',
@@ -118,8 +118,8 @@ export async function planModel(
       zh: '版本 2 的描述符无法保存推理等级。升级时请对该子智能体运行 `repair --host v4`。',
     })
   }
-  const edits = settingRoute(facts, route)
-  const conducted = carryingOverride(context, entry.id, entry.id, route)
+  const edits = routeEdits(facts, route)
+  const conducted = overrideEdits(context, entry.id, entry.id, route)
   const overriding = [...conducted, ...context.home.stores.settingOwnOverride(entry.id, { ...route })]
   const to = briefRoute(route)
   const notes = [edits.length > 0 ? modelChanged({ from: briefRoute(facts.route), to }) : modelKept({ route: to })]

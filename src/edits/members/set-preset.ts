@@ -5,7 +5,7 @@ import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
 import { requireResumable } from './children.ts'
-import { presetAccess, settingAccess } from './presets.ts'
+import { accessEdits, presetAccess } from './presets.ts'
 
 const presetSet = phrase<{
   preset: string
@@ -26,15 +26,10 @@ export async function planPreset(bench: Workbench, preset: string): Promise<Part
   const { replay } = before
   await requireResumable(bench.context, replay)
   const access = presetAccess(home.config.catalog, host, preset, replay.header.isChild)
-  const edits = settingAccess(replay, access)
+  const edits = accessEdits(replay, access)
   const { sandbox, approval } = access
-  const was = replay.facts.access.preset
-  const note = presetSet({
-    preset,
-    sandbox,
-    approval,
-    was: was === undefined ? null : brief(was),
-    changed: edits.length > 0,
-  })
+  const { preset: old } = replay.facts.access
+  const was = old === undefined ? null : brief(old)
+  const note = presetSet({ preset, sandbox, approval, was, changed: edits.length > 0 })
   return editLog(bench, before, 'set-preset', edits, [note])
 }

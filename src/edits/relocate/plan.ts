@@ -39,11 +39,17 @@ const noSuchFolder = phrase<{ dir: string }>('relocate/no-such-folder', ({ dir }
 }))
 
 /** The log with its new folders. `undefined` if the file is damaged, since a rewrite would drop its broken bytes. */
-async function withCwd(bench: Workbench, log: Generation, cwd: string, follow: Follow): Promise<StagedLog | undefined> {
+async function stageWithCwd(
+  bench: Workbench,
+  log: Generation,
+  cwd: string,
+  follow: Follow,
+): Promise<StagedLog | undefined> {
   const original = log === bench.entry.log ? bench.original : StagedLog.original(bench, bench.open(log))
   const edits: Edit[] = []
   const layout = await scanLog(original.file, {
-    // The last of these beats the header, and a rewind or a fork can make any of them the last.
+    // The last event that changes the folder overrides the header. After a rewind or a fork any of them may be the
+    // last, so all are changed.
     row({ row, event }) {
       const dir = FOLDER_TYPES.includes(event.type) ? name(dict(event.data).cwd) : undefined
       const moved = dir && follow(dir)
@@ -81,7 +87,7 @@ function moveCache(stores: Stores, id: string, header: Header, cwd: string, foll
 async function moveSession(bench: Workbench, header: Header, cwd: string, follow: Follow): Promise<Part> {
   const { context, entry } = bench
   const { root, stores } = context.home
-  const log = await withCwd(bench, entry.log, cwd, follow)
+  const log = await stageWithCwd(bench, entry.log, cwd, follow)
   if (!log) {
     const fix = context.command(['repair', context.nameOf(entry)])
     throw failure('damaged', {
@@ -91,7 +97,7 @@ async function moveSession(bench: Workbench, header: Header, cwd: string, follow
   }
   // An older generation is read again after a downgrade, and would then fail the list from the wrong folder.
   const replaced = new Map<string, string | undefined>()
-  for (const other of entry.others) replaced.set(other.path, (await withCwd(bench, other, cwd, follow))?.file.path)
+  for (const other of entry.others) replaced.set(other.path, (await stageWithCwd(bench, other, cwd, follow))?.file.path)
   const named = path.join(root, projectKey(cwd), encodeId(entry.id))
   // Where the file system ignores case, a project that changed only in case keeps its folder.
   const dir = isSameFolder(entry.dir, named) ? entry.dir : named
@@ -108,16 +114,9 @@ async function moveSession(bench: Workbench, header: Header, cwd: string, follow
   const storeEdits = moveCache(stores, entry.id, header, cwd, follow)
   const damaged = [...replaced].flatMap(([file, staged]) => (staged ? [] : olderDamaged({ file: path.basename(file) })))
   const notes = [projectMoved({ cwd }), ...damaged]
-  return {
-    outcome: outcomeFor(entry.id, {
-      title: stores.cachedTitle(entry.id),
-      status: 'changed',
-      applied: ['relocate'],
-      notes,
-    }),
-    changes,
-    storeEdits,
-  }
+  const title = stores.cachedTitle(entry.id)
+  const outcome = outcomeFor(entry.id, { title, status: 'changed', applied: ['relocate'], notes })
+  return { outcome, changes, storeEdits }
 }
 
 /** A workspace follows its folder. If the user has opened the new folder already, the two become one. */

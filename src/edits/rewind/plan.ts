@@ -37,13 +37,17 @@ interface Splice {
   data: Readonly<Dict>
 }
 
-/** A prompt is queued before its turn starts. This takes the words of those that waited for the dropped turns out too. */
-function unqueuing(splices: readonly Splice[], waiting: readonly Queued[]): Edit[] {
+/**
+ * A prompt is queued before its turn starts, so the prompts of the dropped turns are also in the part that stays. These
+ * edits take their words out.
+ */
+function unqueueEdits(splices: readonly Splice[], waiting: readonly Queued[]): Edit[] {
   const waits = new Set(waiting.map(({ message }) => message))
   const onlyQueues = ({ data }: Splice): boolean =>
     !data.removedCount && list(data.inserted).every((one) => waits.has(one))
   const lastNeeded = splices.findLastIndex((splice) => !onlyQueues(splice))
-  // A later splice counts on the places in the queue, so before it the entry stays, empty, to be cancelled at the end.
+  // Later splices refer to positions in the queue. So an entry that comes before one of them is only emptied, and is
+  // cancelled at the end of the log.
   return splices.flatMap(({ row, data }, index) =>
     index > lastNeeded
       ? [drop(row)]
@@ -89,7 +93,7 @@ export async function planRewind(bench: Workbench, turn: number): Promise<Part> 
   const start = withCutEnd(startingFrom(bench, first, []), replay.facts.access, false)
   const state = await finish(
     await applyAndDiagnose(start, [
-      ...unqueuing(splices, waiting),
+      ...unqueueEdits(splices, waiting),
       { kind: 'drop', row: from, through: layout.rows - 1 },
     ]),
   )

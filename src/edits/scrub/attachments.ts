@@ -45,7 +45,7 @@ export function isImage(file: HomeFile): boolean {
 }
 
 /** Stores `staged` in the place that the moves give to `file`, unless an earlier run has done so. */
-export function storing(file: string, staged: string, moves: Moves): Change[] {
+export function changesToStore(file: string, staged: string, moves: Moves): Change[] {
   const target = afterMoves(file, moves)
   if (fs.existsSync(target) && compare(target, contentOf(staged)) === 'same') return []
   return [{ path: target, expected: currentRevision(target), staged, attributes: attributesOf(file) }]

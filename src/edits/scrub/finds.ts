@@ -6,20 +6,20 @@ import type { LogText } from './texts.ts'
 export const MOST_FINDS = 1000
 
 /** Where one session has a secret. */
-interface LiveHits {
+interface Occurrences {
   firstSeq: number
   turns: Set<number>
-  /** The turns of the echoes, which count only if no message has the secret. */
+  /** The turns in which a title, a queued prompt or a stream has it. They count only if no message has the secret. */
   echoTurns: Set<number>
 }
 
 export interface Find {
   secret: LikelySecret
-  sessions: Map<string, LiveHits>
+  sessions: Map<string, Occurrences>
   isOnlyEchoed: boolean
 }
 
-export function turnsOf({ turns, echoTurns }: LiveHits): number[] {
+export function turnsOf({ turns, echoTurns }: Occurrences): number[] {
   return [...(turns.size > 0 ? turns : echoTurns)].sort((a, b) => a - b)
 }
 
@@ -45,10 +45,10 @@ export class Finds {
         continue
       }
       const find: Find = known ?? { secret, sessions: new Map(), isOnlyEchoed: true }
-      const liveHits = find.sessions.get(session) ?? { firstSeq: seq, turns: new Set(), echoTurns: new Set() }
-      if (turn !== undefined) liveHits[isEcho ? 'echoTurns' : 'turns'].add(turn)
+      const occurrences = find.sessions.get(session) ?? { firstSeq: seq, turns: new Set(), echoTurns: new Set() }
+      if (turn !== undefined) occurrences[isEcho ? 'echoTurns' : 'turns'].add(turn)
       find.isOnlyEchoed &&= isEcho
-      find.sessions.set(session, liveHits)
+      find.sessions.set(session, occurrences)
       this.found.set(secret.toScrub, find)
     }
   }

@@ -44,7 +44,7 @@ function* stepsOf({ source, encoding }: Lines): Generator<Step> {
 }
 
 /** `undefined` for a line that has to be masked as plain text: it is no JSON, or too large or deep to walk. */
-function parsed(text: string): object | undefined {
+function parseIfJson(text: string): object | undefined {
   const line = text.replace(/^\ufeff/, '')
   try {
     const event = parseLine(line)
@@ -112,7 +112,7 @@ export async function findInLines(file: Lines, { secret, moves }: Masking): Prom
     if (step.kind !== 'line') continue
     const line = found.count++
     const text = step.bytes.toString()
-    const value = parsed(text)
+    const value = parseIfJson(text)
     const deltas = value ? rowDeltas(value) : []
     for (const [position, delta] of deltas.entries()) stream.push({ ...delta, line, position })
     const signed = value ? signedPartOf(value) : ''
@@ -137,7 +137,7 @@ function isBlank(source: ByteSource, { start, end }: ByteRange): boolean {
 }
 
 function maskedLine(text: string, pieces: ReadonlyMap<number, string>, isUnsigned: boolean, masker: Masker): string {
-  const value = parsed(text)
+  const value = parseIfJson(text)
   if (!value) return maskedJunk(text, masker)
   const deltas = rowDeltas(value)
   masker.mask(value, deltas)

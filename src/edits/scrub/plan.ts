@@ -18,7 +18,7 @@ import { outcomeFor } from '../../write/outcome.ts'
 import { removal } from '../../write/session-files.ts'
 import type { Vault } from '../../write/vault.ts'
 import type { Part } from '../../write/write.ts'
-import { attachmentsAmong, isImage, storing } from './attachments.ts'
+import { attachmentsAmong, changesToStore, isImage } from './attachments.ts'
 import type { Job, Scrubbed } from './file.ts'
 import { lookInGitObject, scrubFile } from './file.ts'
 import type { Left } from './left.ts'
@@ -87,7 +87,7 @@ export class Scrubbing {
       }
       this.moves.set(digest, contentOf(copies[0]?.staged as string).sha256 as string)
       for (const { file, staged } of copies)
-        if (file.kind === 'attachments') stored.changes.push(...storing(file.path, staged as string, this.moves))
+        if (file.kind === 'attachments') stored.changes.push(...changesToStore(file.path, staged as string, this.moves))
       moving.push({ copies, users })
     }
     const isJournal = (file: HomeFile): boolean => file.kind === 'backups' && path.basename(file.path) === FINISHED
@@ -222,7 +222,10 @@ export class Scrubbing {
     return part
   }
 
-  /** So that earlier operations can still be undone, now to a state without the secret. */
+  /**
+   * Puts the hashes of the scrubbed files into a journal, so that its operation can still be undone, now to a state
+   * without the secret.
+   */
   private followHashes({ files }: Operation): boolean {
     const states = list(files).flatMap((file) => [dict(file).before, dict(file).after].filter(isDict))
     const changed = states.filter(({ sha256 }) => sha256 !== null && this.successors.has(sha256))

@@ -53,7 +53,7 @@ function spelledOut(text: string): string[] {
   return [...plain, ...plain.map(inJson), ...plain.map(inJson).map(inJson), ...percentEncoded(text)]
 }
 
-function checked(given: string): string {
+function requireUsable(given: string): string {
   const secret = given.trim().replaceAll('\r\n', '\n').toWellFormed()
   if (isWeak(secret)) {
     throw failure('usage', {
@@ -100,7 +100,7 @@ function looksSecret(line: string): boolean {
 
 /** Lines count alone too, since a tool shows a file with a number before each, and a user may give several secrets. */
 export function spellingsOf(given: string): Spellings {
-  const whole = checked(given)
+  const whole = requireUsable(given)
   const lines = whole
     .split('\n')
     .map((line) => unwrapped(line.trim()))

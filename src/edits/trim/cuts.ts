@@ -29,7 +29,7 @@ export interface Cut {
 }
 
 /** A message with something to trim. */
-export interface Patient {
+export interface TrimTarget {
   place: Place
   turn: number
   kind: MessageKind
@@ -66,14 +66,8 @@ function cutsIn(blocks: readonly unknown[], over: number | undefined): Cut[] {
     const { type, id } = dict(block)
     // Content that was singled out may be what a provider rejects, so none of it stays.
     const start = over === undefined ? '' : [...clipped(wordsOf(block), FIRST_WORDS)].join('').toWellFormed()
-    return {
-      position,
-      type,
-      size: sizes[position] as number,
-      start,
-      image: type === 'image' ? images++ : undefined,
-      callId: id,
-    }
+    const image = type === 'image' ? images++ : undefined
+    return { position, type, size: sizes[position] as number, start, image, callId: id }
   })
   return cuts
     .filter(({ position, size }) => size > 0 && trimmedAfter(blocks[position]) === undefined)
@@ -88,8 +82,8 @@ function cutsIn(blocks: readonly unknown[], over: number | undefined): Cut[] {
 /** Follows a pass over a log, and keeps what a trim has to know. */
 export class CutFinder {
   /** Messages of the conversation by seq, and those in the queue by id. */
-  readonly spoken = new Map<number, Patient>()
-  readonly queued = new Map<unknown, Patient>()
+  readonly spoken = new Map<number, TrimTarget>()
+  readonly queued = new Map<unknown, TrimTarget>()
   /** For each message with images that the host has swapped for a note: the last of those. */
   readonly offloaded = new Map<unknown, number>()
   /** Where each message stood in the queue, which keeps a copy of it. */
@@ -130,8 +124,8 @@ export class CutFinder {
       this.copies.set(message.id, [...(this.copies.get(message.id) ?? []), { row: row.row, path }])
       if (target === 'next-turn') this.prompts.add(message.id)
       const cuts = this.isChosen(row, turn) ? cutsIn(list(message.content), this.choice.over) : []
-      const patient = { place: placeOf(row), turn, id: message.id, path, cuts, patches: [], calls: new Map() }
-      if (cuts.length > 0) this.queued.set(message.id, { ...patient, kind: 'prompt' })
+      const trimTarget = { place: placeOf(row), turn, id: message.id, path, cuts, patches: [], calls: new Map() }
+      if (cuts.length > 0) this.queued.set(message.id, { ...trimTarget, kind: 'prompt' })
     }
   }
 
@@ -146,8 +140,8 @@ export class CutFinder {
     // A reply is checked against the stream that it was built from, and its reasoning may be signed.
     const unstreamed = 'stream' in dataOf(event) ? ['data', 'stream'] : ['sourceEventSeqs']
     const unsigned = { path: [...owner, 'source', 'replayState'], value: undefined }
-    const isResigned = cuts.some(({ type }) => type !== 'text' && type !== 'tool-call')
-    const patches = kind === 'reply' ? [{ path: unstreamed, value: [] }, ...(isResigned ? [unsigned] : [])] : []
+    const breaksSignature = cuts.some(({ type }) => type !== 'text' && type !== 'tool-call')
+    const patches = kind === 'reply' ? [{ path: unstreamed, value: [] }, ...(breaksSignature ? [unsigned] : [])] : []
     const { id } = messageOf(event)
     this.spoken.set(row.seq, { place: placeOf(row), turn, kind, id, path, cuts, patches, calls: new Map() })
   }

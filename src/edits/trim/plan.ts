@@ -12,7 +12,7 @@ import { grouped, plural } from '../../text/words.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
 import { diagnoseSound, editLog } from '../edit-log.ts'
-import type { Cut, Patient, TrimChoice } from './cuts.ts'
+import type { Cut, TrimChoice, TrimTarget } from './cuts.ts'
 import { CutFinder } from './cuts.ts'
 import { type CutQuote, SummaryFinder } from './summaries.ts'
 
@@ -66,47 +66,43 @@ const retold = phrase<{ seq: number }>('trim/retold', ({ seq }) => ({
 
 const isAttachment = ({ type }: Cut): boolean => type === 'image' || type === 'file'
 
-function editsFor(patient: Patient, copies: CutFinder['copies'], lastTurn: number): Edit[] {
+function editsFor(target: TrimTarget, copies: CutFinder['copies'], lastTurn: number): Edit[] {
   const edits: Edit[] = []
-  const blocks = patient.cuts.map((cut): Patch => {
+  const blocks = target.cuts.map((cut): Patch => {
     const { position, type, size, start, callId } = cut
     const what = isAttachment(cut) ? (type === 'image' ? 'an image' : 'a file') : plural(size, 'character')
     const text = standInText(what, lastTurn, start)
     if (type !== 'tool-call') return { path: [position], value: { type: type === 'reasoning' ? type : 'text', text } }
     const value = JSON.stringify({ trimmed: text })
-    const row = patient.calls.get(callId)
+    const row = target.calls.get(callId)
     if (row !== undefined) edits.push(patchData(row, { arguments: value }))
     return { path: [position, 'arguments'], value }
   })
-  const own = { row: patient.place.row, path: patient.path }
-  for (const { row, path: content } of [own, ...(copies.get(patient.id) ?? []).filter(({ row }) => row !== own.row)]) {
-    const patches = blocks.map(({ path: inside, value }) => ({ path: [...content, ...inside], value }))
-    edits.push({
-      kind: 'patch',
-      row,
-      patches: [...patches, ...(row === own.row ? patient.patches : [])],
-      rewords: true,
-    })
+  const own = { row: target.place.row, path: target.path }
+  for (const { row, path: content } of [own, ...(copies.get(target.id) ?? []).filter(({ row }) => row !== own.row)]) {
+    const patches: Patch[] = blocks.map(({ path: inside, value }) => ({ path: [...content, ...inside], value }))
+    if (row === own.row) patches.push(...target.patches)
+    edits.push({ kind: 'patch', row, patches, rewords: true })
   }
   return edits
 }
 
 /** Only what the model is still sent: a later compaction has recorded the size of what it hides. */
-function stillSent({ spoken, queued, offloaded }: CutFinder, { surface, inbox }: Replay): Patient[] {
+function stillSent({ spoken, queued, offloaded }: CutFinder, { surface, inbox }: Replay): TrimTarget[] {
   const waiting = [...inbox.lists.values()].flat()
   return [
     ...surface.nodes.flatMap((seq) => spoken.get(seq) ?? []),
     ...waiting.flatMap(({ id }) => queued.get(id) ?? []),
   ]
-    .map((patient) => {
+    .map((target) => {
       // The host names an offloaded image by its place among the message's images.
-      const last = offloaded.get(patient.place.seq) ?? -1
-      return { ...patient, cuts: patient.cuts.filter(({ image }) => image === undefined || image > last) }
+      const last = offloaded.get(target.place.seq) ?? -1
+      return { ...target, cuts: target.cuts.filter(({ image }) => image === undefined || image > last) }
     })
     .filter(({ cuts }) => cuts.length > 0)
 }
 
-function accountOf({ place: { seq }, turn, kind, cuts }: Patient): Trimmed {
+function accountOf({ place: { seq }, turn, kind, cuts }: TrimTarget): Trimmed {
   const characters = cuts.reduce((sum, cut) => sum + (isAttachment(cut) ? 0 : cut.size), 0)
   return { seq, turn, kind, characters, attachments: cuts.filter(isAttachment).length }
 }
@@ -127,26 +123,22 @@ export async function planTrim(bench: Workbench, choice: TrimChoice): Promise<{ 
   const { replay } = before
   const { id } = bench.entry
   const lastTurn = replay.turns.turn.label
-  const patients = stillSent(finder, replay)
+  const targets = stillSent(finder, replay)
   const summaries = summaryFinder.result(replay, lastTurn)
-  if (patients.length === 0 && (choice.turn ?? 0) > lastTurn) {
+  if (targets.length === 0 && (choice.turn ?? 0) > lastTurn) {
     throw failure('not-found', {
       en: `${id} has no turn ${choice.turn}: its last is ${lastTurn}.`,
       zh: `${id} 没有第 ${choice.turn} 轮：最后一轮是第 ${lastTurn} 轮。`,
     })
   }
-  if (
-    patients.length === 0 &&
-    !summaries.isHidden &&
-    choice.seq !== undefined &&
-    !replay.surface.nodes.includes(choice.seq)
-  ) {
+  const isSeqUnsent = choice.seq !== undefined && !replay.surface.nodes.includes(choice.seq)
+  if (targets.length === 0 && isSeqUnsent && !summaries.isHidden) {
     throw failure('not-found', {
       en: `Seq ${choice.seq} of ${id} is no message that the model is sent. \`search --verbose\` and \`show\` give seqs.`,
       zh: `${id} 的序号 ${choice.seq} 不是会发送给模型的消息。可用 \`search --verbose\` 或 \`show\` 查看序号。`,
     })
   }
-  const trimmed = patients.map(accountOf)
+  const trimmed = targets.map(accountOf)
   const more = { count: trimmed.length - MOST_TOLD, lastTurn: trimmed.at(-1)?.turn ?? 0 }
   const quotes = summaries.quotes.map(accountOfQuote)
   const notes = [
@@ -155,7 +147,7 @@ export async function planTrim(bench: Workbench, choice: TrimChoice): Promise<{ 
     ...quotes.map(trimmedQuote),
     ...summaries.retoldIn.map((seq) => retold({ seq })),
   ]
-  const edits = [...patients.flatMap((patient) => editsFor(patient, finder.copies, lastTurn)), ...summaries.edits]
+  const edits = [...targets.flatMap((target) => editsFor(target, finder.copies, lastTurn)), ...summaries.edits]
   const part = await editLog(bench, before, 'trim', edits, notes.length > 0 ? notes : [nothingToTrim()])
   return { part, trimmed: [...quotes, ...trimmed] }
 }

@@ -4,7 +4,7 @@ import { dataOf, type LogEvent, messageOf, resultCallId } from '../events.ts'
 import { type Place, placeOf, type Row } from '../rows.ts'
 import type { Stream, StreamBlock } from '../stream.ts'
 
-/** An assistant message, as far as later mends need it. */
+/** An assistant message that announces tool calls, with what a repair needs in order to edit it. */
 export interface Advertiser {
   place: Place
   event: LogEvent
@@ -125,12 +125,8 @@ export class Calls {
     const wanted = name(storedId) ?? streamedId ?? `call_restored_${unique}`
     const namesakes = this.byStoredId.get(storedId) ?? []
     const taken = (name(storedId) ? namesakes : this.calls).some((call) => call.id === wanted && !call.result)
-    const call: Call = {
-      storedId,
-      id: taken ? `${wanted}_${unique}` : wanted,
-      name: fields.name,
-      arguments: fields.arguments,
-    }
+    const id = taken ? `${wanted}_${unique}` : wanted
+    const call: Call = { storedId, id, name: fields.name, arguments: fields.arguments }
     namesakes.push(call)
     this.byStoredId.set(storedId, namesakes)
     this.calls.push(call)

@@ -130,14 +130,10 @@ export class Facts {
         if (own) this.deliveryMarkers++
         break
       case 'session/end-seed':
-        if (data.inherited === true)
-          Object.assign(this, {
-            cut: place.seq,
-            descriptors: [],
-            catalog: [],
-            deliveryMarkers: 0,
-            choseOwnAgentPreset: false,
-          })
+        if (data.inherited !== true) break
+        // All that came before belongs to the session that this one was copied from.
+        this.cut = place.seq
+        Object.assign(this, { descriptors: [], catalog: [], deliveryMarkers: 0, choseOwnAgentPreset: false })
     }
   }
 

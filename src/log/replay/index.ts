@@ -1,4 +1,4 @@
-import { list, name } from '../../json.ts'
+import { list, names } from '../../json.ts'
 import {
   dataOf,
   extendRanges,
@@ -53,7 +53,7 @@ export class Replay {
   isKnown = false
   /** Calls that the latest row shows to have been left unanswered. */
   abandoned: Abandoned | undefined
-  /** Rows that were lost or repeated in this turn, so that the state may not be what the writer's was. */
+  /** Set if rows were lost or repeated in this turn, so that our state may differ from the one that the host had. */
   breakInTurn: Break | undefined
   /** The same, anywhere earlier. */
   lastBreak: Break | undefined
@@ -70,7 +70,7 @@ export class Replay {
   private restarts = 0
   private stepsSeen = 0
   private lastTurn = 0
-  private regainsSight = false
+  private forgetsBreak = false
   private nextBridge = 0
   private markerDueAt: number
 
@@ -94,7 +94,7 @@ export class Replay {
     const stored = row.event
     if (turns.slips.length > 0) turns.slips = []
     turns.restarted = false
-    if (this.regainsSight) [this.breakInTurn, this.regainsSight] = [undefined, false]
+    if (this.forgetsBreak) [this.breakInTurn, this.forgetsBreak] = [undefined, false]
     if (row.seq !== this.nextSeq || this.nextBridge < this.bridges.length) this.noteBreak(row)
     this.nextSeq = row.seq + row.count
 
@@ -176,17 +176,14 @@ export class Replay {
     if (isSurfaceType(type, this.format)) this.surface.advance(event, row.seq)
     if (isHumanMessage(event) && typeof event.time === 'number') this.facts.lastPromptAt = event.time
     if (type === 'assistant/message') {
-      this.calls.advertise(
-        event,
-        row,
-        this.format <= 1 ? this.attempts.message(event) : Stream.embeddedIn(event, row.row),
-      )
+      const stream = this.format <= 1 ? this.attempts.message(event) : Stream.embeddedIn(event, row.row)
+      this.calls.advertise(event, row, stream)
     } else if (type === 'tool/call') this.calls.start(event, row)
     else if (type === 'tool/result') {
       if (!isReplacement(event)) this.calls.answer(event, row)
     } else if (type === 'step/end' || type === 'turn/end' || type.startsWith('llm/retry')) this.attempts.close()
     else if (type === 'turn/start') {
-      this.regainsSight = true
+      this.forgetsBreak = true
       if (this.turns.restarted) this.restarts++
     } else if (type === 'agent/inbox/spliced') this.inbox.splice(event, row.seq)
     else if (type.startsWith('team/') && type !== 'team/mode') this.team.advance(event)
@@ -224,9 +221,7 @@ export async function replayLog(file: LogFile, visit?: (row: Row, replay: Replay
 export type Children = { id: string; name?: string }[]
 
 export function childrenIn({ team, facts }: Replay): Children {
-  const others = new Set(
-    facts.catalog.flatMap(({ data }) => name(data.childId) ?? []).filter((id) => !team.members.has(id)),
-  )
+  const others = new Set(names(facts.catalog.map(({ data }) => data.childId)).filter((id) => !team.members.has(id)))
   return [
     ...Array.from(team.members.values(), (member) => ({ id: member.id, name: member.name })),
     ...Array.from(others, (id) => ({ id })),

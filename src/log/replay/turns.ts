@@ -5,7 +5,10 @@ import type { Row } from '../rows.ts'
 
 export type Level = 'turn' | 'step'
 
-/** Whole turns and steps that holes are believed to have taken, beyond one for each row read. Past it they are renumbered. */
+/**
+ * How many whole turns and steps we believe to be lost in holes, beyond one for each row read. A larger jump is taken
+ * for a wrong number, and is renumbered.
+ */
 const MAX_LOST = 10_000
 
 /** A stored `turn/end` or `step/end`. */
@@ -283,7 +286,10 @@ export class Turns {
     this.steps++
   }
 
-  /** How many whole turns or steps a hole took. Each had two events, but the hole's width may be as wild as the label. */
+  /**
+   * How many whole turns or steps a hole took. Each had at least two events, which must fit into the hole. The size of
+   * the hole may itself be wrong, so `MAX_LOST` applies too.
+   */
   private claimLost(counter: Counter, label: unknown): number {
     const lost = counter.isAhead(label) ? label - counter.label - 1 : 0
     if (!this.hole || lost * 2 > this.hole.seqs || this.lost + lost > MAX_LOST + this.row) return 0

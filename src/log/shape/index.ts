@@ -122,29 +122,10 @@ function issuesUnder({ rule, since, atResume = false, schemaFor }: Contract, eve
   return issues.flatMap((issue): ShapeIssue[] => {
     const path = ['data', ...issue.path] as Path
     const allowed = issue.code === 'invalid_value' ? issue.values : []
-    if (issue.code === 'unrecognized_keys') {
-      const keys = issue.keys.slice(0, MAX_ISSUES)
-      return keys.map((key) => ({
-        rule,
-        since,
-        atResume,
-        path: [...path, key],
-        kind: 'extra',
-        text: issue.message,
-        allowed,
-      }))
-    }
-    return [
-      {
-        rule,
-        since,
-        atResume,
-        path,
-        kind: valueAt(event, path) === undefined ? 'missing' : 'wrong',
-        text: issue.message,
-        allowed,
-      },
-    ]
+    const common = { rule, since, atResume, text: issue.message, allowed }
+    if (issue.code === 'unrecognized_keys')
+      return issue.keys.slice(0, MAX_ISSUES).map((key) => ({ ...common, path: [...path, key], kind: 'extra' }))
+    return [{ ...common, path, kind: valueAt(event, path) === undefined ? 'missing' : 'wrong' }]
   })
 }
 
@@ -160,16 +141,9 @@ export function hostWording(issue: ShapeIssue, event: LogEvent, seq: number): st
   if (rule === 'session-shape' || (rule === 'v4-shape' && /^(must omit empty|message must have)/.test(text)))
     return `session event at seq ${seq} ${text}`
   if (rule !== 'payload') return `format ${rule.slice(0, 2)} ${event.type} at seq ${seq} ${text}`
+  const member = (key: Path[number]): string => (typeof key === 'number' ? `[${key}]` : ` ${key}`)
   const label = (keys: Path): string =>
-    `${event.type} ${seq} ${
-      keys.length > 1
-        ? keys
-            .slice(1)
-            .map((key) => (typeof key === 'number' ? `[${key}]` : ` ${key}`))
-            .join('')
-            .trim()
-        : 'data'
-    }`
+    `${event.type} ${seq} ${keys.length > 1 ? keys.slice(1).map(member).join('').trim() : 'data'}`
   if (kind === 'wrong' || path.length === 1 || path.at(-1) === 'summary') return `${label(path)} ${text}`
   const verb = kind === 'extra' ? 'has unexpected' : 'lacks required'
   return `${label(path.slice(0, -1))} ${verb} member ${JSON.stringify(path.at(-1))}`

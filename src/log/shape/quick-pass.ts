@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { type Dict, dict, isDict } from '../../json.ts'
 
-/** True only for a value that the schema accepts. False says nothing: the schema itself then has the word. */
+/** True only for a value that the schema accepts. After false, the schema itself has to be asked. */
 export type QuickPass = (value: unknown) => boolean
 
 export type SchemaPicker = (members: Readonly<Dict>, value: unknown) => z.core.$ZodType

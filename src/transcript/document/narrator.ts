@@ -159,7 +159,7 @@ export class Narrator {
     if (isNamed) this.lossesBefore(type === 'turn/end' ? turn + 1 : turn)
     if (isNamed && type !== 'turn/start') this.openLoss(turn)
     for (const part of isTold ? this.partsOf(passage, turn) : []) {
-      if (this.isChosen(part, turn)) this.vouch(passage, turn)
+      if (this.isChosen(part, turn)) this.markUnverified(passage, turn)
       this.add(part, turn)
     }
     if (!isNamed || type !== 'turn/start') return
@@ -206,7 +206,7 @@ export class Narrator {
       this.add(toolUse(call, undefined, this.choice.language), this.waitingTurn)
   }
 
-  private vouch({ unverified }: StoredEvent, turn: number): void {
+  private markUnverified({ unverified }: StoredEvent, turn: number): void {
     if (unverified === this.isUnverified) return
     this.isUnverified = unverified
     const ending: DocumentPart = { kind: 'notice', tone: 'damage', words: WORDS.unverifiedEnd[this.choice.language] }
