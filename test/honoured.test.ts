@@ -153,7 +153,7 @@ describe('relocate', () => {
     const { home, store } = project()
     await dsh(home, 'relocate', '/old', '/new')
     opening(store, 'w2', '/old', ['session-later'])
-    expect((await dsh(home, 'undo')).notes.join()).toContain('had one folder')
+    expect((await dsh(home, 'undo')).notes.join()).toContain('are for the same folder')
     expect(workspaceRefusal(readJson(store))).toBeUndefined()
     expect(Object.values(readJson(store).tables.workspaces)).toMatchObject([
       { path: '/old', sessionIds: ['session-later', 'session-cart'] },
@@ -204,7 +204,7 @@ test.each([
 
 test.each([
   ['0.2.1', 'auditor will not get 1 undelivered message'],
-  ['0.1.7', '1 undelivered message went to auditor'],
+  ['0.1.7', 'auditor takes over 0 open tasks and 1 undelivered message'],
 ])('rename-member says what %s does with queued mail', async (host, words) => {
   const message = {
     id: 'mail-1',

@@ -85,13 +85,13 @@ describe('a workspace.json that the host refuses', () => {
       'a lone id for a list',
       store({ cart: { ...cart, sessionIds: 'session-rich' } }),
       "record 'cart' in table",
-      'no valid list of sessions',
+      'a damaged list of sessions',
     ],
     [
       'no title',
       store({ blog: { ...blog, title: undefined } }),
       "record 'blog' in table",
-      'no valid title',
+      'its own is not valid',
       store({ blog: { ...blog, title: 'blog' } }),
     ],
     [

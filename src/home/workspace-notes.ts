@@ -15,15 +15,15 @@ export const folderFound = phrase<{ title: string; folder: string }>(
 )
 
 export const titleWritten = phrase<{ title: string }>('workspace-mend/title-written', ({ title }) => ({
-  en: `The workspace "${title}" had no valid title, so we wrote this one.`,
-  zh: `工作区“${title}”原本没有有效的名称，现在的名称是补上的。`,
+  en: `The workspace "${title}" gets this title because its own is not valid.`,
+  zh: `工作区“${title}”原本没有有效的名称，这个名称是补上的。`,
 }))
 
 export const sessionsRead = phrase<{ title: string; kept: number }>(
   'workspace-mend/sessions-read',
   ({ title, kept }) => ({
-    en: `The workspace "${title}" had no valid list of sessions. The ids that could be read stay: ${kept}.`,
-    zh: `工作区“${title}”的会话列表无效，已保留能读出的 ${kept} 个 ID。`,
+    en: `The workspace "${title}" has a damaged list of sessions. It keeps those that can be read: ${kept}.`,
+    zh: `工作区“${title}”的会话列表无效，保留能读出的 ${kept} 个 ID。`,
   }),
 )
 
@@ -38,7 +38,7 @@ export const timeInvented = phrase<{ title: string; member: 'createdAt' | 'updat
 export const folderCorrected = phrase<{ title: string; folder: string }>(
   'workspace-mend/folder-corrected',
   ({ title, folder }) => ({
-    en: `The workspace "${title}" had the folder of another. It gets that of its sessions, ${folder}.`,
+    en: `The workspace "${title}" has the same folder as another. It gets that of its sessions, ${folder}.`,
     zh: `工作区“${title}”占用了另一个工作区的文件夹，现改用其会话所在的文件夹 ${folder}。`,
   }),
 )
@@ -46,7 +46,7 @@ export const folderCorrected = phrase<{ title: string; folder: string }>(
 export const merged = phrase<{ first: string; second: string; title: string }>(
   'workspace-mend/merged',
   ({ first, second, title }) => ({
-    en: `The workspaces "${first}" and "${second}" had one folder. They become "${title}", with the sessions of both.`,
+    en: `The workspaces "${first}" and "${second}" are for the same folder. They become "${title}", with the sessions of both.`,
     zh: `工作区“${first}”和“${second}”指向同一个文件夹，现合并为“${title}”，两者的会话都会保留。`,
   }),
 )
@@ -54,14 +54,14 @@ export const merged = phrase<{ first: string; second: string; title: string }>(
 export const listedOnce = phrase<{ session: string; title: string }>(
   'workspace-mend/listed-once',
   ({ session, title }) => ({
-    en: `${session} was listed more than once. It is now only in "${title}".`,
-    zh: `${session} 被重复列出，现在只属于“${title}”。`,
+    en: `${session} is listed more than once. It stays only in "${title}".`,
+    zh: `${session} 被重复列出，只保留在“${title}”中。`,
   }),
 )
 
 export const globalLost = phrase('workspace-mend/global-lost', () => ({
-  en: '`global` was unreadable. Archive flags and pins are lost.',
-  zh: '`global` 无法读取，归档和置顶标记已丢失。',
+  en: 'Its `global` section cannot be read, so it is no longer known which sessions are archived or pinned.',
+  zh: '其中的 `global` 部分无法读取，因此无法得知哪些会话被归档或置顶。',
 }))
 
 export const initializedSet = phrase<{ value: boolean }>('workspace-mend/initialized-set', ({ value }) => ({
@@ -70,31 +70,31 @@ export const initializedSet = phrase<{ value: boolean }>('workspace-mend/initial
 }))
 
 export const orderRebuilt = phrase('workspace-mend/order-rebuilt', () => ({
-  en: 'The order now names each workspace that exists, once.',
-  zh: '排序已重建，每个现存的工作区恰好出现一次。',
+  en: 'The order of the sidebar is rebuilt, with each workspace in it once.',
+  zh: '重建侧边栏的排序，每个现存的工作区恰好出现一次。',
 }))
 
 export const marksRead = phrase<{ marks: 'archived' | 'pinned'; kept: number }>(
   'workspace-mend/marks-read',
   ({ marks, kept }) => ({
-    en: `Some ${marks === 'archived' ? 'archive flags' : 'pins'} may be lost, since their list was malformed. Those that could be read stay: ${kept}.`,
-    zh: `${marks === 'archived' ? '归档' : '置顶'}列表格式有误，部分标记可能丢失。已保留能读出的 ${kept} 个。`,
+    en: `Some ${marks === 'archived' ? 'archive flags' : 'pins'} may be lost, since their list is damaged. Those that can be read stay: ${kept}.`,
+    zh: `${marks === 'archived' ? '归档' : '置顶'}列表格式有误，部分标记可能丢失。保留能读出的 ${kept} 个。`,
   }),
 )
 
 export const defaultRemoved = phrase('workspace-mend/default-removed', () => ({
-  en: 'The mark of the default workspace was malformed, and is removed.',
-  zh: '默认工作区的标记格式有误，已移除。',
+  en: 'The mark of the default workspace is damaged, and is removed.',
+  zh: '默认工作区的标记格式有误，予以移除。',
 }))
 
 export const pendingRemoved = phrase('workspace-mend/pending-removed', () => ({
   en: 'The mark of an unfinished create or delete is removed.',
-  zh: '已移除未完成的创建或删除所留下的标记。',
+  zh: '移除未完成的创建或删除所留下的标记。',
 }))
 
 export const headerRewritten = phrase('workspace-mend/header-rewritten', () => ({
   en: 'Its header is written anew.',
-  zh: '文件头已重写。',
+  zh: '重写文件头。',
 }))
 
 export const newerVersion = phrase<{ version: number }>('workspace-mend/newer-version', ({ version }) => ({
@@ -103,8 +103,8 @@ export const newerVersion = phrase<{ version: number }>('workspace-mend/newer-ve
 }))
 
 export const idsInvented = phrase('workspace-mend/ids-invented', () => ({
-  en: 'The workspaces were a list, so their ids are invented.',
-  zh: '工作区被存成了列表，因此它们的 ID 是补上的。',
+  en: 'The workspaces are stored without their ids, so they get new ones.',
+  zh: '存储的工作区没有 ID，因此为它们补上新的 ID。',
 }))
 
 export const noneLeft = phrase('workspace-mend/none-left', () => ({
@@ -113,11 +113,11 @@ export const noneLeft = phrase('workspace-mend/none-left', () => ({
 }))
 
 export const halfMade = phrase<{ id: string }>('workspace-mend/half-made', ({ id }) => ({
-  en: `The workspace ${id} was half created or half deleted. It goes, as the host would have it.`,
+  en: `The workspace ${id} was half created or half deleted. It is removed, as the host itself would do.`,
   zh: `工作区 ${id} 只创建或删除了一半，现按宿主的做法将其移除。`,
 }))
 
 export const noRecord = phrase<{ id: string }>('workspace-mend/no-record', ({ id }) => ({
   en: `The workspace ${id} has no record, so its title and its list are lost.`,
-  zh: `工作区 ${id} 没有记录，它的名称和会话列表已丢失。`,
+  zh: `工作区 ${id} 没有记录，它的名称和会话列表无法找回。`,
 }))

@@ -8,8 +8,8 @@ import { outcomeFor, type WriteReport } from '../write/outcome.ts'
 import { type WriteOptions, write } from '../write/write.ts'
 
 const onlyInBackup = phrase('quarantine/only-in-backup', () => ({
-  en: 'Its files are now only in the backup of this operation.',
-  zh: '它的文件现在只存在于本次操作的备份中。',
+  en: 'Its files move into the backup of this operation, and `undo` brings them back.',
+  zh: '它的文件移入本次操作的备份，可用 `undo` 恢复。',
 }))
 
 const lostToParent = phrase<{ parent: string }>('quarantine/lost-to-parent', ({ parent }) => ({
@@ -18,7 +18,7 @@ const lostToParent = phrase<{ parent: string }>('quarantine/lost-to-parent', ({ 
 }))
 
 const childrenStayed = phrase<{ children: number }>('quarantine/children-stayed', ({ children }) => ({
-  en: `Its ${plural(children, 'child session')} stayed.`,
+  en: `The home keeps its ${plural(children, 'child session')}.`,
   zh: `它的 ${grouped(children)} 个子智能体会话仍留在原处。`,
 }))
 

@@ -42,8 +42,8 @@ const revoke = phrase('scrub/revoke', () => ({
 }))
 
 const othersUnread = phrase('scrub/others-unread', () => ({
-  en: 'Only the named sessions, their forks and their children were read. With no session, `scrub` reads them all.',
-  zh: '只读取了指定的会话及其分叉和子会话。不指定会话时，`scrub` 会读取全部会话。',
+  en: 'Only the named sessions, their forks and their children are read. With no session, `scrub` reads them all.',
+  zh: '只读取指定的会话及其分叉和子会话。不指定会话时，`scrub` 会读取全部会话。',
 }))
 
 const wiped = phrase<{ count: number }>('scrub/wiped', ({ count }) => ({
@@ -52,13 +52,13 @@ const wiped = phrase<{ count: number }>('scrub/wiped', ({ count }) => ({
 }))
 
 const plainLines = phrase<{ count: number }>('scrub/plain-lines', ({ count }) => ({
-  en: `Of the lines that you gave, ${count} may be ordinary text, and counted only together with the others. If one is a secret by itself, scrub it alone.`,
-  zh: `输入中有 ${count} 行可能是普通文本，只在与其他行一起出现时才算数。如果其中某一行本身就是密钥，请单独清除它。`,
+  en: `Of the lines that you gave, ${count} may be ordinary text, and will be masked only together with the others. If one is a secret by itself, scrub it alone.`,
+  zh: `输入中有 ${count} 行可能是普通文本，只在与其他行一起出现时才会被遮盖。如果其中某一行本身就是密钥，请单独清除它。`,
 }))
 
 const plainPasswords = phrase('scrub/plain-passwords', () => ({
-  en: 'A password may be ordinary text, so it counted only inside a URL or a setting like yours. Look for other copies with `search`.',
-  zh: '某个密码可能是普通文本，因此只在同样的 URL 或设置项中才算数。其他位置的副本请用 `search` 查找。',
+  en: 'A password may be ordinary text, so it is masked only inside a URL or a setting like yours. Look for other copies with `search`.',
+  zh: '某个密码可能是普通文本，因此只在同样的 URL 或设置项中才会被遮盖。其他位置的副本请用 `search` 查找。',
 }))
 
 const moved = phrase('scrub/attachments-moved', () => ({

@@ -27,7 +27,7 @@ const hid = phrase<Compacted>(
   ({ turns: [first, last], charactersBefore: before, charactersAfter: after }) => ({
     en:
       `The model gets excerpts in place of ${first === last ? `turn ${first}` : `turns ${first} to ${last}`}: ` +
-      `${plural(after, 'character')} in all, where it got ${grouped(before)}. The history stays readable.`,
+      `${plural(after, 'character')} in all, instead of ${grouped(before)}. The history stays readable.`,
     zh: `模型将收到第 ${first === last ? first : `${first} 至 ${last}`} 轮的摘录而不是原文：总共 ${grouped(after)} 个字符，此前是 ${grouped(before)} 个。历史记录仍可阅读。`,
   }),
 )

@@ -44,18 +44,18 @@ export interface Split {
 
 const turnsText = ([first, last]: [number, number]): { en: string; zh: string } =>
   first === last
-    ? { en: `Turn ${first}`, zh: `第 ${first} 轮` }
-    : { en: `Turns ${grouped(first)} to ${grouped(last)}`, zh: `第 ${grouped(first)} 至 ${grouped(last)} 轮` }
+    ? { en: `turn ${first}`, zh: `第 ${first} 轮` }
+    : { en: `turns ${grouped(first)} to ${grouped(last)}`, zh: `第 ${grouped(first)} 至 ${grouped(last)} 轮` }
 
 const movedToOne = phrase<{ turns: [number, number]; id: string }>('split/moved', ({ turns, id }) => ({
-  en: `${turnsText(turns).en}: moved to the archive ${id}.`,
+  en: `Moves ${turnsText(turns).en} to the archived session ${id}.`,
   zh: `${turnsText(turns).zh}：移入归档会话 ${id}。`,
 }))
 
 const movedToSeveral = phrase<{ turns: [number, number]; count: number; first: string; last: string }>(
   'split/moved-in-parts',
   ({ turns, count, first, last }) => ({
-    en: `${turnsText(turns).en}: moved to ${plural(count, 'archive')} that are small enough for the host, from ${first} to ${last}.`,
+    en: `Moves ${turnsText(turns).en} to ${plural(count, 'archive')} that are small enough for the host, from ${first} to ${last}.`,
     zh: `${turnsText(turns).zh}：移入 ${grouped(count)} 个宿主能够打开的归档会话，从 ${first} 到 ${last}。`,
   }),
 )
@@ -64,16 +64,16 @@ const shrunk = phrase<{ before: number; after: number; next: number | undefined 
   'split/shrunk',
   ({ before, after, next }) => ({
     en:
-      `The log has ${plural(after, 'byte')}, where it had ${grouped(before)}. Turn 1 now stands for the moved turns` +
-      `${next === undefined ? '' : `, and the old turn ${grouped(next)} is turn 2`}.`,
+      `The log goes from ${grouped(before)} to ${plural(after, 'byte')}. A new turn 1 stands for the moved turns` +
+      `${next === undefined ? '' : `, and the old turn ${grouped(next)} becomes turn 2`}.`,
     zh:
-      `日志现为 ${grouped(after)} 字节，此前是 ${grouped(before)} 字节。现在的第 1 轮代表被移走的各轮` +
+      `日志从 ${grouped(before)} 字节变为 ${grouped(after)} 字节。新的第 1 轮代表被移走的各轮` +
       `${next === undefined ? '' : `，原来的第 ${grouped(next)} 轮成为第 2 轮`}。`,
   }),
 )
 
 const summarised = phrase<{ before: number; after: number }>('split/summarised', ({ before, after }) => ({
-  en: `The model gets a summary in their place: ${plural(after, 'character')} in all, where it got ${grouped(before)}.`,
+  en: `The model gets a summary in their place: ${plural(after, 'character')} in all, instead of ${grouped(before)}.`,
   zh: `模型将收到它们的摘要而不是原文：总共 ${grouped(after)} 个字符，此前是 ${grouped(before)} 个。`,
 }))
 

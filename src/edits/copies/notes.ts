@@ -21,24 +21,24 @@ export interface Imported {
 const RESULTS = {
   extended: phrase('import/extended', () => ({
     en: 'The imported copy goes further, and extends the one that was here.',
-    zh: '导入的副本内容更多，已接在原有会话之后。',
+    zh: '导入的副本内容更多，多出的部分接在原有会话之后。',
   })),
   added: phrase('import/added', () => ({ en: 'It is new in this home.', zh: '这是当前主目录中的新会话。' })),
 }
 
 const beside = phrase<{ source: string }>('import/beside', ({ source }) => ({
-  en: `${source} went on differently here, so this copy is a branch beside it.`,
-  zh: `${source} 在这里有不同的后续对话，因此导入的副本成为它旁边的一个分支。`,
+  en: `${source} has different turns in this home, so both are kept: this copy becomes a separate session beside it.`,
+  zh: `${source} 在这里有不同的后续对话，因此两份都保留：导入的副本成为它旁边的一个独立会话。`,
 }))
 
 export const mendedFromSource = phrase('import/mended', () => ({
-  en: 'The log here had holes or damage, and was mended with the help of the imported copy.',
-  zh: '本机的日志有空缺或损坏，已借助导入的副本修复。',
+  en: 'Missing or damaged parts of the log here are mended from the imported copy.',
+  zh: '本机日志中缺失或损坏的部分借助导入的副本修复。',
 }))
 
 export const salvaged = phrase('import/salvaged', () => ({
-  en: 'The imported copy has faults, so it came as a repair would leave it. The source is unchanged.',
-  zh: '导入的副本有问题，因此导入的是它修复后的内容。来源未被更改。',
+  en: 'The imported copy has faults, so it is repaired on the way in. The source stays as it is.',
+  zh: '导入的副本有问题，因此导入的是它修复后的内容。来源保持不变。',
 }))
 
 export const eventsGivenUp = phrase<{ count: number }>('import/given-up', ({ count }) => ({
@@ -57,13 +57,13 @@ export const staysRemoved = phrase<{ id: string }>('import/stays-removed', ({ id
 }))
 
 export const staysHidden = phrase<{ id: string }>('import/stays-hidden', ({ id }) => ({
-  en: `The source's ${brief(id)} still has text that you trimmed or scrubbed here, which stays out. If it is a secret, scrub the source too, and this home again if turns came that may repeat it.`,
-  zh: `来源中的 ${brief(id)} 仍含有你在这里用 trim 或 scrub 去掉的文字，这些文字不会导入。如果那是密钥，请对来源也运行 scrub；若导入的轮次可能再次提到它，请对这个主目录再运行一次。`,
+  en: `The source's ${brief(id)} still has text that you trimmed or scrubbed here, which stays out. If it is a secret, scrub the source too, and scrub this home again, since the new turns may repeat it.`,
+  zh: `来源中的 ${brief(id)} 仍含有你在这里用 trim 或 scrub 去掉的文字，这些文字不会导入。如果那是密钥，请对来源也运行 scrub；新导入的轮次可能再次提到它，因此请对这个主目录再运行一次。`,
 }))
 
 export const broughtBack = phrase('import/brought-back', () => ({
   en: 'As you asked, it comes with what you had removed, trimmed or scrubbed here.',
-  zh: '按你的要求，你曾在这里移除或用 trim、scrub 去掉的内容也一并导入了。',
+  zh: '按你的要求，你曾在这里移除或用 trim、scrub 去掉的内容也一并导入。',
 }))
 
 const wider = phrase<{ sandbox: string; isNew: boolean }>('import/wider', ({ sandbox, isNew }) => ({
@@ -87,8 +87,8 @@ export const attachmentsMissing = phrase<{ count: number }>('import/attachments-
 }))
 
 export const alreadyHere = phrase<{ count: number }>('import/already-here', ({ count }) => ({
-  en: `This home has all of ${plural(count, 'session')} already.`,
-  zh: `有 ${grouped(count)} 个会话的全部内容已在当前主目录中。`,
+  en: `Already in this home, with nothing new to import: ${plural(count, 'session')}.`,
+  zh: `有 ${grouped(count)} 个会话已在当前主目录中，没有需要导入的新内容。`,
 }))
 
 export const staysPut = phrase('import/stays-put', () => ({

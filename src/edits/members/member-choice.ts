@@ -31,7 +31,7 @@ interface Chosen {
 
 const leftOut = phrase<{ count: number }>('member/left-out', ({ count }) => ({
   en: `Left out: ${plural(count, 'member')} that the host cannot resume. \`members\` says why.`,
-  zh: `已跳过 ${grouped(count)} 个宿主无法恢复的成员。\`members\` 会说明原因。`,
+  zh: `跳过 ${grouped(count)} 个宿主无法恢复的成员。\`members\` 会说明原因。`,
 }))
 
 function onRoster(context: Context, lead: SessionEntry, { team, facts }: Replay, member: string | undefined): Chosen {

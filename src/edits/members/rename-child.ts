@@ -16,8 +16,8 @@ import { diagnoseRoot } from './new-member.ts'
 import type { CopyChoice, Renaming } from './rename-member.ts'
 
 const childRenamed = phrase<{ from: string; to: string }>('rename/child', ({ from, to }) => ({
-  en: `${from} is now ${to}. Earlier messages still use the old name, so tell the lead the new one.`,
-  zh: `${from} 已改名为 ${to}。之前的消息仍使用旧名称，请把新名称告诉负责人。`,
+  en: `${from} becomes ${to}. Earlier messages still use the old name, so tell the lead the new one.`,
+  zh: `${from} 改名为 ${to}。之前的消息仍使用旧名称，请把新名称告诉负责人。`,
 }))
 
 function nameEdit({ replay }: Diagnosis, child: Child, to: string): Edit {

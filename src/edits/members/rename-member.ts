@@ -44,18 +44,18 @@ export interface Renaming {
 }
 
 const renamed = phrase<{ from: string; to: string }>('rename/in-place', ({ from, to }) => ({
-  en: `${from} is now ${to}. Its own history still uses the old name, so tell it the new one in a message.`,
-  zh: `${from} 已改名为 ${to}。它自己的历史记录仍使用旧名称，请发消息告诉它新名称。`,
+  en: `${from} becomes ${to}. Its own history still uses the old name, so tell it the new one in a message.`,
+  zh: `${from} 改名为 ${to}。它自己的历史记录仍使用旧名称，请发消息告诉它新名称。`,
 }))
 
 const copied = phrase<{ from: string; to: string; events: number }>('rename/copied', ({ from, to, events }) => ({
-  en: `${to} has the conversation of ${from}: ${plural(events, 'event')} decoded from the copy and compared.`,
-  zh: `${to} 已接手 ${from} 的对话：已从副本中解码并比对 ${grouped(events)} 个事件。`,
+  en: `${to} gets a copy of the conversation of ${from}, checked against the original (${plural(events, 'event')}).`,
+  zh: `${to} 获得 ${from} 的对话副本，副本与原日志核对一致（${grouped(events)} 个事件）。`,
 }))
 
 const seededForm = phrase('rename/seeded-form', () => ({
-  en: 'The log has delivery markers that name the old session, so the copy is in the seeded form.',
-  zh: '日志中有指向旧会话的投递标记，因此副本采用继承历史的形式。',
+  en: 'The log records uploads under the old id, so the copy holds the conversation as inherited history, as a fork does.',
+  zh: '日志中有以旧 ID 上传的记录，因此副本像分叉会话一样，把这段对话作为继承的历史保存。',
 }))
 
 const inputMoved = phrase<{ to: string }>('rename/input-moved', ({ to }) => ({
@@ -66,14 +66,14 @@ const inputMoved = phrase<{ to: string }>('rename/input-moved', ({ to }) => ({
 const handedOver = phrase<{ to: string; tasks: number; messages: number }>(
   'rename/handed-over',
   ({ to, tasks, messages }) => ({
-    en: `${plural(tasks, 'open task')} and ${plural(messages, 'undelivered message')} went to ${to}.`,
-    zh: `${grouped(tasks)} 个未完成的任务和 ${grouped(messages)} 条未送达的消息已转给 ${to}。`,
+    en: `${to} takes over ${plural(tasks, 'open task')} and ${plural(messages, 'undelivered message')}.`,
+    zh: `${to} 接手 ${grouped(tasks)} 个未完成的任务和 ${grouped(messages)} 条未送达的消息。`,
   }),
 )
 
 const tasksHandedOver = phrase<{ to: string; tasks: number }>('rename/tasks-handed-over', ({ to, tasks }) => ({
-  en: `${plural(tasks, 'open task')} went to ${to}.`,
-  zh: `${grouped(tasks)} 个未完成的任务已转给 ${to}。`,
+  en: `${to} takes over ${plural(tasks, 'open task')}.`,
+  zh: `${to} 接手 ${grouped(tasks)} 个未完成的任务。`,
 }))
 
 const mailStranded = phrase<{ to: string; messages: number }>('rename/mail-stranded', ({ to, messages }) => ({

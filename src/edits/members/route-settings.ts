@@ -33,15 +33,15 @@ const shadowsPage = phrase<{ file: string }>('routes/shadows-page', ({ file }) =
 }))
 
 const sectionDiscarded = phrase<{ file: string }>('routes/section-discarded', ({ file }) => ({
-  en: `${file} has an older form of this setting, which this host discards. Its routes were not carried over.`,
-  zh: `${file} 中有这项设置的旧写法，此宿主会丢弃它。其中的模型路由没有沿用过来。`,
+  en: `${file} has an older form of this setting, which this host discards. Its routes are not carried over.`,
+  zh: `${file} 中有这项设置的旧写法，此宿主会丢弃它。其中的模型路由不会沿用。`,
 }))
 
 export function readSetting({ home, host }: Context, profile: string | undefined): Promise<RouteSetting> {
   if (home.dir === undefined)
     throw failure('usage', {
-      en: 'A stray log has no settings. Name a home.',
-      zh: '游离的日志没有设置。请指定一个主目录。',
+      en: 'A log outside a home has no settings. Name a home with --home.',
+      zh: '不在主目录中的日志没有设置。请用 --home 指定一个主目录。',
     })
   return readRouteSetting(home.dir, host, profile)
 }

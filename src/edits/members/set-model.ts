@@ -30,12 +30,12 @@ const modelKept = phrase<{ route: Route | null }>('model/kept', ({ route }) => (
 }))
 
 const overrideChanged = phrase<{ forced: Route | null }>('model/override-changed', ({ forced }) => ({
-  en: `The conductor plugin forced ${describeRoute(forced).en}. Its override changes too.`,
+  en: `The conductor plugin has been forcing ${describeRoute(forced).en}. Its override changes too.`,
   zh: `conductor 插件原先强制使用：${describeRoute(forced).zh}。它的覆盖设置会一并更改。`,
 }))
 
 const ownOverrideChanged = phrase<{ forced: Route | null }>('model/own-override-changed', ({ forced }) => ({
-  en: `The dsh-surgeon plugin forced ${describeRoute(forced).en}. Its override changes too.`,
+  en: `The dsh-surgeon plugin has been forcing ${describeRoute(forced).en}. Its override changes too.`,
   zh: `dsh-surgeon 插件原先强制使用：${describeRoute(forced).zh}。它的覆盖设置会一并更改。`,
 }))
 
@@ -106,16 +106,16 @@ export async function planModel(
   const descriptor = facts.descriptors[0]?.data
   if (header.isChild && descriptor?.mode !== 'continuable') {
     throw failure('not-allowed', {
-      en: `${entry.id} ${descriptor ? 'is a one-shot child' : 'has no descriptor'}, so it never makes another request.`,
-      zh: `${entry.id} ${descriptor ? '是一次性子智能体' : '没有描述符'}，不会再发出请求。`,
+      en: `${entry.id} ${descriptor ? 'is a one-shot child' : 'lacks the record that the host needs to resume a child (its descriptor)'}, so it never makes another request.`,
+      zh: `${entry.id} ${descriptor ? '是一次性子智能体' : '缺少宿主恢复子智能体所需的记录（描述符）'}，不会再发出请求。`,
     })
   }
   await requireResumable(context, replay)
   const route = await routeFor(context, replay, text, options, named.id === entry.id ? undefined : named)
   if (descriptor?.version === 2 && route.reasoningEffort) {
     throw failure('unsupported', {
-      en: 'A descriptor of version 2 cannot hold an effort. Run `repair --host v4` on the child when you upgrade.',
-      zh: '版本 2 的描述符无法保存推理等级。升级时请对该子智能体运行 `repair --host v4`。',
+      en: 'This child was recorded by an older host, in a form that cannot hold an effort. Run `repair --host v4` on the child when you upgrade.',
+      zh: '该子智能体由较旧的宿主记录，这种记录无法保存推理等级。升级时请对该子智能体运行 `repair --host v4`。',
     })
   }
   const edits = routeEdits(facts, route)

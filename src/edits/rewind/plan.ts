@@ -23,13 +23,13 @@ const isLast = phrase<{ turn: number }>('rewind/is-last', ({ turn }) => ({
 }))
 
 const dropped = phrase<{ turns: number }>('rewind/dropped', ({ turns }) => ({
-  en: `Dropped ${plural(turns, 'turn')}. Files that tools changed in them stay as they are.`,
-  zh: `已丢弃 ${turns} 轮。工具在这些轮次中改动过的文件保持不变。`,
+  en: `Drops the last ${turns === 1 ? 'turn' : plural(turns, 'turn')}. Files that tools have changed stay as they are.`,
+  zh: `丢弃最后 ${turns} 轮。工具改动过的文件保持不变。`,
 }))
 
 const teamRecords = phrase<{ count: number }>('rewind/team-records', ({ count }) => ({
-  en: `${plural(count, 'record')} of members and children went with them. Their own logs stay.`,
-  zh: `同时丢弃了 ${count} 条关于成员和子智能体的记录。它们各自的日志保持不变。`,
+  en: `Also drops ${plural(count, 'record')} about members and children. Their own logs stay.`,
+  zh: `同时丢弃 ${count} 条关于成员和子智能体的记录。它们各自的日志保持不变。`,
 }))
 
 interface Splice {

@@ -10,7 +10,7 @@ export const LEFT_REASONS = {
     en: 'A damaged part of this copy cannot be read, and may hold it. `scrub --wipe-unreadable` zeroes that part',
     zh: '这份副本中损坏的部分无法读取，可能含有密钥。`scrub --wipe-unreadable` 会把这部分清零',
   },
-  unreadable: { en: 'It could not be read', zh: '无法读取' },
+  unreadable: { en: 'It cannot be read', zh: '无法读取' },
   vital: { en: 'It is in a name or a path that the host relies on', zh: '密钥位于宿主依赖的名称或路径中' },
   binary: {
     en: 'It is in a file that is not text. Delete the file if you can spare it',
@@ -36,7 +36,7 @@ export const LEFT_REASONS = {
     en: 'The backup could not be scrubbed. Mount its disk, or stop what uses it, and run `scrub` again',
     zh: '未能清理备份。请挂载它所在的磁盘，或停止正在使用它的程序，然后重新运行 `scrub`',
   },
-  refused: { en: 'It could not be changed', zh: '无法更改' },
+  refused: { en: 'It cannot be changed', zh: '无法更改' },
 } satisfies Record<string, Text>
 
 export interface Left {

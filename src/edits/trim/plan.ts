@@ -35,15 +35,15 @@ const trimmedOne = phrase<Trimmed>('trim/message', ({ seq, turn, kind, character
     ...(attachments > 0 ? [{ en: plural(attachments, 'attachment'), zh: `${attachments} 个附件` }] : []),
   ]
   const words = (at: Text): Text => ({
-    en: `A ${en} in turn ${turn}${at.en}: ${lost.map((part) => part.en).join(' and ')} give way to a stand-in.`,
-    zh: `第 ${turn} 轮的一条${zh}${at.zh}：${lost.map((part) => part.zh).join('和 ')}换成了简短的占位文字。`,
+    en: `A ${en} in turn ${turn}${at.en}: a short placeholder replaces ${lost.map((part) => part.en).join(' and ')}.`,
+    zh: `第 ${turn} 轮的一条${zh}${at.zh}：${lost.map((part) => part.zh).join('和 ')}换成简短的占位文字。`,
   })
   return { ...words({ en: ` (seq ${seq})`, zh: `（序号 ${seq}）` }), plain: words({ en: '', zh: '' }) }
 })
 
 const trimmedMore = phrase<{ count: number; lastTurn: number }>('trim/more', ({ count, lastTurn }) => ({
-  en: `So do parts of ${plural(count, 'more message')}, up to turn ${lastTurn}.`,
-  zh: `另有 ${grouped(count)} 条消息也作了同样的处理，直到第 ${lastTurn} 轮。`,
+  en: `The same goes for ${plural(count, 'more message')}, up to turn ${lastTurn}.`,
+  zh: `另有 ${grouped(count)} 条消息也作同样的处理，直到第 ${lastTurn} 轮。`,
 }))
 
 const nothingToTrim = phrase('trim/nothing', () => ({
@@ -54,8 +54,8 @@ const nothingToTrim = phrase('trim/nothing', () => ({
 const trimmedQuote = phrase<Pick<Trimmed, 'turn' | 'kind' | 'characters'>>(
   'trim/quote',
   ({ turn, kind, characters }) => ({
-    en: `The summary that \`compact\` wrote quotes a ${KIND_NAMES[kind].en} in turn ${turn}: ${plural(characters, 'character')} give way to a stand-in. The hidden message stays in the log.`,
-    zh: `\`compact\` 写下的摘要引用了第 ${turn} 轮的一条${KIND_NAMES[kind].zh}：${grouped(characters)} 个字符换成了简短的占位文字。被隐藏的原消息仍保留在日志中。`,
+    en: `The summary that \`compact\` wrote quotes a ${KIND_NAMES[kind].en} in turn ${turn}: a short placeholder replaces ${plural(characters, 'character')}. The hidden message stays in the log.`,
+    zh: `\`compact\` 写下的摘要引用了第 ${turn} 轮的一条${KIND_NAMES[kind].zh}：${grouped(characters)} 个字符换成简短的占位文字。被隐藏的原消息仍保留在日志中。`,
   }),
 )
 
