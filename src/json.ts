@@ -91,15 +91,3 @@ export function sameJson(a: unknown, b: unknown): boolean {
   const keys = Object.keys(a)
   return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameJson(a[key], b[key]))
 }
-
-/** One spelling for all values that are `sameJson`. */
-export function canonicalJson(value: unknown): string {
-  if (typeof value !== 'object' || value === null) return String(JSON.stringify(value))
-  let text = ''
-  if (Array.isArray(value)) {
-    for (const item of value) text += `${canonicalJson(item)},`
-    return `[${text}]`
-  }
-  for (const key of Object.keys(value).sort()) text += `${key.length}:${key}${canonicalJson((value as Dict)[key])},`
-  return `{${text}}`
-}
