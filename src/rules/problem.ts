@@ -133,6 +133,18 @@ export interface Traits {
   forAuthor?: Text | undefined
   /** The member of a message's source whose value is searched for in the code of plugins. */
   sourceClue?: 'kind' | 'plugin'
+  /** It is a warning, since only the provider or the user can tell whether it stops the session. It usually does. */
+  usuallyStops?: true
+  /** Where it is only a warning, a running host can confirm it by trying to resume the session. */
+  hostCanConfirm?: true
+  /** Nothing is wrong with the session for a newer host, so the page does not offer to set it aside. */
+  isSoundForNewerHost?: true
+  /** What the user may choose to mend it. The page offers that beside the suggested command. */
+  helpfulChoice?: 'preset' | 'folder' | 'model'
+  /** What the plugin's page advises when it has no button to offer. */
+  pageAdvice?: Text
+  /** The cause may lie outside the log, so the page shows its advice beside the buttons too. */
+  causeMayBeElsewhere?: true
 }
 
 /** One entry of the catalogue: how a problem is seen, what it means, how it is mended. */

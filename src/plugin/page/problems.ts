@@ -1,16 +1,13 @@
 // From what `doctor` found to the problems of the page, each with the ways that a dry run shows to work.
 
-import { type DoctorReport, type Finding, type Text, textOfError, type WriteReport } from '../../index.ts'
+import { type DoctorReport, textOfError, traitsOf, type WriteReport } from '../../index.ts'
 import type { Problem, Way } from './api.ts'
 import { offerOf } from './choices.ts'
 import { costOf } from './cost.ts'
 import { type Asking, type Case, type Remedy, remediesFor } from './remedies.ts'
 
-/** Only the provider or the person can tell whether these stop a session, so they are warnings. They usually do. */
-const LIKELY_TO_STOP: readonly Finding['code'][] = ['repeated-failure', 'missing-cwd']
-
 export function stops({ finding: { severity, code, dropsRest } }: Case): boolean {
-  return severity === 'error' || dropsRest === true || LIKELY_TO_STOP.includes(code)
+  return severity === 'error' || dropsRest === true || traitsOf(code).usuallyStops === true
 }
 
 export function casesIn({ findings, sessions }: DoctorReport): Case[] {
@@ -83,32 +80,9 @@ async function weigh(one: Case, plans: Plans): Promise<Weighed> {
   return weighed
 }
 
-const ADVICE: Partial<Record<Finding['code'], Text>> = {
-  'repeated-failure': {
-    en: "If a new session fails too, check the provider's key, balance and network in Settings.",
-    zh: '如果新会话也失败，请在设置中检查模型提供方的密钥、余额和网络。',
-  },
-  'context-overflow': {
-    en: 'Choose a model with a larger context window, or export the session and go on in a new one.',
-    zh: '请选择上下文窗口更大的模型，或导出此会话后在新会话中继续。',
-  },
-  'oversized-log': {
-    en: 'Quit the host, and run dsh-surgeon doctor in a terminal. It gives the command that archives the earlier turns.',
-    zh: '请退出宿主，然后在终端中运行 dsh-surgeon doctor，它会给出把较早各轮归档的命令。',
-  },
-  'newer-format': {
-    en: 'A newer release of the host wrote this session. Update the host to open it.',
-    zh: '此会话由更新版本的宿主写入。请升级宿主后再打开。',
-  },
-  'missing-member': { en: 'Ask the lead to add a new member in its place.', zh: '请让队长添加一个新成员来代替它。' },
-  'unauthorised-route': {
-    en: 'Type /member-model in its lead to choose a model that is allowed.',
-    zh: '请在队长会话中输入 /member-model，选择一个已获授权的模型。',
-  },
-}
-
 function adviceFor({ finding, session, ways, refusal }: Weighed, { lang }: Asking): string | undefined {
-  if (ways.length > 0) return finding.code === 'repeated-failure' ? ADVICE[finding.code]?.[lang] : undefined
+  const { pageAdvice, causeMayBeElsewhere } = traitsOf(finding.code)
+  if (ways.length > 0) return causeMayBeElsewhere && pageAdvice?.[lang]
   const general = !stops({ finding })
     ? { en: 'This stops no session, so you can leave it.', zh: '这不会妨碍任何会话，可以不作处理。' }
     : session
@@ -120,7 +94,7 @@ function adviceFor({ finding, session, ways, refusal }: Weighed, { lang }: Askin
           en: 'This cannot be changed while the host runs. Quit it, and run dsh-surgeon doctor in a terminal.',
           zh: '宿主运行时无法更改此项。请退出宿主，然后在终端中运行 dsh-surgeon doctor。',
         }
-  return [refusal ?? [], (ADVICE[finding.code] ?? general)[lang]].flat().join(' ')
+  return [refusal ?? [], (pageAdvice ?? general)[lang]].flat().join(' ')
 }
 
 /** A message that names a command of the CLI is no use in the page, and neither is one of many. */

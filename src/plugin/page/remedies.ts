@@ -1,6 +1,6 @@
 // What can be done about a finding, and how each of those is run.
 
-import type { Action, Finding, Language, Text, WriteReport } from '../../index.ts'
+import { type Action, type Finding, type Language, type Text, traitsOf, type WriteReport } from '../../index.ts'
 import type { Surgeon } from '../surgeon.ts'
 
 export type Choice = 'agentPreset' | 'model' | 'preset' | 'folder'
@@ -200,11 +200,11 @@ function alternatives({ finding: { code, action, turn, blocks, takesDown }, sess
     isLastResort: true,
     run: runRepair((cwd) => ({ cwd })),
   }
-  const isInTheWay = (blocks || takesDown) && action?.command !== 'quarantine' && code !== 'newer-format'
+  const { helpfulChoice, isSoundForNewerHost } = traitsOf(code)
+  const withChoice = { preset: repairWith('preset'), folder: withFolder, model: setModel(id) }
+  const isInTheWay = (blocks || takesDown) && action?.command !== 'quarantine' && !isSoundForNewerHost
   return [
-    ...(code === 'dangling-preset' ? [repairWith('preset')] : []),
-    ...(code === 'bad-header' ? [withFolder] : []),
-    ...(code === 'repeated-failure' ? [setModel(id)] : []),
+    ...(helpfulChoice ? [withChoice[helpfulChoice]] : []),
     ...(culpritTurn ? [rewind(id, culpritTurn)] : []),
     ...(isInTheWay ? [{ ...quarantine(id), isLastResort: true as const }] : []),
   ]

@@ -2,7 +2,7 @@
 
 import fs from 'node:fs'
 import path from 'node:path'
-import { backupMemo, type DoctorReport, type HistoryEntry, type SessionReport } from '../../index.ts'
+import { backupMemo, type DoctorReport, type HistoryEntry, type SessionReport, traitsOf } from '../../index.ts'
 import { healedOperations } from '../healed.ts'
 import { untoldCulprits } from '../witness.ts'
 import type { HomeState, Mended, PluginAtFault, SessionState } from './api.ts'
@@ -62,7 +62,7 @@ function pluginsIn(
  */
 async function stoppersIn({ surgeon }: Asking, report: DoctorReport, id: string): Promise<Case[]> {
   const cases = casesIn(report)
-  const doubted = cases.find((one) => one.finding.code === 'missing-agent-preset' && !stops(one))
+  const doubted = cases.find((one) => traitsOf(one.finding.code).hostCanConfirm && !stops(one))
   const isRefused =
     doubted &&
     (await surgeon.host

@@ -140,6 +140,7 @@ export const badHeader = problem({
       'guesses. It asks for `--cwd` when the project folder cannot be known.',
     zh: '`repair` 会根据路径、宿主的缓存、相关会话和事件重建文件头，并说明哪些字段是推测的。无法确定项目文件夹时，会要求提供 `--cwd`。',
   },
+  helpfulChoice: 'folder',
   hostErrors: [
     /header-less|header line is not valid JSON|first line is not a|header frame failed validation|retired policy baseline/,
     /physical header|filename identifies v|header id cannot name a storage path|session header \w+ must be/,

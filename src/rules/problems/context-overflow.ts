@@ -180,6 +180,10 @@ export const contextOverflow = problem({
     zh: '`doctor` 会指出过大的消息，并给出能让其余内容放得下的 `trim` 或 `compact` 命令，两者都会保留之后的各轮。用 `set-model` 换成上下文窗口更大的模型则不会丢失任何内容。如果报错是 HTTP 413，宿主随请求上传的原始日志也计算在内，而 `compact` 无法缩短它：请在宿主的通用设置中关闭“上传 Session Log”。`repair` 不会做任何改动。',
   },
   needsDiagnosis: true,
+  pageAdvice: {
+    en: 'Choose a model with a larger context window, or export the session and go on in a new one.',
+    zh: '请选择上下文窗口更大的模型，或导出此会话后在新会话中继续。',
+  },
   hostErrors: TOO_LARGE,
   needsChoice: true,
   watch({ replay, host }, report) {

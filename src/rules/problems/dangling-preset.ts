@@ -61,6 +61,7 @@ export const danglingPreset = problem({
     zh: '`repair` 会追加该会话最近用过的另一个权限预设，以及相应的沙箱模式和审批策略。除非用 `--preset` 指定，权限不会超过 `workspace-write`。',
   },
   isAboutSettings: true,
+  helpfulChoice: 'preset',
   hostErrors: [/cannot restore preset/],
   stage: 'tail',
   watch(check, report) {

@@ -70,6 +70,7 @@ export const missingAgentPreset = problem({
   },
   needsDiagnosis: true,
   isAboutSettings: true,
+  hostCanConfirm: true,
   hostErrors: [/Unknown agent preset|agent-preset\/not-found/],
   stage: 'tail',
   needsChoice: true,

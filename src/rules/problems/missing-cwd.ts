@@ -42,6 +42,7 @@ export const missingCwd = problem({
     zh: '用 `relocate <old-dir> <new-dir>` 让会话跟随项目迁往新位置。',
   },
   needsDiagnosis: true,
+  usuallyStops: true,
   hostErrors: [/working-directory: directory does not exist/],
   inspect({ header, portable, entry }, report) {
     if (portable || !header || entry.kind === 'stray') return

@@ -29,6 +29,7 @@ export const missingMember = problem({
     zh: '把该成员的文件夹放回负责人的文件夹旁边，或用 `delete <lead> --member <name>` 把它从成员名单中移除。',
   },
   needsDiagnosis: true,
+  pageAdvice: { en: 'Ask the lead to add a new member in its place.', zh: '请让队长添加一个新成员来代替它。' },
   hostErrors: [],
   passes: true,
   watch: ({ replay, home, entry, portable }, report) => ({

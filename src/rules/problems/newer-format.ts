@@ -67,6 +67,11 @@ export const newerFormat = problem({
     zh: '请再次升级宿主，或用 `--host` 指明你使用的宿主。如果要继续使用旧版宿主，`repair --older-generation` 会把所有已迁移的会话退回升级前的日志，此后的轮次移入备份。',
   },
   needsDiagnosis: true,
+  pageAdvice: {
+    en: 'A newer release of the host wrote this session. Update the host to open it.',
+    zh: '此会话由更新版本的宿主写入。请升级宿主后再打开。',
+  },
+  isSoundForNewerHost: true,
   hostErrors: [/uses log format v\d+, but this harness reads only/],
   needsChoice: true,
   inspect: reportTooNew,

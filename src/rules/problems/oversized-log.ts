@@ -38,6 +38,10 @@ export const oversizedLog = problem({
     en: '`compact <session> --keep-turns <n> --split` moves the earlier turns to archived sessions. `repair` changes nothing.',
     zh: '`compact <session> --keep-turns <n> --split` 会把较早的各轮移入归档会话。`repair` 不会做任何改动。',
   },
+  pageAdvice: {
+    en: 'Quit the host, and run dsh-surgeon doctor in a terminal. It gives the command that archives the earlier turns.',
+    zh: '请退出宿主，然后在终端中运行 dsh-surgeon doctor，它会给出把较早各轮归档的命令。',
+  },
   hostErrors: [/JavaScript heap out of memory/],
   needsChoice: true,
   watch({ replay }, report) {

@@ -116,6 +116,13 @@ export const repeatedFailure = problem({
     zh: '`doctor <session>` 会引用该错误，并说明可以尝试什么：`set-model`、`trim` 或 `compact`，它们都可以撤销。`repair` 不会做任何改动。',
   },
   needsDiagnosis: true,
+  pageAdvice: {
+    en: "If a new session fails too, check the provider's key, balance and network in Settings.",
+    zh: '如果新会话也失败，请在设置中检查模型提供方的密钥、余额和网络。',
+  },
+  usuallyStops: true,
+  causeMayBeElsewhere: true,
+  helpfulChoice: 'model',
   hostErrors: [/tool_use`? ids were found without `?tool_result/],
   needsChoice: true,
   watch({ replay }, report) {

@@ -50,6 +50,10 @@ export const unauthorisedRoute = problem({
     zh: '对父会话执行 `routes set`，可为两者记录同一份列表；从 0.2.3 版起，请用 `routes settings` 编辑列表。`set-model --follow-lead` 可让子智能体改回负责人的模型路由。',
   },
   needsDiagnosis: true,
+  pageAdvice: {
+    en: 'Type /member-model in its lead to choose a model that is allowed.',
+    zh: '请在队长会话中输入 /member-model，选择一个已获授权的模型。',
+  },
   hostErrors: [/child LLM route .* is not allowed for this Session/],
   async relate({ replay: { header, facts }, relative, home, host }, report) {
     const { declaredRoute: route, allowedRoutes: own } = facts
