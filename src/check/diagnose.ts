@@ -58,10 +58,8 @@ class Examiner implements Pass {
   ) {
     const { bridges = [] } = options
     const { format } = layout
-    const replay = new Replay(
-      layout,
-      bridges.map(({ at }) => at),
-    )
+    const holes = bridges.map(({ at }) => at)
+    const replay = new Replay(layout, holes)
     this.host = around.host
     this.format = format
     this.strict = strictSince(format)
@@ -119,28 +117,24 @@ export async function diagnoseLog(
   around: Surroundings,
   options: DiagnoseOptions = {},
 ): Promise<Diagnosis> {
+  let examiner!: Examiner
   try {
-    return await examineLog(file, around, options)
+    const layout = await scanLog(file, {
+      begin(start) {
+        examiner = new Examiner(file, start, around, options)
+      },
+      row: (row) => examiner.row(row),
+      damage(damage) {
+        for (const watcher of examiner.watchers.all) watcher.damage?.(damage)
+      },
+      flaw(flaw) {
+        for (const watcher of examiner.watchers.all) watcher.flaw?.(flaw)
+      },
+    })
+    return await examiner.finish(layout)
   } catch (error) {
     throw contained(error)
   }
-}
-
-async function examineLog(file: LogFile, around: Surroundings, options: DiagnoseOptions): Promise<Diagnosis> {
-  let examiner!: Examiner
-  const layout = await scanLog(file, {
-    begin(start) {
-      examiner = new Examiner(file, start, around, options)
-    },
-    row: (row) => examiner.row(row),
-    damage(damage) {
-      for (const watcher of examiner.watchers.all) watcher.damage?.(damage)
-    },
-    flaw(flaw) {
-      for (const watcher of examiner.watchers.all) watcher.flaw?.(flaw)
-    },
-  })
-  return examiner.finish(layout)
 }
 
 function summarise(layout: Layout, replay: Replay): Summary {

@@ -56,7 +56,7 @@ export function hitsFrom(problem: Problem<ProblemCode>, host: Host, raise: (repo
 /** A log that could not be examined at all. It must not cost the others their verdict. */
 export function hitsOfFailure(error: Error, host: Host): Hit[] {
   const args = { reason: textOfError(error), takesDownList: errno(error) !== undefined }
-  // The other failures name their own cure.
+  // Any other failure already says in its message what to do.
   const isBeyondUs =
     errno(error) !== undefined || (error instanceof SurgeonError && ['limit', 'unreadable'].includes(error.code))
   const fix = isBeyondUs ? ['quarantine', THIS_SESSION] : undefined

@@ -77,7 +77,8 @@ export class Tally {
     const stage = STAGES.indexOf(name)
     const { since = 0, earlier } = effect
     const first = this.rowFault?.row === row ? this.rowFault : undefined
-    if (first && first.stage < stage && first.code !== code && first.since <= (earlier ? 0 : since)) return true
+    const isOnSameHosts = first !== undefined && first.since <= (earlier ? 0 : since)
+    if (isOnSameHosts && first.stage < stage && first.code !== code) return true
     if (standing !== 'warning' && standing !== 'unusable' && (!first || stage < first.stage))
       this.rowFault = { row, stage, since, code }
     return false
@@ -86,11 +87,8 @@ export class Tally {
   private fold(liveHit: LiveHit): Hit {
     const { code, standing, definition } = liveHit
     const isFull = this.hits.length >= MAX_HITS
-    const kind = isFull
-      ? { code, rule: '' }
-      : definition.countsWith
-        ? { code, rule: definition.countsWith.id }
-        : liveHit
+    const sharedRule = isFull ? '' : definition.countsWith?.id
+    const kind = sharedRule === undefined ? liveHit : { code, rule: sharedRule }
     const plugin = isFull ? undefined : liveHit.plugin
     const known = this.byKind.get(kind) ?? []
     const same = known.find((other) => other.standing === standing && other.plugin === plugin)

@@ -6,8 +6,7 @@ import type { StoreEdit } from '../home/store-edits.ts'
 import type { Vault } from '../write/vault.ts'
 import type { Part, Proposal } from '../write/write.ts'
 import { MendPicker, type Wanted } from './mends.ts'
-import type { Claims } from './settle.ts'
-import { settle } from './settle.ts'
+import { type Claims, settle } from './settle.ts'
 
 export type SessionPlanner = (entry: SessionEntry, claimed: Claims) => Promise<Part>
 

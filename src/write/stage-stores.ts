@@ -2,8 +2,7 @@ import { failure } from '../errors.ts'
 import { groupBy } from '../group-by.ts'
 import { currentRevision } from '../home/file-state.ts'
 import { readSideFile } from '../home/side-file.ts'
-import type { StoreEdit } from '../home/store-edits.ts'
-import { applyStoreEdits } from '../home/store-edits.ts'
+import { applyStoreEdits, type StoreEdit } from '../home/store-edits.ts'
 import { isDict, parseJson, sameJson } from '../json.ts'
 import { LIMITS } from '../limits.ts'
 import type { Change } from './commit/commit.ts'
@@ -26,12 +25,8 @@ export async function stageStores(vault: Vault, edits: readonly StoreEdit[]): Pr
       })
     const after = applyStoreEdits(before, storeEdits)
     if (sameJson(before, after) && !hasMark) continue
-    changes.push({
-      path,
-      expected,
-      staged: await stageText(vault, `${JSON.stringify(after, undefined, 2)}\n`),
-      storeEdits,
-    })
+    const staged = await stageText(vault, `${JSON.stringify(after, undefined, 2)}\n`)
+    changes.push({ path, expected, staged, storeEdits })
   }
   return changes
 }

@@ -3,10 +3,10 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { failure, SurgeonError } from '../errors.ts'
+import { SurgeonError } from '../errors.ts'
 import type { ByteSource } from '../frames/source.ts'
 import { type Content, contentOf } from '../home/file-state.ts'
-import { copyVerified, discard } from './commit/disk.ts'
+import { copyVerified, discard, readsBackWrong } from './commit/disk.ts'
 
 /** A vault or a workbench. */
 export interface ScratchSpace {
@@ -92,8 +92,5 @@ export async function stageOpened(
   }
   const copy = contentOf(staged)
   if (copy.sha256 === hash.digest('hex')) return { ...copy, staged }
-  throw failure('verification-failed', {
-    en: `${staged} does not read back as it was written.`,
-    zh: `${staged} 读回的内容与写入的不一致。`,
-  })
+  throw readsBackWrong(staged)
 }

@@ -107,10 +107,7 @@ export const childCatalog = problem({
     en: "A `subagent/catalog` event is malformed, repeated, newer than the host, or disagrees with the child's own log.",
     zh: '某条 `subagent/catalog` 事件格式有误、重复、比宿主更新，或与子智能体自己的日志不符。',
   },
-  cost: {
-    en: 'A v4 host refuses the parent.',
-    zh: 'v4 宿主拒绝打开父会话。',
-  },
+  cost: { en: 'A v4 host refuses the parent.', zh: 'v4 宿主拒绝打开父会话。' },
   remedy: {
     en: "`repair` takes the values from the child's log, and drops an entry that is repeated or beyond use.",
     zh: '`repair` 会以子智能体日志中的值为准，并删除重复或无法使用的条目。',

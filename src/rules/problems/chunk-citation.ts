@@ -1,8 +1,8 @@
 import { isReplacement } from '../../log/events.ts'
 import { expand } from '../../log/references.ts'
-import { patch } from '../../plan/edits.ts'
+import { type Edit, patch } from '../../plan/edits.ts'
 import { phrase } from '../../text/phrase.ts'
-import { COSTS, problem } from '../problem.ts'
+import { COSTS, type Handler, problem } from '../problem.ts'
 import { rule } from '../rule.ts'
 import { appendInstead } from '../support/replacements.ts'
 
@@ -44,33 +44,20 @@ export const chunkCitation = problem({
   },
   hostErrors: [/complete v1 chunk attempt|not one complete ordered attempt/],
   stage: 'references',
-  watch: (check, report) =>
-    check.format > 1
-      ? undefined
-      : {
-          on: {
-            'assistant/message'(event, place) {
-              const { row, seq } = place
-              const { replay } = check
-              const { citation, offered } = replay.attempts
-              if (citation === 'exact' || citation === 'none') return
-              report(
-                inexact,
-                { citation, seq },
-                {
-                  follows: replay.breakInTurn,
-                  note: isReplacement(event) ? editDemoted({ seq }) : undefined,
-                  mend: () => [
-                    ...(isReplacement(event) ? appendInstead(place, check) : []),
-                    patch(
-                      row,
-                      ['sourceEventSeqs'],
-                      offered && !offered.stream.disagreement(event) ? expand(offered.seqs) : [],
-                    ),
-                  ],
-                },
-              )
-            },
-          },
-        },
+  watch(check, report) {
+    if (check.format > 1) return undefined
+    const { replay } = check
+    const checkMessage: Handler = (event, place) => {
+      const { row, seq } = place
+      const { citation, offered } = replay.attempts
+      if (citation === 'exact' || citation === 'none') return
+      const mend = (): Edit[] => [
+        ...(isReplacement(event) ? appendInstead(place, check) : []),
+        patch(row, ['sourceEventSeqs'], offered && !offered.stream.disagreement(event) ? expand(offered.seqs) : []),
+      ]
+      const note = isReplacement(event) ? editDemoted({ seq }) : undefined
+      report(inexact, { citation, seq }, { follows: replay.breakInTurn, note, mend })
+    }
+    return { on: { 'assistant/message': checkMessage } }
+  },
 })

@@ -102,11 +102,8 @@ export const emptyCallId = problem({
           for (const call of replay.calls.advertised) {
             if (call.name !== '') continue
             const restored = name(call.block?.streamed?.firstName) ?? UNNAMED
-            report(
-              emptyName,
-              { seq: row.seq, position: call.block?.position },
-              { mend: () => editBlock(call, { name: restored }) },
-            )
+            const args = { seq: row.seq, position: call.block?.position }
+            report(emptyName, args, { mend: () => editBlock(call, { name: restored }) })
           }
         },
       },

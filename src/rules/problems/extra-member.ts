@@ -8,10 +8,7 @@ export const extraMember = problem({
     zh: '插件或预发布版本添加了字段，例如 `permission/preset` 上的 `origin`。旧版宿主并不在意。',
   },
   cost: COSTS.notMigrated,
-  remedy: {
-    en: '`repair` removes the member.',
-    zh: '`repair` 会删除该字段。',
-  },
+  remedy: { en: '`repair` removes the member.', zh: '`repair` 会删除该字段。' },
   hostErrors: [/has unexpected (member|field)/],
   shape: { claims: (issue) => issue.kind === 'extra' },
 })

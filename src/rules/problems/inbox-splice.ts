@@ -64,7 +64,7 @@ const notSentAgain = phrase<{ seq: number }>('inbox-splice/not-sent-again', ({ s
   },
 }))
 
-function mending(bad: BadSplice, event: LogEvent, { row, seq }: Row, { replay, format }: Check): Edit[] {
+function editsForSplice(bad: BadSplice, event: LogEvent, { row, seq }: Row, { replay, format }: Check): Edit[] {
   const { start, inserted, removedCount } = dataOf(event)
   const { target, shortfall } = bad
   if (replay.breakInTurn && replay.holes.length > 0 && start === 0 && shortfall > 0 && shortfall <= MAX_STAND_INS) {
@@ -131,7 +131,7 @@ export const inboxSplice = problem({
           report(
             broken,
             { seq: row.seq, afterBreak: replay.breakInTurn !== undefined },
-            { follows: replay.lastBreak, mend: () => mending(bad, event, row, check) },
+            { follows: replay.lastBreak, mend: () => editsForSplice(bad, event, row, check) },
           )
         },
       },

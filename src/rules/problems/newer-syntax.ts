@@ -2,7 +2,7 @@ import { type Host, hostHas } from '../../home/host.ts'
 import { list } from '../../json.ts'
 import { citedRanges } from '../../log/events.ts'
 import { seqsBefore } from '../../log/references.ts'
-import { patch } from '../../plan/edits.ts'
+import { type Edit, patch } from '../../plan/edits.ts'
 import { problem } from '../problem.ts'
 import { REFUSED, rule, WARNING } from '../rule.ts'
 
@@ -42,11 +42,8 @@ export const newerSyntax = problem({
     return {
       event({ type, sourceEventSeqs: cited }, { row, seq }) {
         if (cited === undefined || !list(cited).some(Array.isArray)) return
-        report(
-          rangePair,
-          { type },
-          { mend: () => [patch(row, ['sourceEventSeqs'], seqsBefore(seq, citedRanges(cited)))] },
-        )
+        const mend = (): Edit[] => [patch(row, ['sourceEventSeqs'], seqsBefore(seq, citedRanges(cited)))]
+        report(rangePair, { type }, { mend })
       },
     }
   },

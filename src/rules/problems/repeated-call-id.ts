@@ -29,15 +29,8 @@ export const repeatedCallId = problem({
     on: {
       ...onWrongIds(check, ({ call, event, stored, edits }) => {
         if (!name(stored) || stored !== call.storedId) return
-        report(
-          sharedId,
-          { id: brief(stored) },
-          {
-            follows: check.replay.breakInTurn,
-            partOf: event.type === 'assistant/message' ? undefined : sharedId,
-            mend: edits,
-          },
-        )
+        const partOf = event.type === 'assistant/message' ? undefined : sharedId
+        report(sharedId, { id: brief(stored) }, { follows: check.replay.breakInTurn, partOf, mend: edits })
       }),
       ...watchSubCalls(check, { repeated: report }),
     },

@@ -24,6 +24,7 @@ import {
   makeFolder,
   move,
   openWithAttributes,
+  readsBackWrong,
   syncEach,
   syncFoldersOf,
 } from './disk.ts'
@@ -206,10 +207,7 @@ function publish(publication: Publication, file: FileRecord): void {
   if (compare(target, file.after) === 'other') {
     // A rollback would take these bytes for someone else's, and leave them.
     if (file.after) publication.restore(file)
-    throw failure('verification-failed', {
-      en: `${target} does not read back as it was written.`,
-      zh: `${target} 读回的内容与写入的不一致。`,
-    })
+    throw readsBackWrong(target)
   }
 }
 

@@ -13,6 +13,13 @@ import {
 import { handToOwnerOf, SESSION_LOCK } from '../../home/lock.ts'
 import { isHeld, onceLetGo } from './held-file.ts'
 
+export function readsBackWrong(file: string): SurgeonError {
+  return failure('verification-failed', {
+    en: `${file} does not read back as it was written.`,
+    zh: `${file} 读回的内容与写入的不一致。`,
+  })
+}
+
 export function changedUnderUs(file: string): SurgeonError {
   return failure('changed', {
     en: `${file} changed while this command ran, so it was left alone. Run this again.`,

@@ -1,5 +1,4 @@
-import type { Hit, Verdict } from '../../check/hit.ts'
-import { errorsOf } from '../../check/hit.ts'
+import { errorsOf, type Hit, type Verdict } from '../../check/hit.ts'
 import type { KindSet } from '../../check/kinds.ts'
 import type { SurgeonError } from '../../errors.ts'
 import { problemFor } from '../../rules/catalogue.ts'

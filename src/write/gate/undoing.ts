@@ -1,7 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import type { Hit } from '../../check/hit.ts'
-import { isError } from '../../check/hit.ts'
+import { type Hit, isError } from '../../check/hit.ts'
 import { backupOf, type FileRecord, isUndone, type Operation, readOperations } from '../../home/journal.ts'
 import { type ProblemCode, problemFor } from '../../rules/catalogue.ts'
 import type { Account } from '../outcome.ts'
