@@ -168,7 +168,7 @@ describe('going back to an older generation', () => {
   test('drops the readable events that came after the migration, and loses none', async () => {
     const { lost, dropped, stdout } = await goneBack(turns(4))
     expect([lost, dropped]).toEqual([[], [[turns(2).nextSeq, turns(4).nextSeq - 1]]])
-    expect([stdout.includes('unreadable'), stdout.includes('kept in the backup')]).toEqual([false, true])
+    expect([stdout.includes('cannot be read'), stdout.includes('will be taken out')]).toEqual([false, true])
   })
 
   test('costs nothing if nothing was written since', async () => {

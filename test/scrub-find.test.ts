@@ -101,7 +101,7 @@ test.each(['en', 'zh'])('in %s every line fits 80 columns', async (language) => 
     log.emit('session/title', { title: '很长的标题'.repeat(20), messageSeqs: [], source: { kind: 'user' } })
     writeLog(home, log)
   }
-  const { screen } = await onTerminal(home, ['all', 'y'], '--lang', language)
+  const { screen } = await inTerminal(['scrub', '--find', '--home', home, '--lang', language], ['all', 'y'], {}, 80)
   expect(screen).toContain(language === 'zh' ? '私钥' : 'Private key')
   expect(screen.split('\n').filter((line) => displayWidth(line) > 80)).toEqual([])
 })

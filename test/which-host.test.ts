@@ -40,7 +40,8 @@ describe('the host that last started', () => {
     const home = copyOfFixture('cases/old-descriptor')
     started(home, 'sdk', 0)
     expect(await dsh(home, 'doctor')).toMatchObject({ exit: 1, host: 'v4', hostEvidence: 'profiles/sdk/cordis.yml' })
-    expect((await cli(['doctor', '--home', home])).stdout).toContain(
+    expect((await cli(['doctor', '--home', home])).stdout).toContain('(host v4)')
+    expect((await cli(['doctor', '--home', home, '--verbose'])).stdout).toContain(
       'host v4, whose start left profiles/sdk/cordis.yml',
     )
   })

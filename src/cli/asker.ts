@@ -16,7 +16,7 @@ export class Asker {
   readonly confirm = async (plan: WriteReport): Promise<boolean> => {
     const { terminal, flags } = this.call
     if (flags.yes) return true
-    // In JSON a plan has `dryRun`, but a person who is about to be asked must not read that this is one.
+    // A plan has `dryRun` set, but its lines must not end in "Dry run" when a question follows.
     const lines = this.render({ ...plan, dryRun: false }, terminal, { planned: true, verbose: flags.verbose === true })
     if (!flags.json) await terminal.lines(lines)
     if (!terminal.isInteractive || terminal.outputFailure) {

@@ -35,6 +35,7 @@ export interface CommandSpec<Flags = unknown> {
   examples: string[]
   /** Has `--dry-run`, and can exit with 3 and 4. */
   writes?: boolean
+  /** Shows its plan and asks before it writes, so its help lists `--yes`. */
   asks?: boolean
   /** When it exits with 1. */
   fails?: Text
@@ -51,6 +52,7 @@ export function command<Flags = unknown>(spec: CommandSpec<Flags>): CommandSpec 
 export function callFor(parsed: Command, terminal: Terminal): Call<unknown> {
   const flags = parsed.optsWithGlobals<CommonFlags & { reporter?: string }>()
   const { verbose, ...passed } = flags
+  terminal.isVerbose = verbose === true
   const { program, signal, env } = terminal.io
   const forProgram = flags.json || (flags.reporter ?? 'terminal') !== 'terminal'
   const voice = { lang: terminal.language, plain: !forProgram && !verbose }

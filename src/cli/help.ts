@@ -12,10 +12,8 @@ const HEADINGS: readonly Text[] = [
   { en: 'Commands:', zh: '命令：' },
 ]
 
-/** Chinese may break between characters, except before closing punctuation and after opening punctuation. */
-const BREAKS = /(?<=[\p{sc=Han}，。；：、）])(?=[^\s，。；：、）”？])|(?<=[^\s（“])(?=[（“])/gu
-/** Commander breaks lines at white space, and to a regular expression this is some that takes no room. */
-const SOFT_BREAK = '\ufeff'
+/** The width of help that goes to a pipe or a file. */
+const PIPED_WIDTH = 100
 
 function optionText({ description, argChoices, defaultValue }: Option): Text {
   const choices = argChoices?.map((choice) => JSON.stringify(choice))
@@ -32,18 +30,26 @@ function optionText({ description, argChoices, defaultValue }: Option): Text {
 }
 
 /** Commander's own part of the help, in the terminal's language. */
-export function helpConfiguration({ io, say }: Terminal): HelpConfiguration {
+export function helpConfiguration(terminal: Terminal): HelpConfiguration {
+  const { say } = terminal
   return {
     showGlobalOptions: true,
-    helpWidth: io.stdout.columns ?? 100,
-    displayWidth: (text) => displayWidth(text.replaceAll(SOFT_BREAK, '')),
+    helpWidth: terminal.width ?? PIPED_WIDTH,
+    minWidthToWrap: 10,
+    displayWidth,
+    // Each command's own help has its arguments. Here they would leave no room for what it does.
+    subcommandTerm: (command) => command.name(),
     styleTitle(title) {
       const heading = HEADINGS.find(({ en }) => en === title)
       return heading ? say(heading) : title
     },
     optionDescription: (option) => say(optionText(option)),
-    boxWrap(text, width) {
-      return Help.prototype.boxWrap.call(this, text.replace(BREAKS, SOFT_BREAK), width).replaceAll(SOFT_BREAK, '')
+    boxWrap: (text, width) => terminal.wrapper.fill(text, width).join('\n'),
+    formatHelp(command, helper) {
+      const sections = Help.prototype.formatHelp.call(this, command, helper).trimEnd().split('\n\n')
+      // Commander puts the options above the commands, which a newcomer needs first.
+      const isOptions = (section: string): boolean => /^(Global )?Options:|^(全局)?选项：/.test(section)
+      return `${[...sections.filter((section) => !isOptions(section)), ...sections.filter(isOptions)].join('\n\n')}\n`
     },
   }
 }

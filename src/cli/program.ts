@@ -6,6 +6,7 @@ import { printableLines } from '../text/words.ts'
 import { VERSION } from '../version.ts'
 import { type CommandSpec, callFor, commaList, wholeNumber } from './command.ts'
 import { COMMANDS } from './commands/index.ts'
+import { COMMAND_NAMES, GROUPS } from './groups.ts'
 import { helpConfiguration, helpFooter } from './help.ts'
 import { languageFor } from './language.ts'
 import { type Io, ReaderGone, Terminal } from './terminal.ts'
@@ -15,8 +16,8 @@ const ROOT: CommandSpec = {
   usage: '',
   summary: { en: 'Diagnose and repair DeepSeek Harness session logs.', zh: '诊断并修复 DeepSeek Harness 的会话日志。' },
   details: {
-    en: 'A <session> is an id, the start of one, part of a title, a session folder or a log file.',
-    zh: '<session> 可以是会话 id、id 的开头、标题的一部分、会话文件夹或日志文件。',
+    en: 'The host is DeepSeek Harness, and its home is the folder where it keeps its data. A <session> is an id, the start of one, part of a title, a session folder or a log file.',
+    zh: '“宿主”指 DeepSeek Harness，“主目录”是它保存数据的文件夹。<session> 可以是会话 id、id 的开头、标题的一部分、会话文件夹或日志文件。',
   },
   examples: ['doctor', 'repair', 'undo', 'explain "seq gap in committed region"'],
   writes: true,
@@ -30,11 +31,25 @@ function describe(parsed: Command, spec: CommandSpec, terminal: Terminal): Comma
     .addHelpText('after', helpFooter(spec, terminal))
 }
 
-function addGlobalOptions(program: Command, { say }: Terminal): void {
+function groupHeading(name: string, { say }: Terminal): string {
+  const group = GROUPS.find(({ names }) => names.includes(name))
+  return group ? say(group.heading) : 'Commands:'
+}
+
+function placeInHelp({ usage }: CommandSpec): number {
+  return COMMAND_NAMES.indexOf(usage.split(' ')[0] as string)
+}
+
+function addGlobalOptions(program: Command, terminal: Terminal): void {
+  const { say } = terminal
   const help = say({ en: 'display help for command', zh: '显示命令的帮助' })
   program
     .helpOption('-h, --help', help)
-    .helpCommand('help [command]', help)
+    .commandsGroup(groupHeading('help', terminal))
+    .helpCommand(
+      'help [command]',
+      say({ en: "Show a command's arguments, options and examples", zh: '显示某个命令的参数、选项和示例' }),
+    )
     .version(VERSION, '-V, --version', say({ en: 'output the version number', zh: '显示版本号' }))
     .option(
       '--home <dir>',
@@ -53,7 +68,7 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
     .option(
       '--host <version>',
       say({
-        en: 'the host to satisfy: v0, v2, v3, v4 or a release (default: the one that last started)',
+        en: 'the host that must open the sessions: v0, v2, v3, v4 or a release (default: the one that last started)',
         zh: '以哪个宿主为准：v0、v2、v3、v4 或具体版本号（默认：最近启动的宿主）',
       }),
       commaList,
@@ -61,16 +76,19 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
     .option(
       '--presets <a,b>',
       say({
-        en: "the host's preset catalog (default: read from the home)",
+        en: "the host's permission presets (default: read from the home)",
         zh: '宿主的权限预设列表（默认：从主目录读取）',
       }),
       commaList,
     )
-    .option('--host-stopped', say({ en: 'vouch that no host is running', zh: '确认没有宿主在运行' }))
+    .option(
+      '--host-stopped',
+      say({ en: 'go ahead because you know that no host is running', zh: '你确认没有宿主在运行，直接继续' }),
+    )
     .option(
       '--threads <n>',
       say({
-        en: 'how many threads share a home (default: by its size, up to 4)',
+        en: 'how many threads to use (default: by the size of the home, up to 4)',
         zh: '处理主目录时使用的线程数（默认：视大小而定，最多 4 个）',
       }),
       wholeNumber,
@@ -78,7 +96,10 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
     .option('--json', say({ en: 'print one JSON document', zh: '输出一个 JSON 文档' }))
     .option(
       '--verbose',
-      say({ en: 'show every session, with seqs, frames and bytes', zh: '显示每个会话，并给出序号、帧和字节' }),
+      say({
+        en: 'show every session, and details such as event numbers (seqs)',
+        zh: '显示每个会话，以及事件序号等细节',
+      }),
     )
     .addOption(
       new Option(
@@ -94,7 +115,7 @@ function addGlobalOptions(program: Command, { say }: Terminal): void {
     )
 }
 
-/** Our parsers of values refuse in every language. Commander names the option, and takes the reason in one. */
+/** Our parsers of option values throw errors in both languages. Commander needs its own error, in one language. */
 function sayRefusals({ options }: Command, { say }: Terminal): void {
   for (const option of options) {
     const { parseArg } = option
@@ -115,8 +136,8 @@ export function buildProgram(terminal: Terminal, done: (exitCode: number) => voi
   const program = new Command(io.program)
     .exitOverride()
     .configureOutput({
-      writeOut: (text) => io.stdout.write(text),
-      writeErr: (text) => io.stderr.write(text),
+      writeOut: (text) => io.stdout.write(terminal.fit(text)),
+      writeErr: (text) => io.stderr.write(terminal.fit(text, io.stderr)),
       outputError() {},
     })
     .configureHelp(helpConfiguration(terminal))
@@ -124,6 +145,7 @@ export function buildProgram(terminal: Terminal, done: (exitCode: number) => voi
   sayRefusals(program, terminal)
   const add = (parent: Command, spec: CommandSpec): void => {
     const parsed = describe(parent.command(spec.usage), spec, terminal)
+    if (parent === program) parsed.helpGroup(groupHeading(parsed.name(), terminal))
     spec.flags?.(parsed, say)
     sayRefusals(parsed, terminal)
     for (const subcommand of spec.subcommands ?? []) add(parsed, subcommand)
@@ -141,7 +163,7 @@ export function buildProgram(terminal: Terminal, done: (exitCode: number) => voi
       done(exitCode === 0 && terminal.outputFailure && !spec.writes ? 4 : exitCode)
     })
   }
-  for (const spec of COMMANDS) add(program, spec)
+  for (const spec of COMMANDS.toSorted((a, b) => placeInHelp(a) - placeInHelp(b))) add(program, spec)
   return describe(program, ROOT, terminal)
 }
 
@@ -157,7 +179,7 @@ function asFailure(error: unknown, program: string): SurgeonError {
 
 /** Runs one command line, and returns its exit code. */
 export async function run(argv: readonly string[], io: Io): Promise<number> {
-  const terminal = new Terminal(io, languageFor(argv, io.env))
+  const terminal = new Terminal(io, languageFor(argv, io.env), argv)
   let exitCode = 0
   try {
     await buildProgram(terminal, (code) => {

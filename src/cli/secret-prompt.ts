@@ -19,11 +19,14 @@ async function fromPipe({ io }: Terminal): Promise<string> {
   }
 }
 
-async function fromKeyboard({ io, say }: Terminal): Promise<string> {
+async function fromKeyboard(terminal: Terminal): Promise<string> {
+  const { io } = terminal
   const { createInterface } = await import('node:readline')
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() })
   const prompt = createInterface({ input: io.stdin, output: nowhere, terminal: true, historySize: 0 })
-  io.stderr.write(say({ en: 'The secret to remove (it is not shown): ', zh: '要删除的密钥（输入时不显示）：' }))
+  io.stderr.write(
+    terminal.startQuestion({ en: 'The secret to remove (it is not shown): ', zh: '要删除的密钥（输入时不显示）：' }),
+  )
   return new Promise<string>((resolve, reject) => {
     const lines: string[] = []
     let timer: NodeJS.Timeout | undefined
@@ -35,7 +38,7 @@ async function fromKeyboard({ io, say }: Terminal): Promise<string> {
     prompt.on('line', (line) => {
       lines.push(line)
       clearTimeout(timer)
-      // Over a slow link a key file comes in bursts, but it says where it ends.
+      // Over a slow link a pasted key file comes in bursts, so after its BEGIN line we wait for its END line.
       if (lines.findLast((one) => /^-----(BEGIN|END) /.test(one))?.includes('BEGIN')) return
       timer = setTimeout(() => resolve([...lines, prompt.line].join('\n')), 100)
     })

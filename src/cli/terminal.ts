@@ -3,8 +3,9 @@ import { Chalk, type ChalkInstance } from 'chalk'
 import { errno, failure } from '../errors.ts'
 import type { Progress } from '../index.ts'
 import type { Language, Text } from '../text/text.ts'
-import { printable, printableJson } from '../text/words.ts'
+import { printable, printableJson, shellWord } from '../text/words.ts'
 import { cutTo } from './render/width.ts'
+import { Wrapper } from './render/wrap.ts'
 
 type Stream<T> = T & { isTTY?: boolean; columns?: number }
 
@@ -25,6 +26,11 @@ export interface Io {
 const PROGRESS_DELAY_MS = 400
 const CLEAR_LINE = '\r\x1b[K'
 
+/** `undefined` for a pipe or a file, whose lines are never wrapped or shortened. */
+function widthOf({ isTTY, columns }: Stream<Writable>): number | undefined {
+  return isTTY && columns ? columns : undefined
+}
+
 /** Ends a stream of output whose reader has gone, as with `| head`. */
 export class ReaderGone extends Error {}
 
@@ -32,12 +38,16 @@ export class Terminal {
   readonly colour: ChalkInstance
   private readonly started = Date.now()
   private showsProgress = false
-  /** Why the output was lost, unless its reader had merely had enough. */
+  private madeWrapper: Wrapper | undefined
+  /** `--verbose` was given. */
+  isVerbose = false
+  /** Why the output could not be written. A reader that stops early, as `head` does, is no failure. */
   outputFailure: Error | undefined
 
   constructor(
     readonly io: Io,
     readonly language: Language = 'en',
+    private readonly argv: readonly string[] = [],
   ) {
     const { NO_COLOR, FORCE_COLOR, TERM } = io.env
     const wanted = FORCE_COLOR ? FORCE_COLOR !== '0' : io.stdout.isTTY && !NO_COLOR && TERM !== 'dumb'
@@ -48,9 +58,29 @@ export class Terminal {
     return Boolean(this.io.stdin.isTTY && this.io.stderr.isTTY)
   }
 
+  /** The columns of standard output, if it is a terminal. */
+  get width(): number | undefined {
+    return widthOf(this.io.stdout)
+  }
+
+  get wrapper(): Wrapper {
+    const { program, env } = this.io
+    this.madeWrapper ??= new Wrapper(
+      shellWord(printable(program)),
+      [...this.argv, env.DSH_HOME ?? '', env.HOME ?? ''].filter((word) => /^(?:[~.]*|[A-Za-z]:)[\\/].* /.test(word)),
+    )
+    return this.madeWrapper
+  }
+
+  /** The text wrapped to the width of the stream, or as it is if the stream is no terminal. */
+  fit(text: string, stream: Stream<Writable> = this.io.stdout): string {
+    const width = widthOf(stream)
+    return width === undefined ? text : this.wrapper.wrap(text, width)
+  }
+
   readonly say = (text: Text): string => text[this.language]
 
-  /** Waits for a slow reader, so that long output needs no memory. */
+  /** Writes the text as it is. It waits for a slow reader, so that long output needs no memory. */
   readonly write = async (text: string): Promise<void> => {
     this.clearProgress()
     const error = await new Promise<Error | null | undefined>((resolve) => this.io.stdout.write(text, resolve))
@@ -65,18 +95,23 @@ export class Terminal {
     return { en: `The output could not be written (${cause}).`, zh: `无法写出输出内容（${cause}）。` }
   }
 
-  /** A report is printed when the work is done, so its loss changes no verdict. */
+  /** Prints lines for a person, wrapped to the terminal. */
   lines(lines: readonly string[]): Promise<void> {
+    return this.data(lines.map((line) => this.fit(line)))
+  }
+
+  /** Prints lines as they are. The work is done by then, so a failure to print is only kept in `outputFailure`. */
+  data(lines: readonly string[]): Promise<void> {
     return lines.length > 0 ? this.write(lines.map((line) => `${line}\n`).join('')).catch(() => {}) : Promise.resolve()
   }
 
   json(value: unknown): Promise<void> {
-    return this.lines([jsonText(value, 2)])
+    return this.data([jsonText(value, 2)])
   }
 
   warn(text: string): void {
     this.clearProgress()
-    this.io.stderr.write(`${text}\n`)
+    this.io.stderr.write(`${this.fit(text, this.io.stderr)}\n`)
   }
 
   readonly progress = ({ label, fraction }: Progress): void => {
@@ -92,6 +127,15 @@ export class Terminal {
     this.showsProgress = false
   }
 
+  /** Prints all but the last line of a wrapped question, and returns that line, after which the answer is typed. */
+  startQuestion(question: Text): string {
+    const text = this.say(question)
+    const lines = this.fit(text, this.io.stderr).split('\n')
+    const last = lines.pop() ?? ''
+    for (const line of lines) this.io.stderr.write(`${line}\n`)
+    return text.endsWith(' ') ? `${last.trimEnd()} ` : last
+  }
+
   /** Reads one line. The end of input is an empty answer. */
   async ask(question: Text): Promise<string> {
     this.clearProgress()
@@ -103,7 +147,7 @@ export class Terminal {
         reject(failure('interrupted', { en: 'Interrupted. Nothing was changed.', zh: '已中断。未做任何更改。' }))
       })
       prompt.once('close', () => resolve(undefined))
-      prompt.question(this.say(question), resolve)
+      prompt.question(this.startQuestion(question), resolve)
     }).finally(() => prompt.close())
     // The end of input leaves the cursor behind the question.
     if (answer === undefined) this.io.stderr.write('\n')

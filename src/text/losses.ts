@@ -1,7 +1,7 @@
 import type { Language, Text } from './text.ts'
 import { inQuotes } from './words.ts'
 
-/** What a turn has lost, and whatever still knows its words. */
+/** What a turn has lost, with any of its words that could be recovered elsewhere. */
 export interface Loss {
   turn: number
   /** `part` is neither its prompt nor its reply, but tool output or the like. `tail` is all that came after this turn. */
@@ -61,7 +61,7 @@ function backedUp({ turn, lost }: Loss): Text {
       }
 }
 
-/** A loss in the user's own words. It is safe to print. */
+/** A sentence about a loss, quoting the user's prompt where it is known. It is safe to print. */
 export function describeLoss(loss: Loss, language: Language = 'en'): string {
   if (loss.inBackup) return backedUp(loss)[language]
   const { en, zh } = sentence(loss, language)

@@ -7,7 +7,7 @@ export type Text = Readonly<Record<Language, string>>
 /** `plain` says the same without seqs, frames or bytes, where the text has any. */
 export type Wording = Text & { readonly plain?: Text }
 
-/** How a reader is spoken to. */
+/** The language of a message, and whether to use its plain wording. */
 export interface Voice {
   language: Language
   plain: boolean

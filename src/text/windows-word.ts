@@ -14,7 +14,7 @@ const UNQUOTABLE = new RegExp(
     String.raw`\$(?!\\)`,
     // It would escape the closing quote.
     String.raw`\\$`,
-    // Text that only looks spelled.
+    // Text that happens to look like our `{U+0025}` spelling.
     String.raw`\{(?=U\+)`,
   ].join('|'),
   'g',

@@ -7,9 +7,14 @@ const QUESTION = /none: $|不删除：$|N\] $/
 
 /**
  * Runs a command line in this process as on a terminal. Each question gets one of the answers, and after the last the
- * input ends. `screen` is what stays on the terminal, without the answers and the progress lines.
+ * input ends. With `columns`, output is wrapped to that width. `screen` is what stays on the terminal, without the answers and the progress lines.
  */
-export async function inTerminal(argv: string[], answers: string[], env: Record<string, string> = {}) {
+export async function inTerminal(
+  argv: string[],
+  answers: string[],
+  env: Record<string, string> = {},
+  columns?: number,
+) {
   let screen = ''
   let isTyping = false
   const waiting = [...answers]
@@ -24,8 +29,8 @@ export async function inTerminal(argv: string[], answers: string[], env: Record<
     } else if (!text.startsWith('\r')) screen += text
     done()
   }
-  const stdout = Object.assign(new Writable({ write }), { isTTY: true })
-  const stderr = Object.assign(new Writable({ write }), { isTTY: true })
+  const stdout = Object.assign(new Writable({ write }), { isTTY: true, columns })
+  const stderr = Object.assign(new Writable({ write }), { isTTY: true, columns })
   const exit = await run(argv, { stdin, stdout, stderr, env, program: 'dsh' })
   assert.deepEqual(waiting, [], 'every answer was asked for')
   return { exit, screen: stripVTControlCharacters(screen) }

@@ -50,7 +50,13 @@ function lines(report: BackupReport, terminal: Terminal, verbose: boolean): stri
   const news = report.sessions.filter(({ status, notes }) => status === 'locked' || notes.length > 0)
   const kept = { en: 'Replaced copies are kept. To free old ones: ', zh: '被替换的副本会保留。如需释放较旧的：' }
   return [
-    printable(say({ en: `Backup in ${backup}`, zh: `备份位于 ${backup}` })),
+    printable(
+      say(
+        dryRun
+          ? { en: `The plan for the backup in ${backup}`, zh: `对备份 ${backup} 的计划如下` }
+          : { en: `Backup in ${backup}`, zh: `备份位于 ${backup}` },
+      ),
+    ),
     ...counts,
     ...news.flatMap((outcome) => outcomeLines(outcome, { planned: dryRun, verbose }, terminal)),
     ...skipLines(report, terminal),
@@ -87,7 +93,7 @@ export const backup = command<BackupOptions & { session?: string[] }>({
       .option(
         '--force',
         say({
-          en: 'follow an undamaged log that lacks events of its copy',
+          en: 'replace a copy even if it has events that the undamaged log in the home lacks',
           zh: '即使未损坏的日志缺少其副本中的事件，也以日志为准',
         }),
       )

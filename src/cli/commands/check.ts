@@ -1,5 +1,5 @@
 import { Option } from 'commander'
-import { command, show, wholeNumber } from '../command.ts'
+import { command, wholeNumber } from '../command.ts'
 import { REPORTERS } from '../render/check.ts'
 
 export const check = command<{ reporter: keyof typeof REPORTERS | 'json'; update?: boolean; maxWarnings?: number }>({
@@ -45,7 +45,9 @@ export const check = command<{ reporter: keyof typeof REPORTERS | 'json'; update
     const { args, flags, options, terminal } = call
     const operations = await import('../../index.ts')
     const report = await operations.check(args[0] as string, { ...options, hosts: flags.host })
-    await (flags.reporter === 'json' ? terminal.json(report) : show(call, report, REPORTERS[flags.reporter]))
+    if (flags.json || flags.reporter === 'json') await terminal.json(report)
+    else if (flags.reporter === 'terminal') await terminal.lines(REPORTERS.terminal(report, terminal, flags.dryRun))
+    else await terminal.data(REPORTERS[flags.reporter](report, terminal))
     return Number(!report.passed)
   },
 })

@@ -28,7 +28,7 @@ function lines(
   const harmless = damage || fix ? '' : say({ en: '. This is not damage to a log', zh: '。这不是日志损坏' })
   return [
     colour.bold(code) + say({ en: ': ', zh: '：' }) + title + harmless,
-    ...parts.flatMap(([label, text]) => (text ? `  ${padEnd(say(label), 8)}${text}` : [])),
+    ...parts.flatMap(([label, text]) => (text ? `  ${padEnd(say(label), 10)}${text}` : [])),
   ]
 }
 
@@ -48,7 +48,7 @@ async function showDiagnosis(call: Call<unknown>, unknown: SurgeonError): Promis
   const { terminal, flags, options } = call
   const operations = await import('../../index.ts')
   const report = await operations.doctor([], options).catch((error) => {
-    // With no home to look at, the unknown text is still the news.
+    // If the home cannot be examined, report the unknown text and not that second failure.
     throw error instanceof SurgeonError && error.code === 'interrupted' ? error : unknown
   })
   const message = terminal.say(unknown.text)
@@ -84,7 +84,7 @@ export const explain = command({
     const text = await inputOf(call)
     if (text.trim() === '') {
       await show(call, { schemaVersion: 1, codes: operations.problemCodes(call.options) }, ({ codes }) =>
-        codes.map(({ code, title }) => code.padEnd(22) + title),
+        codes.map(({ code, title }) => `${code.padEnd(20)}  ${title}`),
       )
       return 0
     }

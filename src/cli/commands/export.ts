@@ -38,8 +38,8 @@ async function tell(
   if (unverified > 0)
     terminal.warn(
       say({
-        en: `No checksum vouches for ${en} from damaged parts.`,
-        zh: `有 ${zh}来自损坏的部分，没有校验和可以证实。`,
+        en: `${en} came from damaged parts of the file, and may have wrong characters.`,
+        zh: `有 ${zh}来自文件的损坏部分，可能含有错字。`,
       }),
     )
   const leftOut = Object.values(images?.leftOut ?? {}).reduce((sum, count) => sum + count, 0)
@@ -71,7 +71,7 @@ export const exportCommand = command<ExportOptions>({
         new Option(
           '--format <name>',
           say({
-            en: 'the form of the output (default: markdown, or html or jsonl for a file that ends so)',
+            en: 'the form of the output (default: markdown, or html or jsonl if the file name ends in that)',
             zh: '输出格式（默认：markdown；文件名以 .html 或 .jsonl 结尾时为相应格式）',
           }),
         ).choices(['markdown', 'html', 'jsonl']),

@@ -33,8 +33,8 @@ export const history = command<{ prune?: string }>({
     } = call
     const operations = await import('../../index.ts')
     const ask = async (plan: HistoryReport): Promise<boolean> => {
-      // Beside the question, so that it is seen wherever the output goes.
-      terminal.warn((await pruneWarningLines(plan, terminal)).join('\n'))
+      // This goes to stderr with the question, so that it is seen even if the output is redirected.
+      terminal.warn(pruneWarningLines(plan, terminal).join('\n'))
       return terminal.confirm({ en: 'Delete them for good?', zh: '是否永久删除？' })
     }
     // Unlike the other commands that ask, this one goes ahead where there is no terminal: scripts rely on that.

@@ -1,7 +1,7 @@
 import { type CommandSpec, commaList, command } from '../command.ts'
 import { showWrite } from '../render/outcomes.ts'
 
-/** `others` are the commands that the host's launcher is to run. */
+/** `others` are our commands that the host's own `dsh` should run after the install. */
 export function install(others: readonly CommandSpec[]): CommandSpec {
   return command<{ profile?: string[] }>({
     usage: 'install',

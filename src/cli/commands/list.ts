@@ -1,10 +1,9 @@
 import { Option } from 'commander'
 import type { ListedSession, ListOptions, ListReport } from '../../index.ts'
-import type { Text } from '../../text/text.ts'
 import { clipped } from '../../text/words.ts'
 import { command, show } from '../command.ts'
 import { byteSize, counted, hostName, onlyInDatabaseLines, shortId, unlistableLines } from '../render/findings.ts'
-import { table } from '../render/table.ts'
+import { type Column, table } from '../render/table.ts'
 import type { Terminal } from '../terminal.ts'
 
 function localTime(time: number | null): string {
@@ -13,15 +12,18 @@ function localTime(time: number | null): string {
   return Number.isNaN(shifted.getTime()) ? '-' : shifted.toISOString().slice(0, 16).replace('T', ' ')
 }
 
-const HEAD: readonly Text[] = [
-  { en: 'SESSION', zh: '会话' },
-  { en: 'TITLE', zh: '标题' },
-  { en: 'PROJECT', zh: '项目' },
-  { en: 'FORMAT', zh: '格式' },
-  { en: 'SIZE', zh: '大小' },
-  { en: 'LAST ACTIVE', zh: '最近活动' },
-  { en: 'HEALTH', zh: '状况' },
-]
+/** The column by which the list is sorted is the last to be dropped. */
+function columns(sort: ListOptions['sort']): Column[] {
+  return [
+    { en: 'SESSION', zh: '会话' },
+    { en: 'TITLE', zh: '标题', shortensTo: 20 },
+    { en: 'PROJECT', zh: '项目', shortensTo: 10, dropOrder: sort === 'project' ? 5 : 3 },
+    { en: 'FORMAT', zh: '格式', dropOrder: 1 },
+    { en: 'SIZE', zh: '大小', dropOrder: sort === 'size' ? 5 : 2 },
+    { en: 'LAST ACTIVE', zh: '最近活动', dropOrder: 4 },
+    { en: 'HEALTH', zh: '状况', shortensTo: 20 },
+  ]
+}
 
 function row(
   { id, name, depth, title, cwd, format, bytes, lastActivity, health, codes }: ListedSession,
@@ -42,14 +44,14 @@ function row(
   ]
 }
 
-async function lines(report: ListReport, terminal: Terminal): Promise<string[]> {
+function lines(report: ListReport, sort: ListOptions['sort'], terminal: Terminal): string[] {
   const { sessions } = report
   const { en, zh } = counted(sessions.length, 'session')
   const host = hostName(report, terminal)
   return [
     ...(sessions.length > 0
-      ? await table(
-          HEAD,
+      ? table(
+          columns(sort),
           sessions.map((session) => row(session, terminal)),
           terminal,
         )
@@ -89,7 +91,8 @@ export const list = command<ListOptions>({
       ),
   async run(call) {
     const operations = await import('../../index.ts')
-    await show(call, await operations.list(call.options), lines)
+    const report = await operations.list(call.options)
+    await show(call, report, () => lines(report, call.flags.sort, call.terminal))
     return 0
   },
 })

@@ -1,16 +1,15 @@
 import type { MemberReport, MembersReport, Route } from '../../index.ts'
-import type { Text } from '../../text/text.ts'
 import { clipped, printable } from '../../text/words.ts'
 import { command, show } from '../command.ts'
-import { hostName, sessionHeading } from '../render/findings.ts'
-import { table } from '../render/table.ts'
+import { hostName, idInTable, sessionHeading } from '../render/findings.ts'
+import { type Column, table } from '../render/table.ts'
 import type { Terminal } from '../terminal.ts'
 
-const HEAD: readonly Text[] = [
-  { en: 'NAME', zh: '名称' },
-  { en: 'PHASE', zh: '阶段' },
-  { en: 'MODEL', zh: '模型' },
-  { en: 'PRESET', zh: '权限预设' },
+const COLUMNS: readonly Column[] = [
+  { en: 'NAME', zh: '名称', shortensTo: 24 },
+  { en: 'PHASE', zh: '阶段', dropOrder: 1 },
+  { en: 'MODEL', zh: '模型', shortensTo: 20, keepsEnd: true },
+  { en: 'PRESET', zh: '权限预设', dropOrder: 2 },
   { en: 'RESUMES', zh: '可恢复' },
   { en: 'ID', zh: 'ID' },
 ]
@@ -21,8 +20,9 @@ function routeText(route: Route | null): string {
 
 function row(
   { id, name, label, phase, model, override, preset, sandbox, resumable }: MemberReport,
-  { say }: Terminal,
+  terminal: Terminal,
 ): string[] {
+  const { say } = terminal
   const route = override
     ? say({ en: `${routeText(override)} (plugin override)`, zh: `${routeText(override)}（插件覆盖）` })
     : routeText(model)
@@ -32,11 +32,11 @@ function row(
     route,
     preset ?? sandbox ?? '-',
     resumable === null ? '?' : say(resumable ? { en: 'yes', zh: '是' } : { en: 'no', zh: '否' }),
-    id,
+    idInTable(id, terminal),
   ]
 }
 
-async function lines(report: MembersReport, terminal: Terminal): Promise<string[]> {
+function lines(report: MembersReport, terminal: Terminal): string[] {
   const { lead, members, frozen } = report
   const { colour, say } = terminal
   const causes = members.flatMap(({ name, id, ignoredName, resumable, cause, fix }) => [
@@ -75,8 +75,8 @@ async function lines(report: MembersReport, terminal: Terminal): Promise<string[
       : []),
     '',
     ...(members.length > 0
-      ? await table(
-          HEAD,
+      ? table(
+          COLUMNS,
           members.map((member) => row(member, terminal)),
           terminal,
         )

@@ -1,7 +1,7 @@
 import type { RepairOptions } from '../../index.ts'
 import { Asker } from '../asker.ts'
 import { commaList, command } from '../command.ts'
-import { endingLines, exitCodeOf, showWrite } from '../render/outcomes.ts'
+import { exitCodeOf, resultLines, showWrite } from '../render/outcomes.ts'
 
 export const repair = command<RepairOptions>({
   usage: 'repair [session...]',
@@ -45,7 +45,7 @@ export const repair = command<RepairOptions>({
       .option(
         '--model <provider/model>',
         say({
-          en: 'the route for a session whose provider or model is gone',
+          en: 'the model for a session whose provider or model is gone',
           zh: '提供方或模型已不存在的会话改用哪个模型',
         }),
       )
@@ -63,18 +63,18 @@ export const repair = command<RepairOptions>({
       .option(
         '--older-generation',
         say({
-          en: 'set the newest generation aside and go back to the one before it; with no session, wherever the log is too new for the host',
-          zh: '搁置最新一代日志，回到上一代；不指定会话时，处理所有对宿主来说太新的日志',
+          en: 'set the newest log aside and go back to the older one that an upgrade left; with no session, wherever the log is too new for the host',
+          zh: '搁置最新的日志，回到升级时留下的上一代日志；不指定会话时，处理所有对宿主来说太新的日志',
         }),
       ),
   async run(call) {
     const asker = new Asker(call)
     const operations = await import('../../index.ts')
     const report = await operations.repair(call.args, { ...call.options, confirm: asker.confirm })
-    // The gate looks again after the question, and may then refuse a session that the plan showed as mended.
+    // Locks are checked again after the question. If a session is refused then, the result differs from the plan.
     const hasRefusals = report.sessions.some(({ error }) => error)
     if (!asker.hasShownPlan || hasRefusals || exitCodeOf(report, false) !== 0) return showWrite(call, report, true)
-    await call.terminal.lines(endingLines(report, false, call.terminal))
+    await call.terminal.lines(resultLines(report, call.terminal))
     return exitCodeOf(report, true)
   },
 })

@@ -68,11 +68,20 @@ function routeLines(report: RoutesReport, terminal: Terminal, verbose = false): 
   ].map(printable)
 }
 
-function settingLines({ file, enabled, allowedModels, invalid }: SettingReport, { say }: Terminal): string[] {
-  const switched = enabled ? { en: 'enabled', zh: '已启用' } : { en: 'disabled', zh: '已停用' }
+function settingLines(
+  { file, enabled, allowedModels, invalid }: SettingReport,
+  { say }: Terminal,
+  planned = false,
+): string[] {
+  const switched = enabled
+    ? { en: 'enabled', zh: `${planned ? '将' : '已'}启用` }
+    : { en: 'disabled', zh: `${planned ? '将' : '已'}停用` }
   const state = invalid ? { en: `invalid: ${invalid}`, zh: `无效：${invalid}` } : switched
   return [
-    say({ en: `Subagent model selection (${file}) is ${state.en}.`, zh: `子智能体模型选择（${file}）${state.zh}。` }),
+    say({
+      en: `Subagent model selection (${file}) ${planned ? 'would be' : 'is'} ${state.en}.`,
+      zh: `子智能体模型选择（${file}）${state.zh}。`,
+    }),
     ...listed(allowedModels),
   ].map(printable)
 }
@@ -154,7 +163,7 @@ const settings = command<{ profile?: string }>({
       return 0
     }
     const report = await operations.editRouteSettings(action as SettingAction, routes, call.options)
-    if (!call.flags.json) await call.terminal.lines(settingLines(report, call.terminal))
+    if (!call.flags.json) await call.terminal.lines(settingLines(report, call.terminal, report.dryRun))
     return showWrite(call, report)
   },
 })

@@ -2,8 +2,6 @@
 import type { FoundSecret, SecretsReport } from '../../index.ts'
 import { grouped, plural, printable } from '../../text/words.ts'
 import { counted, inTurns, nameOf, shortId } from '../render/findings.ts'
-import { cutTo } from '../render/width.ts'
-import { LINE_WIDTH, wrapped } from '../render/wrap.ts'
 import type { Terminal } from '../terminal.ts'
 
 const MOST_SESSIONS = 3
@@ -12,8 +10,7 @@ const MOST_UNREAD = 10
 /** The number by which the user chooses a find, its kind and its masked form. */
 export function headingOf(find: FoundSecret, { finds }: SecretsReport): string {
   const number = String(finds.indexOf(find) + 1).padStart(String(finds.length).length)
-  const heading = `${number}. ${find.description}  ${printable(find.masked)}`
-  return cutTo(heading, LINE_WIDTH) === heading ? heading : `${cutTo(heading, LINE_WIDTH - 1)}…`
+  return `${number}. ${find.description}  ${printable(find.masked)}`
 }
 
 function placeLines({ sessions }: FoundSecret, verbose: boolean, terminal: Terminal): string[] {
@@ -31,7 +28,7 @@ function placeLines({ sessions }: FoundSecret, verbose: boolean, terminal: Termi
     en: `and ${plural(more, 'more session')}, which --verbose shows`,
     zh: `另有 ${grouped(more)} 个会话，可用 --verbose 查看`,
   }
-  return [...places, ...(more > 0 ? [say(rest)] : [])].flatMap((place) => wrapped(`     ${place}`))
+  return [...places, ...(more > 0 ? [say(rest)] : [])].map((place) => `     ${place}`)
 }
 
 function unreadLines({ unread }: SecretsReport, verbose: boolean, { say, colour }: Terminal): string[] {
@@ -41,9 +38,9 @@ function unreadLines({ unread }: SecretsReport, verbose: boolean, { say, colour 
   const rest = { en: `  and ${more} more, which --verbose shows`, zh: `  另有 ${more} 处，可用 --verbose 查看` }
   return [
     colour.yellow(say({ en: 'Not read, and may hold more:', zh: '以下内容未能读取，其中可能还有密钥：' })),
-    ...shown.flatMap(({ path, session, message }) => {
+    ...shown.map(({ path, session, message }) => {
       const place = session === undefined || verbose ? path : shortId(session)
-      return wrapped(printable(say({ en: `  ${place}: ${message}`, zh: `  ${place}：${message}` })))
+      return printable(say({ en: `  ${place}: ${message}`, zh: `  ${place}：${message}` }))
     }),
     ...(unread.length > shown.length ? [say(rest)] : []),
     '',
@@ -71,7 +68,7 @@ export function findLines(report: SecretsReport, verbose: boolean, terminal: Ter
     ...finds.flatMap((find) => [terminal.colour.bold(headingOf(find, report)), ...placeLines(find, verbose, terminal)]),
     ...(finds.length > 0 ? [''] : []),
     ...unreadLines(report, verbose, terminal),
-    ...[total, ...(hasMore ? [more] : [])].flatMap((text) => wrapped(terminal.say(text))),
+    ...[total, ...(hasMore ? [more] : [])].map(terminal.say),
   ]
 }
 

@@ -9,7 +9,6 @@ import { FILE_KINDS } from '../render/kinds.ts'
 import { otherHomeLines } from '../render/other-homes.ts'
 import type { View } from '../render/outcomes.ts'
 import { endingLines, exitCodeOf } from '../render/outcomes.ts'
-import { wrapped } from '../render/wrap.ts'
 import { readSecret } from '../secret-prompt.ts'
 import type { Terminal } from '../terminal.ts'
 import { choose, findLines, headingOf } from './scrub-find.ts'
@@ -50,17 +49,17 @@ function lines(written: WriteReport, terminal: Terminal, { planned, verbose }: V
       en: `  ${FILE_KINDS[kind].en}: ${plural(times, 'place')} in ${plural(files.length, 'file')}${whose ? ` (${whose.en})` : ''}`,
       zh: `  ${FILE_KINDS[kind].zh}：${grouped(files.length)} 个文件中的 ${grouped(times)} 处${whose ? `（${whose.zh}）` : ''}`,
     })
-    return [...wrapped(printable(line)), ...(verbose ? files.map((file) => printable(`    ${file.path}`)) : [])]
+    return [printable(line), ...(verbose ? files.map((file) => printable(`    ${file.path}`)) : [])]
   })
   const stays = Array.from(groupBy(left, ({ message }) => message)).flatMap(([message, files]) => [
-    ...wrapped(printable(`  ${message}`)),
+    printable(`  ${message}`),
     ...files.map((file) => printable(`    ${file.path}`)),
   ])
   return [
     ...(cleaned.length > 0 ? [say({ en: `${done.en}:`, zh: `${done.zh}：` }), ...found] : [say(nowhere)]),
     ...(left.length > 0 ? ['', colour.red(say({ en: 'Not cleaned:', zh: '未能清理：' })), ...stays] : []),
     '',
-    ...report.notes.map(printable).flatMap(wrapped),
+    ...report.notes.map(printable),
     ...(cleaned.length > 0 ? endingLines(report, planned, terminal) : []),
     ...otherHomeLines(report, NOT_SCRUBBED, terminal),
   ]
@@ -119,7 +118,7 @@ export const scrub = command<Flags>({
   writes: true,
   asks: true,
   fails: {
-    en: 'something could not be read or cleaned, a find is left, or with no --home a desktop app has another home',
+    en: 'something could not be read or cleaned, a likely secret is left, or with no --home a desktop app has another home',
     zh: '有内容无法读取或清理，仍有疑似密钥未删除，或未指定 --home 而桌面应用另有主目录',
   },
   flags: (parsed, say) =>

@@ -25,13 +25,18 @@ const ROLES: Record<Match['role'], Text> = {
   context: { en: 'context', zh: '上下文' },
 }
 
-function matchLine({ turn, seq, role, excerpt }: Match, verbose: boolean, { say, colour }: Terminal): string {
+function matchLine(
+  { turn, seq, role, excerpt }: Match,
+  verbose: boolean,
+  { say, colour, width, wrapper }: Terminal,
+): string {
   const place = [
     ...(turn === null ? [] : [say(inTurns([turn]))]),
     ...(verbose ? [say({ en: `seq ${seq}`, zh: `序号 ${seq}` })] : []),
     say(ROLES[role]),
   ]
-  return `  ${colour.dim(place.join(say({ en: ', ', zh: '，' })))}  ${printable(excerpt)}`
+  const line = `  ${colour.dim(place.join(say({ en: ', ', zh: '，' })))}  ${printable(excerpt)}`
+  return width === undefined ? line : wrapper.wrap(line, width, true)
 }
 
 function lines(

@@ -1,5 +1,5 @@
 import { failure } from '../../errors.ts'
-import { type CommandSpec, command, show } from '../command.ts'
+import { type CommandSpec, command } from '../command.ts'
 
 /** A shell would read `$` and spaces in the path of the executable. Each has its own way to quote. */
 function quoted(word: string, special: RegExp, replacement: string): string {
@@ -50,7 +50,7 @@ export function shellInit(others: readonly CommandSpec[]): CommandSpec {
   return command({
     usage: 'shell-init <shell>',
     summary: {
-      en: "Print a shell function that makes `dsh doctor` ours and leaves `dsh web` the host's",
+      en: 'Print a shell function that sends `dsh doctor` to this tool and `dsh web` to the host',
       zh: '输出一个 shell 函数：`dsh doctor` 交给本工具，`dsh web` 仍交给宿主',
     },
     details: {
@@ -68,7 +68,8 @@ export function shellInit(others: readonly CommandSpec[]): CommandSpec {
           en: `"${shell}" is not one of ${Object.keys(SCRIPTS).join(', ')}.`,
           zh: `“${shell}”无效，应为 ${Object.keys(SCRIPTS).join('、')} 之一。`,
         })
-      await show(call, { schemaVersion: 1, shell, script }, () => [script])
+      const { flags, terminal } = call
+      await (flags.json ? terminal.json({ schemaVersion: 1, shell, script }) : terminal.data([script]))
       return 0
     },
   })

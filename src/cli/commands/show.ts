@@ -3,6 +3,7 @@ import type { Shown, ShowOptions } from '../../index.ts'
 import type { Text } from '../../text/text.ts'
 import { clipped, grouped, plural, printable, seqRange } from '../../text/words.ts'
 import { commaList, command } from '../command.ts'
+import { cutTo, displayWidth } from '../render/width.ts'
 import { jsonText, type Terminal } from '../terminal.ts'
 
 const BATCH_CHARS = 16 * 1024
@@ -12,7 +13,8 @@ const FRAME_HEAD: Text = {
 }
 const EVENT_HEAD: Text = { en: '        SEQ  TURN  TYPE\n', zh: '       序号    轮  类型\n' }
 
-function line(item: Shown, full: boolean, { colour, say }: Terminal): string {
+function line(item: Shown, full: boolean, terminal: Terminal): string {
+  const { colour, say, width = Number.POSITIVE_INFINITY } = terminal
   const right = (value: unknown, width: number): string => String(value).padStart(width)
   if (item.kind === 'damage') {
     const what =
@@ -22,19 +24,23 @@ function line(item: Shown, full: boolean, { colour, say }: Terminal): string {
             en: `${plural(item.bytes, 'damaged byte')} (${item.fault})`,
             zh: ` ${grouped(item.bytes)} 个损坏的字节（${item.fault}）`,
           }
-    return colour.red(
+    const damage = colour.red(
       say({
         en: `!! ${what.en} at byte ${item.offset}, where seq ${item.seq} was due`,
         zh: `!! 字节 ${item.offset} 处有${what.zh}，此处本应是序号 ${item.seq}`,
       }),
     )
+    return terminal.fit(damage)
   }
   if (item.kind === 'frame') {
     return `${right(item.frame, 7)}${right(item.offset, 11)}${right(item.bytes, 9)}${right(item.rows, 7)}  ${item.seqs ? seqRange(item.seqs) : '-'}`
   }
   if (full) return jsonText(item.row)
-  const type = colour.bold(printable(clipped(item.row.type, 60)).padEnd(22))
-  return `${right(seqRange([item.seq, item.seq + item.count - 1]), 11)}${right(item.turn ?? '-', 6)}  ${type} ${printable(clipped(item.gist, 100))}`
+  const place = `${right(seqRange([item.seq, item.seq + item.count - 1]), 11)}${right(item.turn ?? '-', 6)}  `
+  const type = cutTo(printable(clipped(item.row.type, 60)).padEnd(22), width - place.length)
+  const room = width - displayWidth(place + type) - 1
+  const gist = room > 1 ? ` ${cutTo(printable(clipped(item.gist, 100)), room)}` : ''
+  return place + colour.bold(type) + gist
 }
 
 export const show = command<ShowOptions & { full?: boolean }>({
@@ -80,7 +86,7 @@ export const show = command<ShowOptions & { full?: boolean }>({
       })
       stale = shown.stale
     } catch (error) {
-      // The failure has to end the document that has begun.
+      // Part of the JSON is already written, so the error has to go inside it for the output to stay valid.
       if (!(flags.json && started && error instanceof SurgeonError)) throw error
       await terminal.write(
         `${batch}\n],"error":${jsonText({ code: error.code, message: terminal.say(error.text) })}}\n`,

@@ -10,16 +10,17 @@ import type { Terminal } from '../terminal.ts'
 const MOST_SESSIONS = 10
 const SIZE = { en: 'SIZE', zh: '大小' }
 
-async function lines(
-  { bytes, kinds, sessions, unlistable }: UsageReport,
-  verbose: boolean,
-  terminal: Terminal,
-): Promise<string[]> {
+function lines({ bytes, kinds, sessions, unlistable }: UsageReport, verbose: boolean, terminal: Terminal): string[] {
   const { say } = terminal
   const shown = verbose ? sessions : sessions.slice(0, MOST_SESSIONS)
   const has = (...wanted: FileKind[]): boolean => kinds.some(({ kind }) => wanted.includes(kind))
-  const byKind = await table(
-    [{ en: 'KIND', zh: '类别' }, SIZE, { en: 'SHARE', zh: '占比' }, { en: 'FILES', zh: '文件数' }],
+  const byKind = table(
+    [
+      { en: 'KIND', zh: '类别', shortensTo: 30 },
+      SIZE,
+      { en: 'SHARE', zh: '占比' },
+      { en: 'FILES', zh: '文件数', dropOrder: 1 },
+    ],
     kinds.map((own) => [
       say(FILE_KINDS[own.kind]),
       byteSize(own.bytes),
@@ -28,14 +29,14 @@ async function lines(
     ]),
     terminal,
   )
-  const bySession = await table(
+  const bySession = table(
     [
       { en: 'SESSION', zh: '会话' },
-      { en: 'TITLE', zh: '标题' },
+      { en: 'TITLE', zh: '标题', shortensTo: 20 },
       SIZE,
-      { en: 'LOG', zh: '日志' },
-      { en: 'OLDER', zh: '旧版本' },
-      { en: 'BACKUPS', zh: '备份' },
+      { en: 'LOG', zh: '日志', dropOrder: 2 },
+      { en: 'OLDER', zh: '旧版本', dropOrder: 1 },
+      { en: 'BACKUPS', zh: '备份', dropOrder: 3 },
     ],
     shown.map(({ id, title, bytes: all, kinds: own }) => {
       const sizeOf = (...wanted: FileKind[]): string => {

@@ -25,7 +25,7 @@ export function titlesOf(ids: readonly string[], byId: ReadonlyMap<string, Title
   return terminal.say(some([...new Set(names)], MOST_TITLES, ids.length))
 }
 
-/** What is wrong, whom it has reached, `details`, and one command. */
+/** What is wrong, which sessions have it, any `details`, and the command that mends it. */
 export function causeLines(
   cause: Cause,
   byId: ReadonlyMap<string, Titled>,

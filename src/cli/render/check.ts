@@ -3,7 +3,7 @@ import { grouped, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 import { authorLine, findingLines, placeOf } from './findings.ts'
 
-/** The findings that nothing announced. */
+/** The findings that the log's expectations file does not list. */
 function surprises({ findings, expected }: CheckedLog): Finding[] {
   return findings.filter(({ code }) => !expected?.includes(code))
 }
@@ -18,10 +18,12 @@ function absences({ missing }: CheckedLog, { say }: Terminal): string[] {
   return missing.map((code) => say({ en: `${code} was expected and not found`, zh: `预期有 ${code}，但未发现` }))
 }
 
-function summary({ logs, warnings, failure, updated }: CheckReport, { say }: Terminal): string[] {
+function summary({ logs, warnings, failure, updated }: CheckReport, { say }: Terminal, dryRun = false): string[] {
   const failed = logs.filter(({ passed }) => !passed).length
   const lines = [
-    ...updated.map((file) => say({ en: `Updated ${file}`, zh: `已更新 ${file}` })),
+    ...updated.map((file) =>
+      say({ en: `${dryRun ? 'Would update' : 'Updated'} ${file}`, zh: `${dryRun ? '将' : '已'}更新 ${file}` }),
+    ),
     ...(failure ? [failure] : []),
   ]
   return [
@@ -33,7 +35,7 @@ function summary({ logs, warnings, failure, updated }: CheckReport, { say }: Ter
   ].map(printable)
 }
 
-function terminal(report: CheckReport, screen: Terminal): string[] {
+function terminal(report: CheckReport, screen: Terminal, dryRun = false): string[] {
   const { colour, say } = screen
   const lines = report.logs.flatMap((log) => {
     const details = [
@@ -47,7 +49,7 @@ function terminal(report: CheckReport, screen: Terminal): string[] {
     const host = say({ en: ` (host ${log.host})`, zh: `（宿主 ${log.host}）` })
     return [`${verdict} ${printable(log.path)}${host}`, ...details]
   })
-  return [...lines, ...summary(report, screen)]
+  return [...lines, ...summary(report, screen, dryRun)]
 }
 
 function xml(text: string): string {

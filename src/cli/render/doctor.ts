@@ -16,7 +16,7 @@ import {
 import { lossLines } from './losses.ts'
 
 const MAP_CELLS = 40
-/** The problems that take events away. A session's losses are told under the first of them. */
+/** The problems that take events away. A session's losses are listed under the first of these that it has. */
 const LOSING: readonly string[] = ['unreadable-file', 'frame-damage', 'bad-row', 'seq-gap', 'stale-cache']
 const MOST_LOSERS = 3
 
@@ -155,7 +155,7 @@ function movedProjectLines(report: DoctorReport, scope: string, verbose: boolean
   ]
 }
 
-/** A home goes by cause. Sessions that were named, and all with `verbose`, go one by one. */
+/** A whole home is reported by cause. With named sessions or `verbose`, each session is reported by itself. */
 export function doctorLines(
   report: DoctorReport,
   terminal: Terminal,
@@ -190,7 +190,7 @@ export function doctorLines(
   const isFixNews =
     report.fix && (!isByCause || causes.some(({ severity, fix }) => severity === 'error' && fix !== report.fix))
   const upgrade = upgradeLines(report, terminal)
-  // If the host is a guess, the user may have upgraded already, and then this is the news.
+  // If the host is a guess, the user may have upgraded already, and then this matters most, so it comes first.
   const leads = mayHaveUpgraded(report) && upgrade.length > 0
   return [
     ...(leads ? [...upgrade, ''] : []),

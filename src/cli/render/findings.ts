@@ -6,7 +6,8 @@ import type { Text } from '../../text/text.ts'
 import { clipped, grouped, inQuotes, plural, printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
-export function hostName(fields: HostFields, { say }: Terminal): string {
+/** Names the host that a report is for. `--verbose` adds how we know. */
+export function hostName(fields: HostFields, { say, isVerbose }: Terminal): string {
   const { host, hostRelease, hostOrigin, hostEvidence, hostIsUnknown } = fields
   const known = hostRelease ? `${hostRelease} (${host})` : host
   const unknown =
@@ -22,7 +23,7 @@ export function hostName(fields: HostFields, { say }: Terminal): string {
     started: { en: `, whose start left ${by}`, zh: `，依据它启动时留下的 ${by}` },
     log: { en: `, which wrote ${by}`, zh: `，依据它写入的 ${by}` },
   }
-  const { en = '', zh = '' } = origins[hostOrigin] ?? {}
+  const { en = '', zh = '' } = (isVerbose || hostOrigin === 'guess' ? origins[hostOrigin] : undefined) ?? {}
   return say({ en: `host ${name}${en}`, zh: `宿主 ${name}${zh}` })
 }
 
@@ -101,7 +102,7 @@ export function findingLines(finding: Finding, terminal: Terminal, withFix = tru
   ]
 }
 
-/** One line for each thing that is said, with the turns that it is about. */
+/** Findings with the same message share one line, which names their turns. */
 export function plainFindingLines(findings: readonly Finding[], terminal: Terminal): string[] {
   const { colour, say } = terminal
   const alike = new Map<string, Finding[]>()
@@ -161,6 +162,11 @@ export function sessionHeading({ id, title }: Titled, { colour }: Terminal): str
 /** The start of a UUID is enough to name the session on a command line. */
 export function shortId(id: string): string {
   return id.replace(/^((?:session-)?[0-9a-f]{8})-[0-9a-f-]{27}$/, '$1')
+}
+
+/** A terminal gets the short form, to leave room for the other columns. A script gets the whole id. */
+export function idInTable(id: string, { width }: Terminal): string {
+  return width === undefined ? id : shortId(id)
 }
 
 /** What a person calls the session. */

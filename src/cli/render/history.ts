@@ -2,17 +2,17 @@ import type { EventChange, FileChange, HistoryEntry, HistoryReport } from '../..
 import type { Text } from '../../text/text.ts'
 import { clipped, grouped, plural, printable, seqRange } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
-import { byteSize, counted, inTurns } from './findings.ts'
+import { byteSize, counted, idInTable, inTurns } from './findings.ts'
 import { outcomeLines } from './outcomes.ts'
-import { table } from './table.ts'
+import { type Column, table } from './table.ts'
 import { padEnd } from './width.ts'
 
-const HEAD: readonly Text[] = [
+const COLUMNS: readonly Column[] = [
   { en: 'OPERATION (UTC)', zh: '操作（UTC）' },
   { en: 'COMMAND', zh: '命令' },
-  { en: 'SESSIONS', zh: '会话' },
+  { en: 'SESSIONS', zh: '会话', dropOrder: 2 },
   { en: 'STATE', zh: '状态' },
-  { en: 'BACKUP', zh: '备份' },
+  { en: 'BACKUP', zh: '备份', dropOrder: 1 },
 ]
 const STATES: Record<HistoryEntry['state'], Text> = {
   done: { en: 'done', zh: '已完成' },
@@ -29,53 +29,54 @@ const CHANGES: Record<EventChange['change'] | FileChange['change'], Text> = {
   rewritten: { en: 'rewritten', zh: '重写' },
 }
 
-function operationTable(entries: readonly HistoryEntry[], terminal: Terminal): Promise<string[]> {
+function operationTable(entries: readonly HistoryEntry[], terminal: Terminal): string[] {
   const { say } = terminal
   const row = ({ id, command, undoes, sessions, state, backupBytes }: HistoryEntry): string[] => {
-    const which = sessions.length === 1 ? (sessions[0]?.id as string) : say(counted(sessions.length, 'session'))
+    const which =
+      sessions.length === 1 ? idInTable(sessions[0]?.id as string, terminal) : say(counted(sessions.length, 'session'))
     return [id, undoes ? `${command} ${undoes}` : command, which, say(STATES[state]), byteSize(backupBytes)]
   }
-  return table(HEAD, entries.map(row), terminal)
+  return table(COLUMNS, entries.map(row), terminal)
 }
 
-async function prunedLines({ pruned, dryRun }: HistoryReport, terminal: Terminal): Promise<string[]> {
+function prunedLines({ pruned, dryRun }: HistoryReport, terminal: Terminal): string[] {
   const freed = byteSize(pruned.reduce((sum, { backupBytes }) => sum + backupBytes, 0))
   const deleted = {
     en: `${dryRun ? 'Would delete' : 'Deleted'} ${plural(pruned.length, 'operation')} with ${freed} of backups:`,
     zh: `${dryRun ? '将删除' : '已删除'} ${grouped(pruned.length)} 个操作及其 ${freed} 备份：`,
   }
-  return [terminal.say(deleted), ...(await operationTable(pruned, terminal))]
+  return [terminal.say(deleted), ...operationTable(pruned, terminal)]
 }
 
 /** All that a pruning would delete, for the question before it. */
-export async function pruneWarningLines(plan: HistoryReport, terminal: Terminal): Promise<string[]> {
+export function pruneWarningLines(plan: HistoryReport, terminal: Terminal): string[] {
   const { say } = terminal
   const quarantined = plan.pruned
     .filter(
       ({ command, state, irreversible }) =>
         ['quarantine', 'delete'].includes(command) && state === 'done' && !irreversible,
     )
-    // The lead of a deleted member stays in the home.
+    // Deleting a member also edits its lead. An edited session is still in the home, so it is not lost.
     .flatMap(({ sessions }) => sessions.filter(({ dropped, changed }) => dropped.length + changed.length === 0))
   const onlyCopies = {
     en: 'They hold the only copy of these quarantined or deleted sessions, which would be lost:',
     zh: '其中保存着以下被隔离或删除的会话的唯一副本，这些会话将会丢失：',
   }
   return [
-    ...(await prunedLines(plan, terminal)),
+    ...prunedLines({ ...plan, dryRun: true }, terminal),
     say({ en: 'None of them can be undone afterwards.', zh: '此后这些操作都无法再撤销。' }),
     ...(quarantined.length > 0 ? [say(onlyCopies)] : []),
     ...quarantined.map(({ id, title }) => printable(`  ${id}  ${clipped(title ?? '', 60)}`.trimEnd())),
   ]
 }
 
-export async function historyLines(report: HistoryReport, terminal: Terminal): Promise<string[]> {
+export function historyLines(report: HistoryReport, terminal: Terminal): string[] {
   const { operations, pruned, spared } = report
   const { say } = terminal
   return [
-    ...(pruned.length > 0 ? [...(await prunedLines(report, terminal)), '', say({ en: 'Left:', zh: '剩余：' })] : []),
+    ...(pruned.length > 0 ? [...prunedLines(report, terminal), '', say({ en: 'Kept:', zh: '保留：' })] : []),
     ...(operations.length > 0
-      ? await operationTable(operations, terminal)
+      ? operationTable(operations, terminal)
       : [say({ en: 'No operations.', zh: '没有任何操作。' })]),
     ...spared.map((id) =>
       say({

@@ -3,7 +3,7 @@ import { describeLoss } from '../../text/losses.ts'
 import { grouped, plural } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
 
-/** `--verbose`, `--json` and `export` have them all. */
+/** The most losses shown for one session. `--verbose`, `--json` and `export` have them all. */
 const MOST_LOSSES = 8
 
 export function lossLines(losses: readonly Loss[], terminal: Terminal, most = MOST_LOSSES): string[] {

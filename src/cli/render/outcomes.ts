@@ -1,27 +1,31 @@
 import type { Cause, Finding, Outcome, WriteReport } from '../../index.ts'
 import { grouped, plural, printable, seqRange } from '../../text/words.ts'
 import { type Call, show } from '../command.ts'
+import { COMMAND_NAMES } from '../groups.ts'
 import type { Terminal } from '../terminal.ts'
 import { byIdOf, causeLines, titlesOf } from './causes.ts'
+import { changeLines } from './changes.ts'
 import { counted, findingLines, fixLine, hostName, plainFindingLines, sessionHeading, some } from './findings.ts'
 import { lossLines } from './losses.ts'
 
-/** `--json` and the journal have them all. */
+/** The most seq ranges shown in one line. `--json` and the journal have them all. */
 const MAX_RANGES = 12
 
-/** More sessions than this are told in groups. */
+/** With more sessions than this, a report groups them by cause. */
 const MOST_SINGLY = 8
 
 const RANGES = [
   ['lost', { en: 'lost (unreadable)', zh: '已丢失（无法读取）' }],
   ['dropped', { en: 'dropped (kept in the backup)', zh: '已移除（保留在备份中）' }],
-  ['invented', { en: 'written by us', zh: '由本工具写入' }],
+  ['invented', { en: 'written by this tool', zh: '由本工具写入' }],
   ['changed', { en: 'edited', zh: '已修改' }],
   ['unverified', { en: 'unverified (no checksum)', zh: '未经校验（没有校验和）' }],
 ] as const
 
+type Mended = WriteReport['mended'][number]
+
 export interface View {
-  /** It has not been done yet. */
+  /** The report is a plan: nothing in it has been done yet. */
   planned: boolean
   verbose: boolean
 }
@@ -37,49 +41,60 @@ function rangeLines(outcome: Outcome, { say }: Terminal): string[] {
     : [...lines, say({ en: `the first event with a new seq is ${from}`, zh: `第一个序号有变化的事件是 ${from}` })]
 }
 
-/** How many events were lost, dropped, invented and so on. Nothing is lost or made up in silence. */
-function countLines(outcomes: readonly Outcome[], { say }: Terminal): string[] {
-  const parts = RANGES.flatMap(([key, label]) => {
-    const ranges: [number, number | null][] = outcomes.flatMap((outcome) => outcome[key])
-    const count = grouped(ranges.reduce((sum, [first, last]) => sum + (last ?? first) - first + 1, 0))
-    const isOpen = ranges.some(([, last]) => last === null)
-    return ranges.length > 0
-      ? say({
-          en: `${count}${isOpen ? ' or more' : ''} ${label.en}`,
-          zh: `${isOpen ? '至少 ' : ''}${count} 个${label.zh}`,
-        })
-      : []
-  })
-  return parts.length > 0 ? [say({ en: `Events: ${parts.join(', ')}.`, zh: `事件：${parts.join('，')}。` })] : []
-}
-
+/** `doctor` warns of upgrades and of missing project folders. The report of a change does not list them again. */
 function isWorthTelling({ severity, upgrade, code }: Finding | Cause): boolean {
   return severity === 'error' || (!upgrade && code !== 'missing-cwd')
+}
+
+function mendedLine({ code, title }: Mended, planned: boolean, { colour, say }: Terminal): string {
+  const label = planned ? { en: 'to mend', zh: '将修复 ' } : { en: 'mended ', zh: '已修复 ' }
+  return `${colour.green(say(label))} ${colour.bold(title)} ${colour.dim(`[${code}]`)}`
+}
+
+/** The line under a cause that says which sessions have it. */
+function sessionsLine(ids: readonly string[], byId: ReadonlyMap<string, Outcome>, terminal: Terminal): string {
+  const { en, zh } = counted(ids.length, 'session')
+  return `        ${terminal.say({ en: `${en}: `, zh: `${zh}：` })}${titlesOf(ids, byId, terminal)}`
+}
+
+function mendedLines({ mended, sessions }: WriteReport, planned: boolean, terminal: Terminal): string[] {
+  const byId = byIdOf(sessions)
+  return mended.flatMap((one) => [mendedLine(one, planned, terminal), sessionsLine(one.sessions, byId, terminal)])
 }
 
 function stateOf({ status, applied, error }: Outcome, planned: boolean, { colour, say }: Terminal): string {
   const colon = say({ en: ': ', zh: '：' })
   const why = colon + printable(error?.message ?? '')
-  if (status === 'changed')
-    return (
-      colour.green(say(planned ? { en: 'will apply', zh: '将执行' } : { en: 'applied', zh: '已执行' })) +
-      colon +
-      applied.join(', ')
-    )
+  if (status === 'changed') {
+    const isCommand = applied.some((name) => COMMAND_NAMES.includes(name.split(' ')[0] as string))
+    const label = isCommand
+      ? { en: planned ? 'to be changed by' : 'changed by', zh: planned ? '将执行' : '已执行' }
+      : { en: planned ? 'to mend' : 'mended', zh: planned ? '将修复' : '已修复' }
+    return colour.green(say(label)) + (isCommand ? say({ en: ' ', zh: '：' }) : colon) + applied.join(', ')
+  }
   if (status === 'unchanged') return say({ en: 'unchanged', zh: '未更改' })
   return status === 'locked'
     ? colour.yellow(say({ en: 'left alone', zh: '未处理' })) + why
     : colour.red(say({ en: 'failed', zh: '失败' })) + why
 }
 
-export function outcomeLines(outcome: Outcome, { planned, verbose }: View, terminal: Terminal): string[] {
+/** All that a report says of one session. With `mended`, its problems are named in words and not only by code. */
+export function outcomeLines(
+  outcome: Outcome,
+  { planned, verbose }: View,
+  terminal: Terminal,
+  mended: readonly Mended[] = [],
+): string[] {
+  const own = mended.filter(({ sessions }) => sessions.includes(outcome.id))
+  const rest = outcome.applied.filter((name) => !own.some(({ code }) => code === name))
   const { losses = [], notes } = outcome
   const left = outcome.findings.filter(isWorthTelling)
   const told = [
-    stateOf(outcome, planned, terminal),
+    ...(own.length === 0 || rest.length > 0 ? [stateOf({ ...outcome, applied: rest }, planned, terminal)] : []),
+    ...own.map((one) => mendedLine(one, planned, terminal)),
     ...lossLines(losses, terminal, verbose ? losses.length : undefined),
     ...notes.map(printable),
-    ...(verbose ? rangeLines(outcome, terminal) : countLines([outcome], terminal)),
+    ...(verbose ? rangeLines(outcome, terminal) : changeLines(outcome, planned).map(terminal.say)),
   ]
   return [
     sessionHeading(outcome, terminal),
@@ -105,37 +120,37 @@ function groupsOf(outcomes: readonly Outcome[], keysOf: (outcome: Outcome) => re
   return [...groups].sort(([, a], [, b]) => b.length - a.length)
 }
 
-/** What was mended goes by cause. What a session lost, and a change to what it may do, is told for each. */
+/** Groups what was mended by its cause, and each note by its words. Losses are listed for each session. */
 function byCause(report: WriteReport, planned: boolean, terminal: Terminal): string[] {
-  const { colour, say } = terminal
-  const { sessions, mended, causes } = report
+  const { say } = terminal
+  const { sessions, causes } = report
   const byId = byIdOf(sessions)
-  const whom = (ids: readonly string[]): string =>
-    `        ${say(counted(ids.length, 'session'))}${say({ en: ': ', zh: '：' })}${titlesOf(ids, byId, terminal)}`
-  const done = colour.green(say(planned ? { en: 'to mend', zh: '将修复 ' } : { en: 'mended ', zh: '已修复 ' }))
-  const notes = groupsOf(sessions, (outcome) => outcome.notes).map(([note, ids]) =>
-    say({
-      en: `${titlesOf(ids, byId, terminal)}: ${printable(note)}`,
-      zh: `${titlesOf(ids, byId, terminal)}：${printable(note)}`,
-    }),
-  )
+  // Each session has its own turns, so naming them for many sessions would take a line for each.
+  const isBrief = sessions.filter(({ inventedTurns }) => inventedTurns).length > MOST_SINGLY
+  const notes = groupsOf(sessions, (outcome) => [
+    ...outcome.notes,
+    ...changeLines(isBrief ? { ...outcome, inventedTurns: [] } : outcome, planned).map(say),
+  ])
+  const turnsHint = {
+    en: 'After the repair, `history <operation>` shows each added entry with its turn.',
+    zh: '修复之后，`history <操作>` 会列出补入的每条记录及其所在的轮次。',
+  }
   const blocks = [
-    mended.flatMap(({ code, title, sessions: ids }) => [
-      `${done} ${colour.bold(title)} ${colour.dim(`[${code}]`)}`,
-      whom(ids),
-    ]),
+    mendedLines(report, planned, terminal),
     sessions.flatMap(({ losses, ...session }) =>
       losses ? [sessionHeading(session, terminal), ...lossLines(losses, terminal).map((line) => `  ${line}`)] : [],
     ),
-    [...notes, ...countLines(sessions, terminal)],
+    notes.map(([note, ids]) => titlesOf(ids, byId, terminal) + say({ en: ': ', zh: '：' }) + printable(note)),
+    isBrief ? [say(turnsHint)] : [],
     groupsOf(sessions, (outcome) => (outcome.error ? [stateOf(outcome, planned, terminal)] : [])).flatMap(
-      ([state, ids]) => [state, whom(ids)],
+      ([state, ids]) => [state, sessionsLine(ids, byId, terminal)],
     ),
     causes.filter(isWorthTelling).flatMap((cause) => causeLines(cause, byId, terminal)),
   ]
   return blocks.flatMap((lines) => (lines.length > 0 ? [...lines, ''] : []))
 }
 
+/** Whether the report has anything to say about this session. */
 function isNews({ status, notes, findings }: Outcome): boolean {
   const needsTelling = ({ severity, code }: Finding): boolean => severity === 'error' || code === 'stale-log'
   return status !== 'unchanged' || notes.length > 0 || findings.some(needsTelling)
@@ -166,7 +181,8 @@ export function endingLines(
   planned: boolean,
   { colour, say }: Terminal,
 ): string[] {
-  if (operation && irreversible) return [say({ en: `Done, as ${operation}.`, zh: `已完成，记录为 ${operation}。` })]
+  if (operation && irreversible)
+    return [say({ en: `Done. The history lists it as ${operation}.`, zh: `已完成，在历史中记录为 ${operation}。` })]
   if (operation)
     return [
       say({ en: `Backed up as ${operation}. To revert: `, zh: `已备份为 ${operation}。如需撤销：` }) +
@@ -181,17 +197,38 @@ export function endingLines(
   return planned ? [] : [say({ en: 'Nothing was written.', zh: '未写入任何内容。' })]
 }
 
+/** Stands above a plan, whose notes are worded the same as those of the result. */
+function planHeading({ colour, say }: Terminal): string[] {
+  return [colour.bold(say({ en: 'The plan (nothing is changed yet):', zh: '计划如下（尚未做任何更改）：' })), '']
+}
+
+/** What a repair did, in short, for a person who has just read its plan. */
+export function resultLines(report: WriteReport, terminal: Terminal): string[] {
+  const hasError = ({ findings }: Pick<Outcome, 'findings'>): boolean =>
+    findings.some(({ severity }) => severity === 'error')
+  const left = { en: 'The errors that are listed above remain.', zh: '上面列出的错误仍然存在。' }
+  return [
+    '',
+    ...mendedLines(report, false, terminal),
+    ...tallyLines(report, false, terminal),
+    ...([report, ...report.sessions].some(hasError) ? [terminal.colour.red(terminal.say(left))] : []),
+    ...endingLines(report, false, terminal),
+  ]
+}
+
 export function reportLines(report: WriteReport, terminal: Terminal, view: View): string[] {
   const news = report.sessions.filter(isNews)
   const isByCause =
     !view.verbose &&
     news.length > 1 &&
     (report.mended.length > 0 || news.length > MOST_SINGLY || news.every(({ status }) => status !== 'changed'))
+  const hasPlan = view.planned && (report.notes.length > 0 || news.some(({ status }) => status === 'changed'))
   return [
+    ...(hasPlan ? planHeading(terminal) : []),
     ...(isByCause
       ? byCause(report, view.planned, terminal)
       : [
-          ...news.flatMap((outcome) => outcomeLines(outcome, view, terminal)),
+          ...news.flatMap((outcome) => outcomeLines(outcome, view, terminal, report.mended)),
           ...remainingLines(report.findings, view.verbose, terminal),
         ]),
     ...report.notes.map(printable),
@@ -200,7 +237,7 @@ export function reportLines(report: WriteReport, terminal: Terminal, view: View)
   ]
 }
 
-/** Over several sessions, 4 outranks 3, and 3 outranks 1. Only `repair` answers for the errors that are left. */
+/** Over several sessions, 4 outranks 3, and 3 outranks 1. Only `repair` exits with 1 for errors that are left. */
 export function exitCodeOf({ sessions, findings, notWritten }: WriteReport, judgesErrors: boolean): number {
   const failed = [...sessions.map(({ error }) => error?.code), notWritten?.code]
   if (failed.includes('write-failed') || failed.includes('verification-failed')) return 4

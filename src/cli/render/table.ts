@@ -1,37 +1,67 @@
 import type { Text } from '../../text/text.ts'
 import { printable } from '../../text/words.ts'
 import type { Terminal } from '../terminal.ts'
+import { cutStartTo, cutTo, displayWidth, padEnd } from './width.ts'
 
-const BORDERS =
-  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle'
-/** cli-table3 takes time that grows with the square of its rows, so past this many it only measures the cells. */
-const MOST_DRAWN = 50
+const GAP = '  '
+/** When no column is left to drop, those that can be shortened go down to this width. */
+const NARROWEST = 8
 
-function padded(rows: readonly string[][], widthOf: (text: string) => number): string[] {
-  const sizes = rows.map((row) => row.map(widthOf))
-  const widest = sizes.reduce((most, row) => row.map((size, column) => Math.max(size, most[column] ?? 0)))
-  const gap = (row: number, column: number): string =>
-    ' '.repeat(Number(widest[column]) - Number(sizes[row]?.[column]) + 2)
-  return rows.map((cells, row) => cells.map((cell, column) => cell + gap(row, column)).join(''))
+/** A column's heading, and how it gives way in a narrow terminal. With no more than a heading, it stays whole. */
+export interface Column extends Text {
+  /** Its cells may be shortened to this width before any column is dropped. */
+  shortensTo?: number
+  /** The end of a cell says more than its start. */
+  keepsEnd?: boolean
+  /** It may be dropped. The lowest number goes first. */
+  dropOrder?: number
 }
 
-/** Columns that line up whatever the width of their characters. Cells are text from logs, and are escaped here. */
-export async function table(
-  head: readonly Text[],
-  rows: readonly string[][],
-  { colour, say }: Terminal,
-): Promise<string[]> {
-  const { default: Table } = await import('cli-table3')
-  const chars = Object.fromEntries(BORDERS.split(' ').map((border) => [border, '']))
-  const style = { 'padding-left': 0, 'padding-right': 2, head: [], border: [] }
-  const draw = (cells: string[][]): InstanceType<typeof Table> => {
-    const drawn = new Table({ chars, style })
-    drawn.push(...cells)
-    return drawn
+interface Sized extends Column {
+  index: number
+  width: number
+}
+
+function totalWidth(widths: readonly number[]): number {
+  return widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length)
+}
+
+/** The columns that fit, each with the width that is left for it. */
+function fitted(all: readonly Sized[], room: number): Sized[] {
+  const least = ({ width, shortensTo = width }: Sized): number => Math.min(width, shortensTo)
+  let kept = all.map((column) => ({ ...column }))
+  const droppable = kept.filter(({ dropOrder }) => dropOrder !== undefined)
+  for (const column of droppable.sort((a, b) => Number(a.dropOrder) - Number(b.dropOrder)))
+    if (totalWidth(kept.map(least)) > room) kept = kept.filter((other) => other !== column)
+  for (const floor of [least, (): number => NARROWEST]) {
+    while (totalWidth(kept.map(({ width }) => width)) > room) {
+      const [widest] = kept
+        .filter((column) => column.shortensTo !== undefined && column.width > floor(column))
+        .sort((a, b) => b.width - a.width)
+      if (!widest) break
+      widest.width--
+    }
   }
-  const all = [head.map(say), ...rows].map((row) => row.map(printable))
-  // Its `width` is the length of its first line, which here is padding as wide as the text.
-  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : draw([[''], [text]]).width - 2)
-  const lines = all.length <= MOST_DRAWN ? draw(all).toString().split('\n') : padded(all, widthOf)
-  return lines.map((line, index) => (index === 0 ? colour.dim(line.trimEnd()) : line.trimEnd()))
+  return kept
+}
+
+/** Columns that line up and fit the terminal. Cells are text from logs, and are escaped here. */
+export function table(columns: readonly Column[], rows: readonly string[][], terminal: Terminal): string[] {
+  const { colour, say, width: room } = terminal
+  const cells = [columns.map(say), ...rows].map((row) => row.map(printable))
+  const sized = columns.map((column, index) => ({
+    ...column,
+    index,
+    width: cells.reduce((widest, row) => Math.max(widest, displayWidth(row[index] ?? '')), 0),
+  }))
+  const shown = room === undefined ? sized : fitted(sized, room)
+  const [heading = '', ...lines] = cells.map((row) =>
+    shown
+      .map(({ index, width, keepsEnd }) => padEnd((keepsEnd ? cutStartTo : cutTo)(row[index] ?? '', width), width))
+      .join(GAP)
+      .trimEnd(),
+  )
+  const dropped = columns.filter((_, index) => !shown.some((column) => column.index === index)).map(say)
+  const hint = { en: `A wider window also shows: ${dropped.join(', ')}`, zh: `加宽窗口还可显示：${dropped.join('、')}` }
+  return [colour.dim(heading), ...lines, ...(dropped.length > 0 ? [colour.dim(say(hint))] : [])]
 }

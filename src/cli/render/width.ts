@@ -1,28 +1,29 @@
-const WIDE = /[\u2e80-\u303e\u3041-\u9fff\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe4f\uff01-\uff60\u{20000}-\u{3fffd}]/u
+import measure from 'fast-string-truncated-width'
 
-/** The columns that our own words take. It loads nothing, and knows nothing of emoji: for text from logs use `table`. */
+/** The columns that a text takes in a terminal. Chinese characters and emoji take two, and colour codes none. */
 export function displayWidth(text: string): number {
-  let width = 0
-  for (const character of text) width += WIDE.test(character) ? 2 : 1
-  return width
+  return measure(text).width
 }
 
 export function padEnd(text: string, width: number): string {
   return text + ' '.repeat(Math.max(0, width - displayWidth(text)))
 }
 
-export function padStart(text: string, width: number): string {
-  return ' '.repeat(Math.max(0, width - displayWidth(text))) + text
+/** The text if it fits, and otherwise its start with an ellipsis. It must have no colour codes. */
+export function cutTo(text: string, width: number): string {
+  if (displayWidth(text) <= width) return text
+  // The library's cut can come a character late beside Chinese punctuation, or fall inside a rare Chinese character.
+  for (let limit = width; limit > 1; limit--) {
+    const start = text.slice(0, measure(text, { limit, ellipsis: '…' }).index).replace(/[\ud800-\udbff]$/, '')
+    if (displayWidth(start) < width) return `${start}…`
+  }
+  return '…'
 }
 
-/** The start of the text that fits. */
-export function cutTo(text: string, width: number): string {
-  let kept = ''
-  let used = 0
-  for (const character of text) {
-    used += displayWidth(character)
-    if (used > width) break
-    kept += character
-  }
-  return kept
+/** Like `cutTo`, but keeps the end of the text. */
+export function cutStartTo(text: string, width: number): string {
+  if (displayWidth(text) <= width) return text
+  const kept = [...text].slice(-width)
+  while (kept.length > 0 && displayWidth(kept.join('')) >= width) kept.shift()
+  return `…${kept.join('')}`
 }
