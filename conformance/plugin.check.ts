@@ -568,7 +568,16 @@ test('doctor, repair and the list', async (t) => {
       [launch('repair', 'late').status, launch('undo').status, snapshot(path.join(home, 'sessions'))],
       [0, 0, before],
     )
-    assert.equal(JSON.parse(launch('repair', 'late', '--json').stdout).sessions[0].status, 'changed')
+    // The home's own patch file reaches every profile. Its plugins must neither print nor fail in ours.
+    const noisy = put(path.join(emptyHome('noisy'), 'noisy.mjs'), "console.log('noise'); export function apply() {}")
+    const rows = [
+      { name: noisy },
+      { name: 'cordis:group', group: true, config: [{ name: noisy }] },
+      { name: 'missing' },
+    ]
+    put(path.join(home, 'cordis.patch.yml'), [{ insert: rows }])
+    const repaired = launch('repair', 'late', '--json')
+    assert.deepEqual([JSON.parse(repaired.stdout).sessions[0].status, repaired.stderr], ['changed', ''])
     packed(home, 'uninstall')
     assert.deepEqual(fs.readdirSync(path.join(home, 'profiles')).sort(), [
       'node_modules',

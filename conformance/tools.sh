@@ -7,9 +7,29 @@ conda_env() {
   local prefix=$CACHE/$1
   shift
   [ -e "$prefix/.installed" ] && return
-  rm -rf "$prefix"
-  micromamba create -y -q -p "$prefix" -c conda-forge --override-channels "$@" >/dev/null
-  touch "$prefix/.installed"
+  mkdir -p "$CACHE"
+  # Scripts run side by side, and micromamba has one package cache for them all.
+  (
+    flock 9
+    [ -e "$prefix/.installed" ] && exit
+    rm -rf "$prefix"
+    micromamba create -y -q -p "$prefix" -c conda-forge --override-channels "$@" >/dev/null
+    touch "$prefix/.installed"
+  ) 9>"$CACHE/conda.lock"
+}
+
+# Makes a folder to work in. Thousands of small files are written and synced, which is much faster in memory.
+scratch_folder() {
+  local free_kb
+  free_kb=$(df -k --output=avail /dev/shm 2>/dev/null | tail -n 1) || true
+  if [ -w /dev/shm ] && [ "${free_kb:-0}" -gt 6000000 ]; then mktemp -d -p /dev/shm; else mktemp -d; fi
+}
+
+# Copies the files of the working tree that git does not ignore, so that a build there leaves our dist/ alone.
+copy_of_clone() {
+  mkdir -p "$1"
+  git ls-files -z --cached --others --exclude-standard -- . ':!fixtures' ':!node_modules' ':!.cache' | tar -c --null -T - | tar -x -C "$1"
+  cp -r node_modules/. "$1/node_modules"
 }
 
 need_node24() {

@@ -1,5 +1,9 @@
 import path from 'node:path'
+import { runAfterDoubleClick } from './double-click.ts'
 import { run } from './program.ts'
+
+/** Set by scripts/executable/start.ts. Node's own `isSea` would also be true in the host, which is one file too. */
+const isExecutable = Symbol.for('dsh-surgeon.executable') in globalThis
 
 // More syncs can then wait for the disk together.
 process.env.UV_THREADPOOL_SIZE ??= '16'
@@ -20,6 +24,12 @@ function typedName(): string {
   return relative.startsWith('..') ? script : relative === 'dsh' ? './dsh' : relative
 }
 
+/** PowerShell hands over the whole path even if only the name was typed. */
+function typedNameOfExecutable(): string {
+  const isOnPath = process.env.PATH?.split(path.delimiter).includes(path.dirname(process.argv0))
+  return isOnPath && path.isAbsolute(process.argv0) ? path.basename(process.argv0) : process.argv0
+}
+
 const io = {
   // Touching stdin sets it up, which most commands have no need to wait for.
   get stdin() {
@@ -28,10 +38,13 @@ const io = {
   stdout: process.stdout,
   stderr: process.stderr,
   env: process.env,
-  program: process.env.DSH_SURGEON_NAME ?? typedName(),
+  program: process.env.DSH_SURGEON_NAME ?? (isExecutable ? typedNameOfExecutable() : typedName()),
+  executable: isExecutable ? process.execPath : undefined,
   signal: interruption.signal,
 }
 
-run(process.argv.slice(2), io).then((exitCode) => {
+const args = process.argv.slice(2)
+const running = isExecutable && args.length === 0 ? runAfterDoubleClick(io) : run(args, io)
+running.then((exitCode) => {
   process.exitCode = exitCode
 })

@@ -72,8 +72,8 @@ function packagedAt(target: string): ReturnType<typeof installedAt> {
   )
 }
 
-function placementsAt(target: string): Map<string, string> {
-  const source = ownFolder()
+/** Every file that the package in `source` needs to run, by its place in a copy at `target`. */
+export function filesOfPackage(source: string, target: string): Map<string, string> {
   const ownItems = [MANIFEST, ...list(manifestOf(source).files).map(String)]
   return new Map([
     ...ownItems.flatMap((item) => placementsOf(path.join(source, item), path.join(target, item))),
@@ -84,7 +84,7 @@ function placementsAt(target: string): Map<string, string> {
 /** Whether `folder` holds the package that is running. Its dependencies may lie elsewhere. */
 export function isCurrent(folder: string): boolean {
   const dependencies = path.join(folder, 'node_modules') + path.sep
-  return [...placementsAt(folder)].every(
+  return [...filesOfPackage(ownFolder(), folder)].every(
     ([file, original]) => file.startsWith(dependencies) || compare(file, contentOf(original)) === 'same',
   )
 }
@@ -105,7 +105,7 @@ function together(changes: readonly Change[]): Change[] {
  */
 export async function planCopy(vault: Vault, home: string, target: string): Promise<Part> {
   if (ifPresent(() => fs.realpathSync(target)) === fs.realpathSync(ownFolder())) return { changes: [], storeEdits: [] }
-  const wanted = placementsAt(target)
+  const wanted = filesOfPackage(ownFolder(), target)
   const present = packagedAt(target)
   for (const { path: link } of present.filter(({ isLink }) => isLink)) {
     if (![...wanted.keys()].some((file) => file === link || file.startsWith(link + path.sep))) continue

@@ -13,6 +13,16 @@ import type { Vault } from '../../write/vault.ts'
 import type { Part } from '../../write/write.ts'
 
 const LAUNCHER = `${OUR_PACKAGE}/launcher`
+const LAUNCHER_ROW = 'dsh-surgeon-launcher'
+/**
+ * The host adds the rows of the home's patch file to every profile, ours too. Their plugins could print before our
+ * JSON, or fail and stop the command. Our own code loads too late to prevent that, but the host evaluates `disabled` of
+ * our row, which is the first, before it looks at the next. So this switches off all other rows, in memory and for this
+ * run only, and leaves ours on. `__jsExpr` is how the host holds a `!!js` expression.
+ */
+const DISABLE_OTHER_ROWS = {
+  __jsExpr: `ctx[Symbol.for('cordis.entry')]?.parent?.data?.forEach((row) => { if (row.id !== '${LAUNCHER_ROW}') row.disabled = true })`,
+}
 const LAUNCHER_FILES = ['package.json', PATCH_FILE]
 /** What the host writes for its own profiles on their first start. */
 const SHIPPED_APPS = ['web', 'sdk', 'headless', 'acp']
@@ -95,7 +105,9 @@ function switchingOn(vault: Vault, profile: Profile): Promise<Change[]> | Change
 
 /** The host's launcher takes the first word for a profile. Each of these loads nothing but our command of that name. */
 async function addingLauncher(vault: Vault, { name, file }: Profile): Promise<Change[]> {
-  const rows = [{ insert: [{ id: 'dsh-surgeon-launcher', name: LAUNCHER, config: { command: name } }] }]
+  const rows = [
+    { insert: [{ id: LAUNCHER_ROW, name: LAUNCHER, disabled: DISABLE_OTHER_ROWS, config: { command: name } }] },
+  ]
   return [
     ...(await writing(vault, path.join(path.dirname(file), PATCH_FILE), rows)),
     ...(await writing(vault, file, { ...manifestFor(name, []), dshSurgeonLauncher: 1 })),
