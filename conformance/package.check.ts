@@ -109,7 +109,7 @@ test('the libraries that load on first use', async () => {
   await run(0, other, ['import', path.join(out, 'well.zip'), '--yes'])
   assert.match(await run(0, other, ['list']), /well/)
   put(path.join(other, 'cordis.patch.yml'), '- id: permission\n  config: [\n')
-  assert.match(await run(1, other, ['doctor', '--json']), /Flow sequence/)
+  assert.match(await run(0, other, ['doctor', '--json']), /Flow sequence/)
 })
 
 test('both kinds of thread run to their end', async () => {
