@@ -76,6 +76,27 @@ async function holding<T>(how: 'lock' | 'read', file: string, work: () => Promis
   }
 }
 
+test('the executable is refused by a held lock and then repairs, with no Node and no package', async (t) => {
+  const home = homeOf('unanswered-call', '我的 other home')
+  const before = logsIn(home)
+  const executable = async (exit: number, ...argv: string[]): Promise<string> => {
+    const result = await wine(['C:\\Downloads\\dsh-surgeon.exe', ...argv], { WINEPATH: '', DSH_HOME: home })
+    assert.equal(result.exit, exit, `${argv.join(' ')}: ${result.out}`)
+    return result.out
+  }
+  await holding('lock', `${home}\\${SESSION}\\session.lock`, async () => {
+    const [tool, away] = [onLinux('C:\\tool'), path.join(PREFIX, 'away')]
+    fs.renameSync(tool, away)
+    t.after(() => fs.renameSync(away, tool))
+    assert.match(await executable(3, 'repair', '--yes'), /A host has session-rich open/)
+  })
+  assert.deepEqual(logsIn(home), before)
+  // With no arguments and no terminal it only looks.
+  assert.match(await executable(1), /C:\\Downloads\\dsh-surgeon\.exe repair/)
+  await executable(0, 'repair', '--yes')
+  await executable(0, 'doctor')
+})
+
 test('doctor, repair and undo, in a home with a Chinese name', async () => {
   const home = homeOf('unanswered-call', '我的 home')
   const before = logsIn(home)
@@ -206,24 +227,4 @@ test('a reader that lets go is waited for', async () => {
   })
   await repair
   await dsh(0, ['doctor', '--home', home])
-})
-
-// This is the last test, since it takes away the folder that the executable was built from.
-test('the executable is refused by a held lock and then repairs, with no Node and no package', async () => {
-  const home = homeOf('unanswered-call', '我的 other home')
-  const before = logsIn(home)
-  const executable = async (exit: number, ...argv: string[]): Promise<string> => {
-    const result = await wine(['C:\\Downloads\\dsh-surgeon.exe', ...argv], { WINEPATH: '', DSH_HOME: home })
-    assert.equal(result.exit, exit, `${argv.join(' ')}: ${result.out}`)
-    return result.out
-  }
-  await holding('lock', `${home}\\${SESSION}\\session.lock`, async () => {
-    fs.renameSync(onLinux('C:\\tool'), path.join(PREFIX, 'tool-gone'))
-    assert.match(await executable(3, 'repair', '--yes'), /A host has session-rich open/)
-  })
-  assert.deepEqual(logsIn(home), before)
-  // With no arguments and no terminal it only looks.
-  assert.match(await executable(1), /C:\\Downloads\\dsh-surgeon\.exe repair/)
-  await executable(0, 'repair', '--yes')
-  await executable(0, 'doctor')
 })
