@@ -92,7 +92,7 @@ test('the executable is refused by a held lock and then repairs, with no Node an
   })
   assert.deepEqual(logsIn(home), before)
   // With no arguments and no terminal it only looks.
-  assert.match(await executable(1), /C:\\Downloads\\dsh-surgeon\.exe repair/)
+  assert.match(await executable(1), / C:\/Downloads\/dsh-surgeon\.exe repair/)
   await executable(0, 'repair', '--yes')
   await executable(0, 'doctor')
 })

@@ -27,7 +27,11 @@ function typedName(): string {
 /** PowerShell hands over the whole path even if only the name was typed. */
 function typedNameOfExecutable(): string {
   const isOnPath = process.env.PATH?.split(path.delimiter).includes(path.dirname(process.argv0))
-  return isOnPath && path.isAbsolute(process.argv0) ? path.basename(process.argv0) : process.argv0
+  if (isOnPath && path.isAbsolute(process.argv0)) return path.basename(process.argv0)
+  // A word with backslashes would be printed in quotes, and PowerShell takes a quoted program for mere text.
+  return process.platform === 'win32' && process.argv0.includes('\\')
+    ? process.execPath.replaceAll('\\', '/')
+    : process.argv0
 }
 
 const io = {
