@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from 'vitest'
 import { broken, CASES } from '../fixtures/builder/cases.ts'
 import { bytesOf, logPath, plainOf, put, writeLog } from '../fixtures/builder/files.ts'
 import { pluginSource, richStory, Story, text } from '../fixtures/builder/story.ts'
-import { ByteSource } from '../src/frames/source.ts'
+import * as diagnosis from '../src/check/diagnose.ts'
 import { clip } from '../src/text/words.ts'
 import { BIN, cli, codesOf, copyOfFixture, dsh, scratch, snapshot } from './support/harness.ts'
 
@@ -42,14 +42,13 @@ describe('list', () => {
     ]).toEqual([5 + more, 1])
   })
 
-  test('reads only the logs that changed, and gives the same with a cache that is corrupt or cannot be written', async () => {
+  test('examines only the logs that changed, and gives the same with a cache that is corrupt or cannot be written', async () => {
     const home = copyOfFixture('demo')
     const cold = await dsh(home, 'list')
-    // Apart from the bounded look at the start of the latest logs, by which a home with no cache record shows its release.
-    const opened = vi.spyOn(ByteSource, 'open')
+    const examined = vi.spyOn(diagnosis, 'diagnoseLog')
     expect(await dsh(home, 'list')).toEqual(cold)
-    expect(opened).not.toHaveBeenCalled()
-    opened.mockRestore()
+    expect(examined).not.toHaveBeenCalled()
+    examined.mockRestore()
     const cache = path.join(home, 'surgeon/cache/list.json')
     put(cache, fs.readFileSync(cache, 'utf8').replace('Fix the cart', 'Fix the cars'))
     expect(await dsh(home, 'list')).toEqual(cold)

@@ -7,17 +7,17 @@ import { isLocalFailure } from './context.ts'
 
 /** A thread takes as long to start and warm up as this much stored log takes to examine. */
 const BYTES_PER_THREAD = 6_000_000
-/** What a session costs beside its bytes. */
+/** Opening and reporting on a session takes as long as examining this many bytes. */
 const BYTES_PER_SESSION = 10_000
 const MAX_THREADS = 4
 const MOST_ON_REQUEST = 32
 
-/** `undefined` leaves the session for the caller, to do afterwards and in order. */
+/** Does one session. If it returns `undefined`, the caller does that session afterwards, in order. */
 export type Work<Result> = (entry: SessionEntry) => Promise<Result | undefined>
 
 /** Work on one session at a time that any thread can do. Its input and its results are plain data. */
 export interface Task<Input, Result> {
-  /** What operations/crew-worker.ts finds it by. */
+  /** operations/crew-worker.ts finds the task by this name. */
   name: string
   start(options: Options, input: Input): Promise<Work<Result>>
 }
@@ -33,6 +33,7 @@ export interface CrewJob {
 
 /** How many threads these sessions are worth. A small job starts none. */
 function threadsFor(entries: readonly SessionEntry[], { live, threads }: Options): number {
+  // Inside a host there is one thread only: another would mistake the host's own locks for a refusal.
   if (live || entries.length < 2 || import.meta.url.endsWith('.ts')) return 1
   if (threads !== undefined) return Math.min(threads, entries.length, MOST_ON_REQUEST)
   const most = Math.min(MAX_THREADS, availableParallelism(), entries.length)

@@ -17,3 +17,16 @@ export function frameChecksum(content: Uint8Array): Buffer {
 export function fingerprint(text: string): number {
   return Number(hasher.h64(text) >> 12n)
 }
+
+/** XXH64 over bytes that come in pieces. It tells accidental changes, and is no defence against deliberate ones. */
+export class RunningHash {
+  private readonly state = hasher.create64()
+
+  add(bytes: Uint8Array): void {
+    this.state.update(bytes)
+  }
+
+  result(): string {
+    return this.state.digest().toString(16)
+  }
+}

@@ -13,6 +13,7 @@ import { asSurgeonError, failure, messageOf, orNothing, SurgeonError } from '../
 import { type Operation, readOperations } from '../home/journal.ts'
 import { type BackupMemo, backupMemo } from '../home/remembered-backup.ts'
 import { allRootsOf } from '../inventory/inventory.ts'
+import { VerdictCache } from '../report/verdict-cache.ts'
 import { joined } from '../text/text.ts'
 import { forgetBackup, labelBackup, rememberBackup } from '../write/backup-records.ts'
 import { reportOf, type WriteReport } from '../write/outcome.ts'
@@ -75,13 +76,18 @@ async function copyOnce(dir: string, source: Context, scope: Scope, options: Bac
   let [job, plan, planned] = [] as unknown as [Job, BackupPlan, string[][]]
   const request = { command: 'backup', repeatable: true }
   const report = await write(request, optionsFor(dir, source, options), async ({ context: backup }, vault) => {
-    // Taken first, so that no other run changes a copy between its comparison and its replacement.
+    // The backup is locked first, so that no other run changes a copy between its comparison and its replacement.
     await vault.open()
     const { verify = false, force = false } = options
     const unmasked = backupMemo(source.home)?.withheld ?? []
     const withheld = new Set(unmasked.map((file) => path.resolve(source.home.base, file)))
     const known = new Known(backup.home)
-    job = { source, backup, vault, known, verify, force, withheld, skips: [], displacing: new Set() }
+    let verdicts: VerdictCache | undefined
+    const isKnownHealthy: Job['isKnownHealthy'] = async (entry) => {
+      verdicts ??= VerdictCache.open(source)
+      return (await verdicts.findClean(entry)) !== undefined
+    }
+    job = { source, backup, vault, known, isKnownHealthy, verify, force, withheld, skips: [], displacing: new Set() }
     plan = await planBackup(job, scope)
     planned = plan.parts.map(({ changes }) => changes.map((change) => change.path))
     const changes = plan.parts.flatMap((part) => part.changes)
@@ -91,7 +97,7 @@ async function copyOnce(dir: string, source: Context, scope: Scope, options: Bac
   })
   if (!options.dryRun) {
     const unwritten = new Set(planned.filter((_, index) => plan.parts[index]?.changes.length === 0).flat())
-    // The backup is complete without either, and the next run does both again.
+    // These two steps may fail: the backup is complete without them, and the next run does both again.
     orNothing(() => job.known.save(unwritten))
     if (report.operation) await dropSpentRuns(job, report.operation).catch(asSurgeonError)
   }

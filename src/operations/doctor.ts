@@ -10,6 +10,11 @@ import { type OtherHomes, otherHomesFor } from '../report/other-homes.ts'
 import type { SessionReport } from '../report/session.ts'
 import { problemFor } from '../rules/catalogue.ts'
 
+export interface DoctorOptions extends Options {
+  /** Keep the verdicts in our own folder, so that the next run examines only the logs that have changed. */
+  cache?: boolean | undefined
+}
+
 export interface DoctorReport extends HostFields, OtherHomes {
   schemaVersion: 1
   home: string
@@ -40,17 +45,17 @@ export function hasErrors({
     .some(({ severity }) => severity === 'error')
 }
 
-/** Reports every problem of the named sessions, or of the whole home. Never writes. */
-export async function doctor(sessions: readonly string[] = [], options: Options = {}): Promise<DoctorReport> {
+/** Reports every problem of the named sessions, or of the whole home. It writes nothing unless `cache` is set. */
+export async function doctor(sessions: readonly string[] = [], options: DoctorOptions = {}): Promise<DoctorReport> {
   const groups = await findTargets(sessions, options)
   const { context, entries } = groups[0] as Targets
   const homes: ExaminedHome[] = []
-  for (const group of groups) homes.push(await examineHome(group, sessions.length === 0))
+  for (const group of groups) homes.push(await examineHome(group, sessions.length === 0, options.cache))
   // The home's own files are judged once.
   const otherRoots = sessions.length === 0 ? await otherRootsOf(context) : []
   for (const other of otherRoots)
     homes.push({
-      ...(await examineHome({ context: other, entries: other.home.sessions }, true)),
+      ...(await examineHome({ context: other, entries: other.home.sessions }, true, options.cache)),
       own: [],
       findings: [],
     })

@@ -20,7 +20,7 @@ export interface ListReport extends HostFields {
   unlistable: string[]
   /** How many sessions are left out because only the host's SQLite database has them. */
   onlyInDatabase?: number
-  /** With `live`: how many logs had changed, and were read. */
+  /** With `live`: how many logs had changed, and were examined. */
   read?: number
 }
 
@@ -34,7 +34,7 @@ const ORDERS = {
   health: (a, b) => HEALTH_RANK[a.health] - HEALTH_RANK[b.health],
 } satisfies Record<string, Order>
 
-/** Every session with its health. Only logs that have changed since the last call are read. */
+/** Every session with its health. Only the logs that the cache of verdicts does not know are examined. */
 export async function list(options: ListOptions = {}): Promise<ListReport> {
   const { project, health, sort = 'activity' } = options
   const context = await openContext(options)

@@ -17,6 +17,7 @@ import type { Loan, Vault } from '../write/vault.ts'
 import { BorrowedVault } from '../write/vault.ts'
 import type { Part } from '../write/write.ts'
 import type { Copies } from './repair-copies.ts'
+import { healthyParts } from './repair-healthy.ts'
 
 export function sessionPlanner(
   { context, entries }: Targets,
@@ -49,7 +50,10 @@ export function sessionPlanner(
   }
 }
 
-/** Leaves out a session that moves, since the first to want a place gets it, and one that failed, as a helper's may. */
+/**
+ * Plans a session in any order, and leaves two kinds for the main thread to plan again in order. One is a session that
+ * moves, because the first to want a folder gets it. The other is one that failed, because the thread may be to blame.
+ */
 function outOfOrder(plan: SessionPlanner): Work<Part> {
   return async (entry) => {
     let moves = false
@@ -72,20 +76,24 @@ export const planning: Task<{ assumed: StoreEdit[]; loan: Loan; copies: Copies }
     const plan = outOfOrder(
       sessionPlanner({ context, entries: home.sessions }, vault, options as MendOptions, true, copies),
     )
-    // The choices know a session by its entry, and this thread has its own.
+    // The choices compare entries by identity, so the copy that was sent is exchanged for this thread's own entry.
     const own = new Map(home.sessions.map((entry) => [entry.log.path, entry]))
     return (entry) => plan(own.get(entry.log.path) ?? entry)
   },
 }
 
-/** Plans the sessions of a large home on several threads. */
-export function planAhead(
+/** Passes over the sessions that are known to be healthy, and plans the others on several threads if they are many. */
+export async function planAhead(
   { context, entries }: Targets,
   vault: Vault,
   assumed: StoreEdit[],
   here: SessionPlanner,
   copies: Copies,
 ): Promise<(Part | undefined)[]> {
+  const healthy = await healthyParts(context, entries, copies)
+  const others = entries.filter((entry) => !healthy.has(entry))
   const input = { assumed, loan: vault.loan, copies }
-  return shareOut(planning, { options: optionsOf(context), input, entries }, outOfOrder(here))
+  const shared = await shareOut(planning, { options: optionsOf(context), input, entries: others }, outOfOrder(here))
+  const planned = new Map(others.map((entry, index) => [entry, shared[index]]))
+  return entries.map((entry) => healthy.get(entry) ?? planned.get(entry))
 }

@@ -68,8 +68,7 @@ export async function repair(sessions: readonly string[] = [], options: RepairOp
       options.olderGeneration
         ? (entry) => (whole ? goBackIfAble : goBack)(context, vault, entry)
         : sessionPlanner(targets, vault, options, whole, copies),
-      // Other threads would take the locks of the host that asks for this dry run for a refusal.
-      whole && !goesBack && !vault.ignoresSessionLocks
+      whole && !options.olderGeneration
         ? (here, assumed) => planAhead(targets, vault, assumed, here, copies)
         : undefined,
     )

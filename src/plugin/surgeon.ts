@@ -94,7 +94,8 @@ export class Surgeon {
     signal: AbortSignal,
     more: Partial<OptionsOf<Name>> = {},
   ): Promise<Result<Name>> {
-    const options = { env: { DSH_HOME: this.home }, lang: this.language, plain: true, live: this.live(), ...more }
+    const common = { env: { DSH_HOME: this.home }, lang: this.language, plain: true, live: this.live() }
+    const options = { ...common, ...(name === 'doctor' && { cache: true }), ...more }
     const start = (): Promise<unknown> =>
       runOnThread({ name, args, options }, AbortSignal.any([signal, this.stopping.signal]), (edits) =>
         editStores(this.ctx, edits),

@@ -5,6 +5,7 @@ import { brief } from '../json.ts'
 import type { Children } from '../log/replay/index.ts'
 import { type Phrase, phrase } from '../text/phrase.ts'
 import { examineSession } from './session.ts'
+import type { VerdictCache } from './verdict-cache.ts'
 
 const brokenChild = phrase<{ name: string; isMember: boolean; code: string; command: string }>(
   'children/broken',
@@ -19,12 +20,13 @@ export async function brokenChildren(
   context: Context,
   children: Children,
   named: readonly SessionEntry[],
+  cache?: VerdictCache,
 ): Promise<Phrase[]> {
   const notes: Phrase[] = []
   for (const { id, name } of children) {
     const entry = context.session(id)
     if (!entry || named.includes(entry)) continue
-    const error = (await examineSession(context, context.around(entry), true)).found.find(isError)
+    const error = (await examineSession(context, context.around(entry), true, cache)).found.find(isError)
     if (!error) continue
     const command = error.fix ?? context.command(['doctor', context.nameOf(entry)])
     notes.push(brokenChild({ name: brief(name ?? id), isMember: name !== undefined, code: error.code, command }))

@@ -2,10 +2,7 @@ import type { Afflicted } from '../check/causes.ts'
 import { type Finding, type Hit, isError } from '../check/hit.ts'
 import { hitsFrom, inspectHome } from '../check/inspect.ts'
 import type { Context } from '../context/context.ts'
-import type { Task } from '../context/crew.ts'
-import { optionsOf, shareOut } from '../context/crew.ts'
 import type { Targets } from '../context/targets.ts'
-import { openContext } from '../context/targets.ts'
 import { unfinishedOperations } from '../home/journal.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { NEWEST_FORMAT } from '../log/events.ts'
@@ -14,14 +11,15 @@ import { brokenChildren } from './children.ts'
 import { nameCulprits } from './culprits.ts'
 import { type Examined, examineSession } from './session.ts'
 import { vanishedIn } from './vanished.ts'
+import { cachedTask, runCached, VerdictCache } from './verdict-cache.ts'
 
 export interface ExaminedHome {
   /** The hits that belong to the home and to no session. */
   own: Hit[]
-  /** Those, behind the findings of sessions that stop others too. */
+  /** First the findings of sessions that keep other sessions from opening, and then those of `own`. */
   findings: Finding[]
   sessions: Examined[]
-  /** Sessions that were not asked for, and that stop those that were. */
+  /** Sessions that the user did not name, and that keep the named ones from opening. */
   culprits: Examined[]
 }
 
@@ -49,31 +47,32 @@ function takedowns(context: Context, { report: { path: file, findings } }: Exami
     })
 }
 
-function examiner(context: Context): (entry: SessionEntry) => Promise<Examined> {
-  return (entry) => examineSession(context, context.around(entry), true)
+export const examining = cachedTask('examine', (cache, entry) =>
+  examineSession(cache.context, cache.context.around(entry), true, cache),
+)
+
+async function examineAll(cache: VerdictCache, entries: readonly SessionEntry[]): Promise<Examined[]> {
+  const all = await runCached(examining, cache, entries)
+  // Another thread returns a copy of the entry, and callers compare entries by identity.
+  return all.map((examined, index) => ({ ...examined, entry: entries[index] as SessionEntry }))
 }
 
-export const examining: Task<undefined, Examined> = {
-  name: 'examine',
-  start: async (options) => examiner(await openContext(options)),
-}
-
-async function examineAll(context: Context, entries: readonly SessionEntry[]): Promise<Examined[]> {
-  const here = examiner(context)
-  const shared = await shareOut(examining, { options: optionsOf(context), input: undefined, entries }, here)
-  const all: Examined[] = []
-  for (const [index, entry] of entries.entries()) all.push({ ...(shared[index] ?? (await here(entry))), entry })
-  return all
-}
-
-export async function examineHome({ context, entries }: Targets, whole: boolean): Promise<ExaminedHome> {
+/** `whole` says that the entries are all of the home. With `keepsVerdicts`, the cache is brought up to date. */
+export async function examineHome(
+  { context, entries }: Targets,
+  whole: boolean,
+  keepsVerdicts = false,
+): Promise<ExaminedHome> {
   const { home, host } = context
-  const sessions = whole ? await examineAll(context, entries) : []
-  for (const entry of whole ? [] : entries) sessions.push(await examineSession(context, context.around(entry), false))
+  const cache = VerdictCache.open(context, { keeps: keepsVerdicts })
+  const sessions = whole ? await examineAll(cache, entries) : []
+  for (const entry of whole ? [] : entries)
+    sessions.push(await examineSession(context, context.around(entry), false, cache))
   for (const { report, children } of whole ? [] : sessions) {
-    const notes = (await brokenChildren(context, children, entries)).map((note) => context.tell(note))
+    const notes = (await brokenChildren(context, children, entries, cache)).map((note) => context.tell(note))
     if (notes.length > 0) report.remarks = [...(report.remarks ?? []), ...notes]
   }
+  cache.save()
   await nameCulprits(context, sessions)
   const culprits: Examined[] = []
   for (const entry of whole

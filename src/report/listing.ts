@@ -1,16 +1,13 @@
 import fs from 'node:fs'
 import { type Context, isLocalFailure } from '../context/context.ts'
-import type { Task } from '../context/crew.ts'
-import { optionsOf, shareOut } from '../context/crew.ts'
-import { openContext } from '../context/targets.ts'
-import { revisionOf } from '../frames/source.ts'
 import { takeoverOfLog } from '../home/database.ts'
-import { currentRevision } from '../home/file-state.ts'
 import type { SessionEntry } from '../home/sessions.ts'
-import { problemFor } from '../rules/catalogue.ts'
-import type { Summary, Surroundings } from '../rules/problem.ts'
-import { type Cached, ListCache } from './list-cache.ts'
-import { examine, failedToExamine, reportOn, reportOnStale, type SessionReport } from './session.ts'
+import type { Children } from '../log/replay/index.ts'
+import type { Summary } from '../rules/problem.ts'
+import { CacheStore } from './cache-store.ts'
+import { failedToExamine, reportOn, reportOnStale, type SessionReport } from './session.ts'
+import { cachedTask, runCached, VerdictCache } from './verdict-cache.ts'
+import { settingsKey } from './verdict-inputs.ts'
 
 export type Health = 'ok' | 'warning' | 'error'
 
@@ -32,39 +29,6 @@ export interface ListedSession {
   name?: string
   depth: number
   path: string
-}
-
-function relativeRevision(context: Context, id: string): string | null {
-  const entry = context.session(id)
-  return (entry && !takeoverOfLog(entry) ? currentRevision(entry.log.path) : undefined) ?? null
-}
-
-function isCurrent(context: Context, { log }: SessionEntry, cached: Cached | undefined): boolean {
-  return (
-    cached !== undefined &&
-    cached.revision === currentRevision(log.path) &&
-    Object.entries(cached.relatives).every(([id, seen]) => relativeRevision(context, id) === seen)
-  )
-}
-
-async function examined(context: Context, entry: SessionEntry): Promise<Cached> {
-  const around = context.around(entry)
-  const revision = revisionOf(fs.statSync(entry.log.path, { bigint: true }))
-  const relatives = new Map<string, string | null>()
-  const relative: Surroundings['relative'] = (id) => {
-    relatives.set(id, relativeRevision(context, id))
-    return around.relative(id)
-  }
-  const examination = await examine(context, { ...around, relative })
-  return { revision, relatives: Object.fromEntries(relatives), examination }
-}
-
-export const listing: Task<undefined, Cached> = {
-  name: 'list',
-  async start(options) {
-    const context = await openContext(options)
-    return (entry) => examined(context, entry).catch(() => undefined)
-  },
 }
 
 function listed(
@@ -96,49 +60,50 @@ function listed(
   }
 }
 
+interface ListedWithChildren {
+  session: ListedSession
+  children?: Children
+}
+
+async function listOne(cache: VerdictCache, entry: SessionEntry): Promise<ListedWithChildren> {
+  const { context } = cache
+  try {
+    const { size } = fs.statSync(entry.log.path)
+    const stale = reportOnStale(context, entry)
+    if (stale)
+      return { session: { ...listed(stale.report, size, { header: context.headerOf(entry) }), lastActivity: null } }
+    const examination = await context.read(entry, (file) => cache.examine(entry, file))
+    const { report, children } = reportOn(context, context.around(entry), examination)
+    return { session: listed(report, size, examination.summary), children }
+  } catch (error) {
+    if (!isLocalFailure(error)) throw error
+    return { session: listed(failedToExamine(context, entry, error).report, 0) }
+  }
+}
+
+export const listing = cachedTask('list', listOne)
+
+function indexOf(context: Context): CacheStore<ListedSession> {
+  return new CacheStore(context.home, 'index', settingsKey(context))
+}
+
 /** `read` counts the logs that the cache could not answer for. */
 export async function listAll(context: Context): Promise<{ sessions: ListedSession[]; read: number }> {
-  let read = 0
-  const cache = new ListCache(context)
-  const known = cache.load()
-  const current = new Map<string, Cached>()
-  const names = new Map<string, string | undefined>()
-  const isUnknown = (entry: SessionEntry): boolean =>
-    !fs.existsSync(entry.log.path) || !isCurrent(context, entry, known.get(entry.log.path))
-  const entries = context.home.sessions.filter((entry) => !takeoverOfLog(entry) && isUnknown(entry))
-  const job = { options: optionsOf(context), input: undefined, entries }
-  const shared = await shareOut(listing, job, (entry) => examined(context, entry))
-  const fresh = new Map(entries.map((entry, index) => [entry, shared[index]]))
-  const one = async (entry: SessionEntry): Promise<ListedSession> => {
-    const stats = fs.statSync(entry.log.path)
-    const stale = reportOnStale(context, entry)
-    if (stale) return { ...listed(stale.report, stats.size, { header: context.headerOf(entry) }), lastActivity: null }
-    const around = context.around(entry)
-    const cached = (fresh.has(entry) ? fresh.get(entry) : known.get(entry.log.path)) ?? (await examined(context, entry))
-    if (fresh.has(entry)) read++
-    if (!cached.examination.hits.some(({ code }) => problemFor(code)?.passes)) current.set(entry.log.path, cached)
-    for (const { id, name } of cached.examination.summary.children) names.set(id, name)
-    return listed(reportOn(context, around, cached.examination).report, stats.size, cached.examination.summary)
-  }
-  const sessions: ListedSession[] = []
-  for (const entry of context.home.sessions) {
-    sessions.push(
-      await one(entry).catch((error) =>
-        isLocalFailure(error) ? listed(failedToExamine(context, entry, error).report, 0) : Promise.reject(error),
-      ),
-    )
-  }
-  if (current.size !== known.size || [...current].some(([file, cached]) => known.get(file) !== cached))
-    cache.save(current)
+  const entries = context.home.sessions
+  const cache = VerdictCache.open(context, { keeps: true })
+  const all = await runCached(listing, cache, entries)
+  cache.save()
+  const sessions = all.map(({ session }) => session)
+  // A member's name is in the log of its lead.
+  const names = new Map(all.flatMap(({ children = [] }) => children.map(({ id, name }) => [id, name])))
   for (const session of sessions) if (names.get(session.id)) session.name = names.get(session.id) as string
-  if (context.options.live)
-    new ListCache<ListedSession>(context, 'index').save(new Map(sessions.map((session) => [session.path, session])))
-  return { sessions, read }
+  if (context.options.live) indexOf(context).save(new Map(sessions.map((session) => [session.path, session])))
+  return { sessions, read: entries.filter((entry) => !takeoverOfLog(entry)).length - cache.answered.size }
 }
 
 /** The list as a host's plugin last built it. No log is opened, so it can be out of date. */
 export function storedIndex(context: Context): { sessions: ListedSession[]; read: number } {
-  return { sessions: [...new ListCache<ListedSession>(context, 'index').load().values()], read: 0 }
+  return { sessions: [...indexOf(context).load().values()], read: 0 }
 }
 
 /** Each child follows its parent. One whose parent is not in the list, or that is its own ancestor, stands alone. */

@@ -1,31 +1,21 @@
-import { diagnoseLog } from '../check/diagnose.ts'
 import { type Finding, type Hit, isError } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
 import { SurgeonError } from '../errors.ts'
-import type { ByteRange } from '../frames/source.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import type { LogFile } from '../log/file.ts'
-import type { Layout } from '../log/layout.ts'
 import type { Children } from '../log/replay/index.ts'
-import { firstBreak } from '../repair/truncate.ts'
 import type { Summary, Surroundings } from '../rules/problem.ts'
 import type { Loss } from '../text/losses.ts'
 import type { Text } from '../text/text.ts'
 import { plural } from '../text/words.ts'
 import { cachedMemory, lossesLeftIn } from '../transcript/losses.ts'
+import { type DamageMap, type Examination, examineFile } from './examination.ts'
 import { markInBackup } from './in-backup.ts'
 import { staleFindings } from './stale-logs.ts'
+import type { VerdictCache } from './verdict-cache.ts'
 
-/** What is at stake in a log with unreadable or missing parts. */
-export interface DamageMap {
-  size: number
-  /** A hole with no damaged bytes is an empty range. */
-  ranges: ByteRange[]
-  /** Turns of which something is readable, and those of them that start before the first break. */
-  turnsSalvaged: number
-  turnsTruncated: number
-}
+export type { DamageMap }
 
 export interface SessionReport {
   id: string
@@ -46,47 +36,12 @@ export interface SessionReport {
   remarks?: string[]
 }
 
-/** The result of reading one log. Plain data, so that `list` can cache it. */
-export interface Examination {
-  summary: Summary
-  hits: Hit[]
-  damage?: DamageMap | undefined
-}
-
 /** A session's report, and the hits that its findings were made from, in the same order. */
 export interface Examined {
   entry: SessionEntry
   report: SessionReport
   found: Hit[]
   children: Children
-}
-
-function damageMap(layout: Layout, size: number, turnRows: readonly number[]): DamageMap | undefined {
-  const first = firstBreak(layout)
-  if (!first) return undefined
-  const holes = layout.runs.filter((run, index) => run.seq > (layout.runs[index - 1]?.endSeq ?? 0))
-  const ranges = [
-    ...layout.damage.map(({ start, end }) => ({ start, end })),
-    ...holes
-      .filter((run) => !layout.damage.some(({ row }) => row === run.row))
-      .map(({ offset }) => ({ start: offset, end: offset })),
-  ]
-  const turnsTruncated = layout.header ? turnRows.filter((row) => row < first.row).length : 0
-  return { size, ranges: ranges.sort((a, b) => a.start - b.start), turnsSalvaged: turnRows.length, turnsTruncated }
-}
-
-async function examineFile(file: LogFile, around: Surroundings): Promise<Examination> {
-  const turnRows: number[] = []
-  const { verdict, layout, summary } = await diagnoseLog(file, around, {
-    visit(row, { turnsSeen }) {
-      if (turnsSeen > turnRows.length) turnRows.push(row.row)
-    },
-  })
-  return { summary, hits: verdict.hits, damage: damageMap(layout, file.source.size, turnRows) }
-}
-
-export function examine(context: Context, around: Surroundings): Promise<Examination> {
-  return context.read(around.entry, (file) => examineFile(file, around))
 }
 
 export function failedToExamine(context: Context, entry: SessionEntry, error: Error): Examined {
@@ -112,7 +67,7 @@ export function reportOnStale(context: Context, entry: SessionEntry): Examined |
   return { entry, found, children: [], report: { id: entry.id, path: file, format, ...unread, findings } }
 }
 
-/** A host that drops the rest of a log does go on, from the events before that place. */
+/** Whether the next prompt gets an answer. Errors in a part of the log that the host drops do not prevent that. */
 function goesOn(found: readonly Hit[]): boolean {
   const cut = found.find(({ dropsRest }) => dropsRest)?.seq ?? Number.POSITIVE_INFINITY
   const stops = ({ seq = -1, dropsRest, rule, variant }: Hit): boolean =>
@@ -156,8 +111,13 @@ export function reportOn(context: Context, around: Surroundings, { summary, hits
 }
 
 /** Only a log that has lost something is read again for this, through the same file, which knows its bad sectors. */
-async function withLosses(context: Context, around: Surroundings, file: LogFile): Promise<Examined> {
-  const examination = await examineFile(file, around)
+async function withLosses(
+  context: Context,
+  around: Surroundings,
+  file: LogFile,
+  cache: VerdictCache | undefined,
+): Promise<Examined> {
+  const examination = await (cache ? cache.examine(around.entry, file) : examineFile(file, around))
   const examined = reportOn(context, around, examination)
   const { entry, report, found } = examined
   if (!report.damage && !found.some(({ code }) => code === 'stale-cache')) return examined
@@ -166,12 +126,17 @@ async function withLosses(context: Context, around: Surroundings, file: LogFile)
   return losses.length > 0 ? { ...examined, report: { ...report, losses } } : examined
 }
 
-/** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. */
-export async function examineSession(context: Context, around: Surroundings, tolerant: boolean): Promise<Examined> {
+/** If it is `tolerant`, a log that cannot be examined is a finding and not a failure. Give no `cache` if a write depends on the result. */
+export async function examineSession(
+  context: Context,
+  around: Surroundings,
+  tolerant: boolean,
+  cache?: VerdictCache,
+): Promise<Examined> {
   const stale = reportOnStale(context, around.entry)
   if (stale) return stale
   try {
-    return await context.read(around.entry, (file) => withLosses(context, around, file))
+    return await context.read(around.entry, (file) => withLosses(context, around, file, cache))
   } catch (error) {
     if (isLocalFailure(error) && (tolerant || (error instanceof SurgeonError && error.code === 'internal')))
       return failedToExamine(context, around.entry, error)

@@ -8,7 +8,7 @@ import { noLog, vanishedSession } from '../rules/problems/vanished-session.ts'
 import { clipped } from '../text/words.ts'
 
 const MOST_NAMED = 3
-/** Past this, the command takes the whole backup, which leaves alone what is here. */
+/** With more sessions than this, the command names none and imports the whole backup. Sessions that are here stay as they are. */
 const MOST_IN_COMMAND = 8
 
 /** The backup comes first, since an operation kept the log as it was before a change that the user wanted. */

@@ -2,6 +2,7 @@ import type { Context } from '../../context/context.ts'
 import { isLocalFailure } from '../../context/context.ts'
 import { errno, SurgeonError } from '../../errors.ts'
 import { currentRevision } from '../../home/file-state.ts'
+import type { SessionEntry } from '../../home/sessions.ts'
 import type { Change } from '../../write/commit/commit.ts'
 import type { Vault } from '../../write/vault.ts'
 import type { Known } from './known.ts'
@@ -24,9 +25,11 @@ export interface Skip {
 export interface Job {
   source: Context
   backup: Context
-  /** The backup's. The home is only read. */
+  /** The vault of the backup. The home is only read. */
   vault: Vault
   known: Known
+  /** Whether the cache of verdicts knows that a log of the home, as it is now, has no fault. */
+  isKnownHealthy(entry: SessionEntry): Promise<boolean>
   verify: boolean
   force: boolean
   /** Files of the home that `scrub` could not mask. */
@@ -52,7 +55,7 @@ export function withholds({ source, withheld, skips }: Job, file: string): boole
   return withheld.has(file)
 }
 
-/** A file that cannot be read is only listed, where a disk that cannot be written to ends the run. */
+/** A file that cannot be read is listed and the run goes on. A disk that cannot be written to ends the run. */
 export function isReadFailure(error: unknown, { vault }: Job): error is Error {
   if (error instanceof SurgeonError) return isLocalFailure(error) && (error.exitCode === 2 || error.code === 'changed')
   if (errno(error) === undefined) return false

@@ -7,6 +7,7 @@ import { ifPresent, textOfError } from '../../errors.ts'
 import { ByteSource } from '../../frames/source.ts'
 import { takeoverOfLog } from '../../home/database.ts'
 import { compare, contentOf } from '../../home/file-state.ts'
+import { statOf } from '../../home/host-traces.ts'
 import { encodeId } from '../../home/names.ts'
 import type { Generation, SessionEntry } from '../../home/sessions.ts'
 import type { Change } from '../../write/commit/commit.ts'
@@ -97,7 +98,7 @@ async function holdBack(job: Job, entry: SessionEntry, bar: Bar, snapshot?: Snap
   return { entry, result: 'skipped', part: { changes, storeEdits: [] } }
 }
 
-/** The host reads none of them while the newest is there. One that was copied gives way only to what we wrote. */
+/** Copies the older generations. The host no longer changes them, so a copy is replaced only by a file that we wrote or copied before. */
 async function olderGenerations(job: Job, entry: SessionEntry): Promise<Change[]> {
   const changes: Change[] = []
   for (const { path: file } of generationsOf(entry).slice(0, -1)) {
@@ -127,6 +128,21 @@ function outdated(job: Job, entry: SessionEntry, kept: SessionEntry | undefined)
     ...(kept ? [...kept.others, kept.log] : []).map((log) => log.path).filter((file) => !targets.includes(file)),
     ...(ifPresent(() => fs.readdirSync(aside)) ?? []).map((name) => path.join(aside, name)),
   ]
+}
+
+/**
+ * Whether a healthy log has the same bytes as its copy, so that there is nothing to write and no need to decode it.
+ * That is the usual case with `--verify`, and after a file's times have changed.
+ */
+async function confirmCopy(job: Job, entry: SessionEntry): Promise<boolean> {
+  const { log, others, id } = entry
+  const [target, stamp, kept] = [targetOf(job, log.path), stampOf(log.path), job.backup.session(id)]
+  if (kept?.log.path !== target || others.length > 0 || outdated(job, entry, kept).length > 0) return false
+  if (statOf(target)?.size !== statOf(log.path)?.size || !(await job.isKnownHealthy(entry))) return false
+  const content = contentOf(log.path)
+  if (content.sha256 === null || compare(target, content) !== 'same') return false
+  job.known.note(target, stamp, content)
+  return true
 }
 
 async function bringUpToDate(job: Job, entry: SessionEntry): Promise<Copied> {
@@ -162,10 +178,11 @@ export async function planSession(job: Job, entry: SessionEntry, bar: Bar | unde
   // Its log is stale, but it is still the only copy of the earlier turns that we can make.
   if (takeoverOfLog(entry)) job.skips.push({ path: entry.log.path, session: entry.id, reason: 'database' })
   if (bar) return holdBack(job, entry, bar)
-  if (isUnchanged(job, entry)) return { entry, result: 'unchanged', part: { changes: [], storeEdits: [] } }
+  const unchanged: Copied = { entry, result: 'unchanged', part: { changes: [], storeEdits: [] } }
+  if (isUnchanged(job, entry)) return unchanged
   source.pace.label = source.say({ en: `Copying ${entry.id}`, zh: `正在复制 ${entry.id}` })
   try {
-    return await bringUpToDate(job, entry)
+    return (await confirmCopy(job, entry)) ? unchanged : await bringUpToDate(job, entry)
   } catch (error) {
     if (!isReadFailure(error, job)) throw error
     return holdBack(job, entry, { reason: 'unreadable', detail: source.say(textOfError(error)) })

@@ -14,7 +14,7 @@ import { type Copy, readCopy } from '../copies/copy.ts'
 import { isReadFailure, type Job } from './job.ts'
 import type { Snapshot } from './snapshot.ts'
 
-/** `lossy` is `followed`, where the home lost events by damage on the way. */
+/** How a log relates to its copy. `lossy` is like `followed`, but the home has lost events to damage since the copy was made. */
 export type Standing = 'same' | 'extended' | 'followed' | 'lossy' | 'healed' | 'damaged' | 'differs' | 'scrubbed'
 
 export interface Pair {

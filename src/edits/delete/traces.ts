@@ -89,7 +89,7 @@ function setAside(vault: string, ids: ReadonlySet<string>): string[] {
     .flatMap(filesIn)
 }
 
-/** Our caches hold titles and first words. That of `backup` holds only hashes, and takes long to make again. */
+/** Our caches hold titles and first words. The cache of `backup` stays: it holds only hashes, and takes long to make again. */
 function cachesThatName(vault: string, ids: ReadonlySet<string>): string[] {
   const names = Array.from(ids, encodeId)
   return filesIn(path.join(vault, 'cache'))
