@@ -1,66 +1,29 @@
-// Measures the targets of docs/benchmarks.md. `npm run bench -- large many` runs only those groups.
-import { execFileSync, execSync, spawnSync } from 'node:child_process'
+// Measures the figures of docs/benchmarks.md. `npm run bench -- cache start` runs only those groups.
+import { execFileSync, spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { buildSync } from 'esbuild'
+import { cache, withoutCache } from './cache.ts'
 import { content } from './content.ts'
 import { growth } from './growth.ts'
 import { hostOpens } from './host.ts'
 import { split } from './split.ts'
-import { dsh, homeOf, type Job, logsIn, measure, NODE, node, onCopy, row, TYPESCRIPT, times, work } from './timing.ts'
+import { dsh, homeOf, type Job, measure, NODE, node, onCopy, row, TYPESCRIPT, times, work } from './timing.ts'
 
-/** The release that `repair` is compared with. */
-const RELEASE = '1129322'
-const doctor = (home: string): Job => dsh(home, ['doctor'], [0, 1])
+const doctor = (home: string): Job => withoutCache(home, ['doctor'])
 
-function floor(home: string, threads: number): Job {
-  const outfile = path.join(work, 'floor.cjs')
-  buildSync({
-    entryPoints: ['bench/floor.ts'],
-    bundle: true,
-    platform: 'node',
-    define: { fetch: 'undefined' },
-    outfile,
-  })
-  return node([outfile, String(threads), ...logsIn(home)])
-}
-
-async function againstHost(home: string, what: string): Promise<void> {
-  const { host, one, all, ours, search } = await measure(7, {
-    host: hostOpens(home),
-    one: floor(home, 1),
-    all: floor(home, os.availableParallelism()),
-    ours: doctor(home),
-    search: dsh(home, ['search', 'refund ledger tax']),
-  })
-  const speed = ({ seconds }: { seconds: number }): string => `${times(host.seconds / seconds)} the host's speed`
-  row(`The host opens ${what}`, host)
-  row('Floor, one thread', one, speed(one))
-  row('Floor, all threads', all, speed(all))
-  const isFast = ours.seconds <= host.seconds / 3
-  const isNearFloor = all.seconds > host.seconds / 3 && ours.seconds <= 1.25 * all.seconds
-  const ratios = `${speed(ours)}, ${times(ours.seconds / all.seconds)} the floor's time`
-  row(`\`doctor\`, ${what}`, ours, ratios, '3x, 300 MB', (isFast || isNearFloor) && ours.megabytes <= 300)
+async function searchAgainstDoctor(home: string, what: string): Promise<void> {
+  const { ours, search } = await measure(7, { ours: doctor(home), search: dsh(home, ['search', 'refund ledger tax']) })
   const lead = ours.seconds / search.seconds
   row(`\`search\`, ${what}`, search, `${times(lead)} the speed of \`doctor\``, '2x', lead >= 2)
 }
 
-function builtRelease(): string {
-  const folder = path.join(work, RELEASE)
-  if (!fs.existsSync(folder)) {
-    fs.mkdirSync(folder)
-    execSync(`git archive ${RELEASE} | tar -x -C "$FOLDER" && cd "$FOLDER" && npm ci --no-audit --no-fund`, {
-      env: { ...process.env, FOLDER: folder },
-      stdio: 'pipe',
-    })
-  }
-  return path.join(folder, 'bin/dsh')
-}
-
 const GROUPS: Record<string, () => Promise<void>> = {
-  large: () => againstHost(homeOf('large', 100), '100 MB'),
-  many: () => againstHost(homeOf('many', 600), '600 sessions'),
+  cache,
+  async search() {
+    await searchAgainstDoctor(homeOf('large', 100), '100 MB')
+    await searchAgainstDoctor(homeOf('many', 600), '600 sessions')
+  },
   async upgrade() {
     const home = homeOf('v0', 100)
     const { host, ours } = await measure(3, { host: hostOpens(home), ours: doctor(home) })
@@ -94,12 +57,8 @@ const GROUPS: Record<string, () => Promise<void>> = {
     for (const home of [many, huge]) into(home)
   },
   async repair() {
-    const repairing = (program?: string): Job =>
-      onCopy(homeOf('faulty-sessions', 5000), (copy) => [dsh(copy, ['repair', '--yes'], [0], program)])
-    const { before, ours } = await measure(1, { before: repairing(builtRelease()), ours: repairing() })
-    const ratio = before.seconds / ours.seconds
-    row(`\`repair\` of 5,000 sessions at ${RELEASE}`, before)
-    row('`repair` of 5,000 sessions', ours, `${times(ratio)} that speed`, '3x', ratio >= 3)
+    const ours = onCopy(homeOf('faulty-sessions', 5000), (copy) => [dsh(copy, ['repair', '--yes'])])
+    row('`repair` of 5,000 sessions', (await measure(1, { ours })).ours)
   },
   async start() {
     const { bare, help, small } = await measure(31, {

@@ -32,8 +32,8 @@ export function node(argv: string[], exits = [0], input = ''): Job {
   }
 }
 
-export function dsh(home: string, argv: string[], exits = [0], program = 'bin/dsh'): Job {
-  return node([program, ...argv, '--home', home, ...(argv.includes('--host') ? [] : ['--host', 'v4'])], exits)
+export function dsh(home: string, argv: string[], exits = [0]): Job {
+  return node(['bin/dsh', ...argv, '--home', home, ...(argv.includes('--host') ? [] : ['--host', 'v4'])], exits)
 }
 
 /** The median time and the highest peak of each job. The jobs take turns, so that a busy spell slows them all alike. */
@@ -66,11 +66,6 @@ export function homeOf(name: string, size = 1): string {
   if (!fs.existsSync(home))
     execFileSync(process.execPath, [...TYPESCRIPT, 'bench/homes.ts', name, home, String(size)], { stdio: 'inherit' })
   return home
-}
-
-export function logsIn(home: string): string[] {
-  const names = fs.readdirSync(path.join(home, 'sessions'), { recursive: true }) as string[]
-  return names.filter((name) => name.endsWith('.zstd')).map((name) => path.join(home, 'sessions', name))
 }
 
 /** Runs the jobs on a fresh copy of a home, and times the last. */
