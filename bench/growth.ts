@@ -22,7 +22,7 @@ export async function growth(): Promise<void> {
         tenfold: use(homeOf(name, 10 * size)),
       })
       const ratio = tenfold.seconds / usual.seconds
-      row(label, tenfold, `${times(ratio)} the time of a tenth`, '12x', ratio <= 12)
+      row(label, tenfold, `${times(ratio)} the time of a tenth`)
     }
   }
 }

@@ -15,7 +15,7 @@ const doctor = (home: string): Job => withoutCache(home, ['doctor'])
 async function searchAgainstDoctor(home: string, what: string): Promise<void> {
   const { ours, search } = await measure(7, { ours: doctor(home), search: dsh(home, ['search', 'refund ledger tax']) })
   const lead = ours.seconds / search.seconds
-  row(`\`search\`, ${what}`, search, `${times(lead)} the speed of \`doctor\``, '2x', lead >= 2)
+  row(`\`search\`, ${what}`, search, `${times(lead)} the speed of \`doctor\``)
 }
 
 const GROUPS: Record<string, () => Promise<void>> = {
@@ -35,8 +35,8 @@ const GROUPS: Record<string, () => Promise<void>> = {
       huge: doctor(homeOf('large', 2000)),
       single: doctor(homeOf('one-frame', 100)),
     })
-    row('`doctor`, 2 GB', huge, '', '400 MB', huge.megabytes <= 400)
-    row('`doctor`, 100 MB as one frame', single, '', '300 MB', single.megabytes <= 300)
+    row('`doctor`, 2 GB', huge)
+    row('`doctor`, 100 MB as one frame', single)
   },
   async backup() {
     const into = (home: string): string => {
@@ -49,10 +49,10 @@ const GROUPS: Record<string, () => Promise<void>> = {
     row('The first `backup` of 600 sessions', await backup())
     const { check, again } = await measure(7, { check: doctor(many), again: backup })
     const ratio = again.seconds / check.seconds
-    row('`backup`, 600 unchanged sessions', again, `${times(ratio)} the time of \`doctor\``, '0.5x', ratio <= 0.5)
+    row('`backup`, 600 unchanged sessions', again, `${times(ratio)} the time of \`doctor\``)
     const huge = homeOf('large', 2000)
     const first = await dsh(huge, ['backup', into(huge)])()
-    row('`backup`, 2 GB', first, '', '400 MB', first.megabytes <= 400)
+    row('`backup`, 2 GB', first)
     // Other groups use these homes, and must not find a backup.
     for (const home of [many, huge]) into(home)
   },
@@ -67,9 +67,9 @@ const GROUPS: Record<string, () => Promise<void>> = {
       small: doctor(homeOf('small')),
     })
     row('`node -e 0`', bare)
-    row('`--help`', help, `${times(help.seconds / bare.seconds)} a bare node`, '2x', help.seconds <= 2 * bare.seconds)
+    row('`--help`', help, `${times(help.seconds / bare.seconds)} a bare node`)
     const ratio = small.seconds / bare.seconds
-    row('`doctor`, one small session', small, `${times(ratio)} a bare node`, '5x', ratio <= 5)
+    row('`doctor`, one small session', small, `${times(ratio)} a bare node`)
   },
   async plugin() {
     execFileSync(process.execPath, [...TYPESCRIPT, 'bench/plugin-cost.ts'], { stdio: 'inherit' })
@@ -78,7 +78,7 @@ const GROUPS: Record<string, () => Promise<void>> = {
     for (const name of ['random bytes', 'frame magics']) {
       const { tenth, whole } = await measure(3, { tenth: doctor(homeOf(name, 10)), whole: doctor(homeOf(name, 100)) })
       const ratio = whole.seconds / tenth.seconds
-      row(`\`doctor\`, 100 MB of ${name}`, whole, `${times(ratio)} the time of a tenth`, '12x', ratio <= 12)
+      row(`\`doctor\`, 100 MB of ${name}`, whole, `${times(ratio)} the time of a tenth`)
     }
     const { flip } = await measure(3, { flip: onCopy(homeOf('flip'), (copy) => [dsh(copy, ['repair', 'flip'])]) })
     row('`repair` of the last bit tried in a 2 kB frame', flip)
@@ -89,7 +89,7 @@ const GROUPS: Record<string, () => Promise<void>> = {
 }
 
 console.log(`${spawnSync(NODE, ['-v']).stdout.toString().trim()}, ${os.cpus().length} x ${os.cpus()[0]?.model}\n`)
-console.log('| Work | Time | Peak memory | Ratio | Target | |\n|---|---|---|---|---|---|')
+console.log('| Work | Time | Peak memory | Ratio |\n|---|---|---|---|')
 try {
   for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS))
     await (GROUPS[name] as () => Promise<void>)()

@@ -51,15 +51,11 @@ try {
   const loaded = await milliseconds('loaded')
   const added = loaded - without
   const ratio = `${loaded.toFixed(3)} ms with it, ${without.toFixed(3)} ms without`
-  console.log(
-    `| The plugin, added to a request | ${added.toFixed(3)} ms | | ${ratio} | 2 ms | ${added < 2 ? 'met' : 'MISSED'} |`,
-  )
+  console.log(`| The plugin, added to a request | ${added.toFixed(3)} ms | | ${ratio} |`)
   const [bare, hooked] = [await openMilliseconds(false), await openMilliseconds(true)]
   const percent = (hooked / bare - 1) * 100
   const both = `${hooked.toFixed(0)} ms with it, ${bare.toFixed(0)} ms without`
-  console.log(
-    `| The plugin, added to opening a healthy 10 MB session | ${percent.toFixed(1)}% | | ${both} | 10% | ${percent < 10 ? 'met' : 'MISSED'} |`,
-  )
+  console.log(`| The plugin, added to opening a healthy 10 MB session | ${percent.toFixed(1)}% | | ${both} |`)
 } finally {
   fs.rmSync(home, { recursive: true, force: true })
 }

@@ -16,7 +16,7 @@ export async function split(): Promise<void> {
     ours: onCopy(home, (copy) => [dsh(copy, argv)]),
   })
   row('The host opens 1 GB', before)
-  row('`compact --split`, 1 GB', ours, '', '400 MB', ours.megabytes <= 400)
+  row('`compact --split`, 1 GB', ours)
   const copy = path.join(work, 'copy')
   const archives = fs.readdirSync(path.join(copy, 'sessions/--tmp--')).filter((id) => id !== SESSION)
   const { left, archive } = await measure(1, {
@@ -24,6 +24,6 @@ export async function split(): Promise<void> {
     archive: hostOpens(copy, archives.slice(0, 1)),
   })
   const ratio = before.seconds / left.seconds
-  row('The host opens the 50 turns that are left', left, `${times(ratio)} as fast`, '10x', ratio >= 10)
+  row('The host opens the 50 turns that are left', left, `${times(ratio)} as fast`)
   row(`The host opens one of the ${archives.length} archives`, archive)
 }

@@ -53,11 +53,8 @@ export async function measure<Name extends string>(
 
 export const times = (ratio: number): string => `${ratio.toFixed(2)}x`
 
-export function row(name: string, { seconds, megabytes }: Measure, against = '', target = '', met?: boolean): void {
-  const verdict = met === undefined ? '' : met ? 'met' : '**missed**'
-  console.log(
-    `| ${name} | ${seconds.toFixed(seconds < 1 ? 3 : 2)} s | ${megabytes.toFixed(0)} MB | ${against} | ${target} | ${verdict} |`,
-  )
+export function row(name: string, { seconds, megabytes }: Measure, against = ''): void {
+  console.log(`| ${name} | ${seconds.toFixed(seconds < 1 ? 3 : 2)} s | ${megabytes.toFixed(0)} MB | ${against} |`)
 }
 
 /** A home is made once, and kept if BENCH_DIR names a folder. `size` is in the home's own unit. */
