@@ -63,6 +63,10 @@ export function isMediaError(error: unknown): boolean {
   return code !== undefined && (MEDIA_CODES.has(code) || MEDIA_ERRNOS.has((error as NodeJS.ErrnoException).errno ?? 0))
 }
 
+export function isDiskFull(error: unknown): boolean {
+  return ['ENOSPC', 'EDQUOT'].includes(errno(error) ?? '')
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }

@@ -149,7 +149,7 @@ test('history --prune frees every backup when it is run again after a crash', as
   }
 })
 
-test.each([0, 5, 8, 13].map((index) => SCENARIOS[index]))(
+test.each([SCENARIOS[0], ...['repair', 'compact', 'delete', 'routes', 'import'].map(scenarioFor)])(
   '$argv rolls back when the disk fills at any write',
   async (scenario: any) => {
     const home = path.join(scratch(), 'home')
@@ -159,7 +159,7 @@ test.each([0, 5, 8, 13].map((index) => SCENARIOS[index]))(
         if (count >= full)
           throw Object.assign(new Error('ENOSPC: no space left on device'), { code: 'ENOSPC', syscall: 'write' })
       }
-      const { exit } = await beforeCalls(WRITES, fail, () => dsh(home, ...scenario.argv))
+      const { exit } = await beforeCalls(WRITES, fail, () => dsh(home, ...argvIn(home, scenario)))
       if (exit === 0) return expect(full).toBeGreaterThan(2)
       expect([exit, snapshot(home)]).toEqual([4, baseline.files])
     }

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { type Finding, findingOf, type Hit } from '../check/hit.ts'
-import { errno, SurgeonError } from '../errors.ts'
+import { errno, isDiskFull, SurgeonError } from '../errors.ts'
 import { groupBy } from '../group-by.ts'
 import { takeoverOfLog } from '../home/database.ts'
 import { type Home, logPathFor } from '../home/home.ts'
@@ -78,9 +78,10 @@ export function hostFields(host: Host): HostFields {
   }
 }
 
-/** Whether the failure belongs to one file, so that work on the others can go on. */
+/** Whether the failure belongs to one file, so that work on the others can go on. A full disk is no fault of a file. */
 export function isLocalFailure(error: unknown): error is Error {
-  return errno(error) !== undefined || (error instanceof SurgeonError && error.code !== 'interrupted')
+  if (error instanceof SurgeonError) return error.code !== 'interrupted'
+  return errno(error) !== undefined && !isDiskFull(error)
 }
 
 /** A handler for `.catch`: a failure that belongs to one file gives `undefined`, and any other is thrown again. */

@@ -2,7 +2,7 @@
 
 import { hitsFrom } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
-import { asSurgeonError, failure } from '../errors.ts'
+import { asSurgeonError, failure, isDiskFull } from '../errors.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { generationFor, newerFormat, reportTooNew } from '../rules/problems/newer-format.ts'
 import { phrase } from '../text/phrase.ts'
@@ -43,7 +43,7 @@ export async function goBackIfAble(context: Context, vault: Vault, entry: Sessio
   try {
     return { ...(await goBack(context, vault, entry)), unwritten: findings }
   } catch (error) {
-    if (!isLocalFailure(error)) throw error
+    if (!isLocalFailure(error) && !isDiskFull(error)) throw error
     return untouched(refusedOutcome(entry.id, asSurgeonError(error), findings))
   }
 }

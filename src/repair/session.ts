@@ -1,7 +1,7 @@
 import type { Hit } from '../check/hit.ts'
 import { hitsOfFailure, inspectSession } from '../check/inspect.ts'
 import { type Context, isLocalFailure } from '../context/context.ts'
-import { asSurgeonError, type ErrorCode } from '../errors.ts'
+import { asSurgeonError, type ErrorCode, isDiskFull } from '../errors.ts'
 import type { SessionEntry } from '../home/sessions.ts'
 import { isLossNote } from '../log/drafts.ts'
 import type { Choices, Summary } from '../rules/problem.ts'
@@ -81,7 +81,8 @@ export async function planSession(job: SessionRepair): Promise<Part> {
       return { ...part, unwritten }
     })
   } catch (error) {
-    if (!isLocalFailure(error)) throw error
+    // The disk may still have room for the smaller logs of the home.
+    if (!isLocalFailure(error) && !isDiskFull(error)) throw error
     const refusal = asSurgeonError(error)
     if (job.isAlone && FATAL_ALONE.includes(refusal.code)) throw refusal
     const outcome = refusedOutcome(entry.id, refusal, unwritten ?? hitsOfFailure(error, context.host))

@@ -1,6 +1,6 @@
 import type { Context } from '../../context/context.ts'
 import { isLocalFailure } from '../../context/context.ts'
-import { errno, SurgeonError } from '../../errors.ts'
+import { errno, isDiskFull, SurgeonError } from '../../errors.ts'
 import { currentRevision } from '../../home/file-state.ts'
 import type { SessionEntry } from '../../home/sessions.ts'
 import type { Change } from '../../write/commit/commit.ts'
@@ -60,5 +60,5 @@ export function isReadFailure(error: unknown, { vault }: Job): error is Error {
   if (error instanceof SurgeonError) return isLocalFailure(error) && (error.exitCode === 2 || error.code === 'changed')
   if (errno(error) === undefined) return false
   const { syscall, path = '' } = error as NodeJS.ErrnoException
-  return syscall !== 'write' && !path.startsWith(vault.home.vault) && !['ENOSPC', 'EDQUOT'].includes(errno(error) ?? '')
+  return syscall !== 'write' && !path.startsWith(vault.home.vault) && !isDiskFull(error)
 }

@@ -239,8 +239,8 @@ function isUsersOwn({ kind }: HomeFile): boolean {
   return kind === 'profiles' || kind === 'other'
 }
 
-/** A full disk or another run ends the whole command, where a file that cannot be read is only listed. */
+/** A read-only disk or another run ends the whole command, where a file that cannot be read is only listed. */
 function isWriteFailure(error: Error): boolean {
   if (error instanceof SurgeonError) return error.code === 'locked'
-  return ['ENOSPC', 'EDQUOT', 'EROFS'].includes(errno(error) ?? '')
+  return errno(error) === 'EROFS'
 }
