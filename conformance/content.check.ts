@@ -5,7 +5,7 @@ import path from 'node:path'
 import { test } from 'node:test'
 import { cli, dsh, snapshot } from '../test/support/run.ts'
 import { holders, KEY } from '../test/support/secrets.ts'
-import { copyOf, emptyHome, logsIn } from './host.ts'
+import { copyOf, emptyHome, logsIn, readWithHost } from './host.ts'
 import { insideWeb, promptWeb } from './host-apps.ts'
 import { type JudgeOptions, judgeHome } from './real-host.ts'
 import { folderOf, recordingOf, testOn } from './real-logs.ts'
@@ -200,8 +200,15 @@ for (const source of V4_HOMES)
       }
       for (const id of diverging) await run(here, 'trim', id, '--turn', '1')
       const second = await run(here, 'import', grown, '--bring-back', '--map', `${project}=${shop}`)
-      const forks = second.imported.filter(({ result }) => result === 'beside')
-      assert.deepEqual(forks.map(({ source: id }) => id).toSorted(), diverging.toSorted())
+      const beside = second.imported.filter(({ result }) => result === 'beside')
+      // A session that has diverged comes with copies of its children.
+      const children = [...logsIn(grown)].filter(([, file]) => {
+        const { origin, parentSession } = readWithHost(file).header
+        return origin === 'subagent' && parentSession === ids.children
+      })
+      const expected = [...diverging, ...children.map(([id]) => id)]
+      assert.deepEqual(beside.map(({ source: id }) => id).toSorted(), expected.toSorted())
+      const forks = beside.filter(({ source: id }) => diverging.includes(id))
       const after = await sent(here, { web: true, ids: [ids.chat, ...diverging, ...forks.map(({ id }) => id)] })
       assert.match(after.get(ids.chat) as string, /Only there.*Said over there/)
       for (const { id } of forks) assert.doesNotMatch(after.get(id) as string, /dsh-surgeon removed/)

@@ -519,6 +519,8 @@ test('doctor, repair and the list', async (t) => {
     assert.match((await host.use('me', 'search_sessions', { text: '(.+)+\\0', regex: true })).error, /ran away/)
   })
   await t.test('list_sessions reads only what has changed', async () => {
+    // The diagnoses above have left verdicts, which the list would use too.
+    fs.rmSync(path.join(home, 'surgeon/cache'), { recursive: true })
     assert.equal((await host.use('me', 'list_sessions', {})).read, 3)
     const again = await host.use('me', 'list_sessions', { query: 'about SORE' })
     assert.deepEqual([again.read, again.sessions.map(({ id, health }) => [id, health])], [1, [['sore', 'error']]])
