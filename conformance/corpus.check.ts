@@ -152,6 +152,7 @@ test('while flock(1) holds session.lock, a write exits 3 and changes nothing', (
     ['repair', id],
     ['repair', '--yes'],
     ['quarantine', id],
+    ['delete', id],
   ]) {
     assert.equal(
       spawnSync('flock', [

@@ -30,6 +30,8 @@ export async function planRemoval(
   entry: SessionEntry,
   { outcome, idStays }: { outcome: Account; idStays: boolean },
 ): Promise<Part> {
+  // A locked session is found out before anything is staged for it.
+  if (entry.kind === 'folder') await vault.probeSession(entry.dir)
   // The host would prune the id by itself, and then an undo could not put it back.
   const workspace = idStays ? undefined : context.home.stores.workspaceListing(entry.id)
   const changes = [
