@@ -13,6 +13,9 @@ import { describeTrial, tryCases } from './trial.ts'
 /** choices.check.ts and stores.check.ts judge these with the web app. */
 const FOR_THE_WEB_APP = ['agent-preset-gone', 'provider-gone', 'context-overflow', 'session-in-two-workspaces']
 
+/** The real host goes on with these. One stops only a newer release, and the other only the reporter's provider. */
+const ONLY_WARNINGS = ['null-reason-top-level', 'text-after-tool-call']
+
 test('each fault in a recorded log is found, and the session goes on on the real host after one repair', async (t) => {
   const trials = await tryCases(damagedRecordings(), ({ name, log }) => ({
     id: log.header.id,
@@ -33,7 +36,7 @@ async function goesOnAfterRepair(folder: string): Promise<void> {
   const name = path.basename(folder)
   const home = copyOf(folder)
   const run = (...argv: string[]) => dsh(home, ...argv, '--host', 'v4')
-  assert.equal((await run('doctor')).exit, Number(!HOST_MENDS.includes(name)))
+  assert.equal((await run('doctor')).exit, Number(![...HOST_MENDS, ...ONLY_WARNINGS].includes(name)))
   assert.equal((await run('repair', '--yes')).exit, 0)
   const { root, sessions, requests } = await judgeHome(home)
   assert.ok(root.list && sessions.length > 0, root.error)

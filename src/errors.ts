@@ -63,7 +63,7 @@ export function isMediaError(error: unknown): boolean {
   return code !== undefined && (MEDIA_CODES.has(code) || MEDIA_ERRNOS.has((error as NodeJS.ErrnoException).errno ?? 0))
 }
 
-export function isDiskFull(error: unknown): boolean {
+export function isDiskFull(error: unknown): error is Error {
   return ['ENOSPC', 'EDQUOT'].includes(errno(error) ?? '')
 }
 

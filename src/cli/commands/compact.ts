@@ -32,6 +32,9 @@ export const compact = command<{ keepTurns: number }>({
       ),
   async run(call) {
     const operations = await import('../../index.ts')
+    // A split is for machines that are short of memory, and V8 would let its heap grow to three times what is in use.
+    // This comes after the import, because a changed flag makes V8 reject our precompiled code.
+    if (call.flags.split) (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30')
     return showWrite(call, await operations.compact(call.args[0] as string, call.flags.keepTurns, call.options))
   },
 })
