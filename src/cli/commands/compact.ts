@@ -1,7 +1,7 @@
 import { command, wholeNumber } from '../command.ts'
 import { showWrite } from '../render/outcomes.ts'
 
-export const compact = command<{ keepTurns: number }>({
+export const compact = command<{ keepTurns: number; split?: boolean }>({
   usage: 'compact <session>',
   summary: {
     en: 'Hide the earlier turns from the model, with no model call',
