@@ -229,3 +229,12 @@ test('width counts Chinese and emoji as two columns, and a cut keeps them whole'
     expect.not.stringMatching(/\p{Cs}/u),
   ])
 })
+
+test.each(['dsh', './dsh-surgeon', '/opt/bin/dsh-surgeon'])('a coloured command of %s stays on one line', (program) => {
+  const command = `${program} undo 20261230T001753-6470`
+  const text = `Backed up as 20261230T001753-6470. To revert: \x1b[36m${command}\x1b[39m`
+  expect(new Wrapper(program).wrap(text, 70).split('\n')).toEqual([
+    'Backed up as 20261230T001753-6470. To revert:',
+    `  \x1b[36m${command}\x1b[39m`,
+  ])
+})

@@ -64,7 +64,8 @@ export class Wrapper {
   constructor(program: string, paths: readonly string[] = []) {
     const programs = anyOf([program, 'dsh-surgeon', 'dsh'])
     // `plugin` is the host's command for removing a plugin, which we also suggest.
-    const command = String.raw`(?:eval "\$\()?(?:${programs}) (?:${COMMAND_NAMES.join('|')}|plugin|--\w+)\b${PATH_CHARACTER}*${ARGUMENTS}`
+    // The colour belongs to the match. Otherwise a program that is a path would be taken for only a path.
+    const command = String.raw`(?:${COLOUR})*(?:eval "\$\()?(?:${programs}) (?:${COMMAND_NAMES.join('|')}|plugin|--\w+)\b${PATH_CHARACTER}*${ARGUMENTS}`
     const known = paths.toSorted((a, b) => b.length - a.length).map((path) => `${anyOf([path])}|`)
     const pathStart = String.raw`(?<!${PATH_CHARACTER})(?:${COLOUR}|[("'])*(?:${known.join('')}(?:[~.]*|[A-Za-z]:)[\\/])`
     const relativePath = String.raw`(?<![\w.@-])[\w.@-]+[\\/][!-~]*`
