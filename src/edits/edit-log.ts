@@ -22,8 +22,12 @@ export function repairFirst({ context, entry }: Workbench, cause?: Hit): Surgeon
 
 /** Diagnoses a log that is about to be edited. Events put behind damage would be dropped, so damage is a refusal. */
 export async function diagnoseSound(bench: Workbench, options?: DiagnoseOptions): Promise<Diagnosis> {
+  return requireSound(bench, await bench.original.diagnose(options))
+}
+
+/** The same refusals, for a log that has been diagnosed already. */
+export function requireSound(bench: Workbench, diagnosis: Diagnosis): Diagnosis {
   const { context } = bench
-  const diagnosis = await bench.original.diagnose(options)
   const { layout, verdict } = diagnosis
   if (layout.format > context.host.format) throw tooNew(bench, layout.format)
   const broken = !layout.header || layout.damage.length > 0 || !isInSequence(layout)

@@ -16,7 +16,7 @@ import type { WriteReport } from '../write/outcome.ts'
 import { outcomeFor } from '../write/outcome.ts'
 import { removal } from '../write/session-files.ts'
 import type { Part, WriteOptions } from '../write/write.ts'
-import { write } from '../write/write.ts'
+import { write, writes } from '../write/write.ts'
 
 export interface CleanReport extends WriteReport {
   /** What is deleted. `path` is relative to the home. Of `caches`, each is one session's record, perhaps in a shared file. */
@@ -115,7 +115,7 @@ export async function clean(options: WriteOptions = {}): Promise<CleanReport> {
   /** A part that was refused has lost its changes, and frees nothing. */
   function withoutRefused(report: CleanReport): CleanReport {
     const refused = new Set(report.sessions.filter(({ error }) => error).map(({ id }) => id))
-    const goesAhead = (part?: Part): boolean => part !== undefined && part.changes.length + part.storeEdits.length > 0
+    const goesAhead = (part?: Part): boolean => part !== undefined && writes(part)
     const freesLooseFiles = goesAhead(fileParts.find(({ outcome }) => !outcome))
     const freed = report.freed.filter(({ kind, session }) =>
       kind === 'caches' ? goesAhead(recordPart) : session ? !refused.has(session) : freesLooseFiles,

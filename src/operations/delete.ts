@@ -1,6 +1,6 @@
 import type { Context } from '../context/context.ts'
 import { contextFor } from '../context/targets.ts'
-import { holdsBackupOf } from '../edits/backup/place.ts'
+import { holdsBackupOf, optionsInBackup } from '../edits/backup/place.ts'
 import { type Deletion, planDelete } from '../edits/delete/plan.ts'
 import { findMember, findNamed, type Named } from '../edits/delete/targets.ts'
 import { backupKeeps, backupMissed } from '../edits/delete/words.ts'
@@ -33,8 +33,7 @@ async function withBackup(context: Context, report: DeleteReport, options: Delet
     return { ...report, left: [...report.left, { path: dir, message: context.tell(backupMissed({ command })) }] }
   }
   if (!holdsBackupOf(context.home, dir)) return missed()
-  const { live: _live, root: _root, ...manner } = options
-  const inBackup = { ...manner, home: dir, host: context.host.release ?? `v${context.host.format}` }
+  const inBackup = optionsInBackup(context, dir, options)
   try {
     const done = await write<Deletion>({ command: 'delete', repeatable: true }, inBackup, (backup, vault) => {
       const entries = backup.entries.filter(({ id }) => ids.includes(id))

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import path from 'node:path'
 import type { Context } from '../context/context.ts'
 import { markScrubbed, withhold } from '../edits/backup/missed-scrubs.ts'
-import { holdsBackupOf } from '../edits/backup/place.ts'
+import { holdsBackupOf, optionsInBackup } from '../edits/backup/place.ts'
 import { LEFT_REASONS, type Left } from '../edits/scrub/left.ts'
 import type { Cleaned } from '../edits/scrub/plan.ts'
 import { Scrubbing } from '../edits/scrub/plan.ts'
@@ -164,10 +164,8 @@ async function scrubBackup(
     return { path: fromHome(''), reason: 'backup', message }
   }
   if (!holdsBackupOf(context.home, dir)) return { cleaned: [], left: [missed()] }
-  const { live: _live, root: _root, ...manner } = options
-  const host = context.host.release ?? `v${context.host.format}`
   try {
-    const report = await scrubHome(text, [], { ...manner, host, home: dir }, { only: chosen })
+    const report = await scrubHome(text, [], optionsInBackup(context, dir, options), { only: chosen })
     // This mark tells the next backup that the copies here are clean. Without it, that backup would delete older copies
     // which it could keep.
     if (!options.dryRun && report.left.length === 0) orNothing(() => markScrubbed(context.home, dir, own, !chosen))

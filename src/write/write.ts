@@ -122,7 +122,7 @@ async function passGate(gate: Gate, context: Context, proposal: Proposal, refuse
   }
 }
 
-function writes({ changes, storeEdits }: Part): boolean {
+export function writes({ changes, storeEdits }: Part): boolean {
   return changes.length > 0 || storeEdits.length > 0
 }
 

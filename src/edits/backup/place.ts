@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import type { Context } from '../../context/context.ts'
+import type { Context, Options } from '../../context/context.ts'
 import { failure, ifPresent, orNothing } from '../../errors.ts'
 import type { Home } from '../../home/home.ts'
 import { type BackupLabel, backupLabel, backupLabelFile, backupMemo } from '../../home/remembered-backup.ts'
@@ -112,4 +112,10 @@ export function choosePlace(context: Context, roots: readonly string[], given: s
       zh: `${dir} 是另一个主目录 ${label.home} 的备份。请指定另一个文件夹。可以用 \`import\` 导入其中的会话。`,
     })
   return { dir, label: { ...label, home: owner }, isUnlabelled: label.home !== owner }
+}
+
+/** The options with which a command does in the backup at `dir` what it did in the home, for the same host. */
+export function optionsInBackup<Given extends Options>({ host }: Context, dir: string, options: Given): Given {
+  // A running host and a chosen root belong to the home alone.
+  return { ...options, live: undefined, root: undefined, home: dir, host: host.release ?? `v${host.format}` }
 }

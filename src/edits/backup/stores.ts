@@ -4,10 +4,9 @@ import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { orNothing } from '../../errors.ts'
 import { contentOf } from '../../home/file-state.ts'
-import { encodeId } from '../../home/names.ts'
 import { readSideFile } from '../../home/side-file.ts'
 import { applyStoreEdits, entriesAt, type StoreEdit, setEntry } from '../../home/store-edits.ts'
-import { CACHE_STORE, listing, WORKSPACE_STORE } from '../../home/stores.ts'
+import { CACHE_STORE, cacheRecordFile, listing, WORKSPACE_STORE } from '../../home/stores.ts'
 import { workspaceRefusal } from '../../home/workspace-rules.ts'
 import { isDict, parseJson, valueAt } from '../../json.ts'
 import { LIMITS } from '../../limits.ts'
@@ -28,7 +27,7 @@ const textOf = (file: string): string | undefined => orNothing(() => readSideFil
 
 /** Call it before the log is read, so that the record is never ahead of it. `undefined` if there is nothing new. */
 export function readTitle({ source, backup, known, verify }: Job, id: string): TitleRecord | undefined {
-  const name = `storages/session_projcache/sessions/${encodeId(id)}.json`
+  const name = cacheRecordFile(id)
   const [file, target] = [path.join(source.home.base, name), path.join(backup.home.base, name)]
   const stamp = orNothing(() => stampOf(file))
   if (stamp === undefined || (!verify && known.isUnchanged(file, target))) return undefined

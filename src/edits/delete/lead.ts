@@ -10,7 +10,7 @@ import { drop, type Edit, patchData } from '../../plan/edits.ts'
 import type { Phrase } from '../../text/phrase.ts'
 import type { Workbench } from '../../write/workbench.ts'
 import type { Part } from '../../write/write.ts'
-import { diagnoseSound, editLog } from '../edit-log.ts'
+import { editLog, requireSound } from '../edit-log.ts'
 import * as words from './words.ts'
 
 /** Where a log has its own Team's records. A fork also holds those of its origin, which the host ignores. */
@@ -70,7 +70,7 @@ function editsWithoutMembers(
 /** `undefined` if the log has no record of these sessions. Only a log that has one needs to be sound. */
 export async function planMemberRemoval(bench: Workbench, ids: ReadonlySet<string>): Promise<Part | undefined> {
   const rows = new TeamRows(bench.entry.id)
-  const { replay } = await bench.original.diagnose({ visit: rows.visit })
-  const { edits, notes } = editsWithoutMembers(replay, rows, ids)
-  return edits.length === 0 ? undefined : editLog(bench, await diagnoseSound(bench), 'delete', edits, notes)
+  const diagnosis = await bench.original.diagnose({ visit: rows.visit })
+  const { edits, notes } = editsWithoutMembers(diagnosis.replay, rows, ids)
+  return edits.length === 0 ? undefined : editLog(bench, requireSound(bench, diagnosis), 'delete', edits, notes)
 }

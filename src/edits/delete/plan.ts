@@ -12,7 +12,7 @@ import { removalsOf } from '../../write/session-files.ts'
 import { stageText } from '../../write/stage.ts'
 import type { Vault } from '../../write/vault.ts'
 import { Workbench } from '../../write/workbench.ts'
-import type { Part, Proposal } from '../../write/write.ts'
+import { type Part, type Proposal, writes } from '../../write/write.ts'
 import { spillFiles } from '../scrub/spills.ts'
 import { findOrphanedAttachments } from './attachments.ts'
 import { unreadableStores, withoutEntries } from './entries.ts'
@@ -142,7 +142,7 @@ export async function planDelete(
     extra.purged = purged
     extra.left.push(...unseen.map((file) => leftBehind(file, words.mayUseAttachments())))
   }
-  const hasWork = [...parts, rest].some(({ changes, storeEdits }) => changes.length + storeEdits.length > 0)
+  const hasWork = [...parts, rest].some(writes)
   for (const { outcome } of hasWork ? [] : parts) Object.assign(outcome ?? {}, { status: 'unchanged', applied: [] })
   return { parts: [...parts, rest], asks: forever, ...(forever && { irreversible: true }), extra }
 }

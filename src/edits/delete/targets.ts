@@ -58,8 +58,7 @@ async function onlyInBackup(context: Context, text: string): Promise<DeletedSess
 }
 
 /** A session that was deleted or quarantined before, or has vanished, and after it the children that left with it. */
-async function findGone(context: Context, text: string): Promise<DeletedSession[]> {
-  const known = inHistory(context)
+async function findGone(context: Context, known: readonly DeletedSession[], text: string): Promise<DeletedSession[]> {
   const all = matchingSessions(known, text)
   // An archive repeats the title of the session that it was split from.
   const matches = all.filter(({ id }) => !all.some((other) => other.id === parseArchiveId(id)?.owner))
@@ -95,11 +94,12 @@ export async function findNamed(context: Context, texts: readonly string[], also
 }
 
 async function goneIfNotHere(context: Context, text: string): Promise<DeletedSession[]> {
+  const known = inHistory(context)
   // The whole id of a session that has left must not be taken for the start of another id, or for a part of a title.
-  if (inHistory(context).some(({ id }) => id === text)) return findGone(context, text)
+  if (known.some(({ id }) => id === text)) return findGone(context, known, text)
   return findSession(context, text).then(
     () => [],
-    (error) => (isNotFound(error) ? findGone(context, text) : Promise.reject(error)),
+    (error) => (isNotFound(error) ? findGone(context, known, text) : Promise.reject(error)),
   )
 }
 

@@ -2,8 +2,7 @@ import type { Home } from '../../home/home.ts'
 import type { Host } from '../../home/host.ts'
 import { LINKED_MANIFEST } from '../../home/host-traces.ts'
 import { PATCH_FILE } from '../../home/layers.ts'
-import { encodeId } from '../../home/names.ts'
-import { CACHE_STORE, CONDUCTOR_STORE, cachedSeq, WORKSPACE_STORE } from '../../home/stores.ts'
+import { CACHE_STORE, CONDUCTOR_STORE, cachedSeq, cacheRecordFile, WORKSPACE_STORE } from '../../home/stores.ts'
 import { isCount, name } from '../../json.ts'
 import type { Redactor } from './values.ts'
 
@@ -45,7 +44,7 @@ export function redactedStores(
       createdAt: count(record.identity.createdAt),
     }
     const rows = { title: { ver: 1, seq: cachedSeq(record), val: null } }
-    files.set(`storages/session_projcache/sessions/${encodeId(token(id))}.json`, {
+    files.set(cacheRecordFile(token(id)), {
       version: 7,
       record: { identity, rows },
     })
